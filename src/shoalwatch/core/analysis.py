@@ -1,0 +1,109 @@
+"""Everything that is known about one deployment, before and after it is analysed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from shoalwatch.core.detections import Detections
+
+Status = Literal["complete", "partial", "unreadable"]
+
+SAMPLE = np.dtype(
+    [
+        ("part", int),
+        ("frame", int),
+        ("file_time_s", float),
+        ("time_s", float),
+        ("width", int),
+        ("height", int),
+    ]
+)
+"""A frame that the detector saw: where it is in which file, its time on the clock, and its displayed size."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a folder's results depend on, besides the footage and its windows."""
+
+    detector: str
+    detector_checksum: str
+    taxa: list[str]
+    rate: float | None
+    """Frames a second; None for every frame."""
+    min_score: float
+    version: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a deployment."""
+
+    path: Path
+    name: str
+    """Its path below the input folder."""
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """One camera drop: files on one clock, and the window in which fish are counted."""
+
+    name: str
+    parts: list[Part]
+    start_s: float = 0.0
+    duration_s: float | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that went wrong or was assumed. With times, it is a gap on the deployment's clock."""
+
+    deployment: str
+    file: str
+    cause: str
+    start_s: float | None = None
+    end_s: float | None = None
+
+    def __str__(self) -> str:
+        span = "" if self.start_s is None else f" (no picture from {self.start_s:.1f} to {self.end_s:.1f} s)"
+        return f"{self.file or self.deployment}: {self.cause}{span}"
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """The boxes of many frames, in order of time, as parallel arrays."""
+
+    found: Detections
+    samples: np.ndarray
+    """The row of each box's frame in the table of samples."""
+    tracks: np.ndarray
+    counted: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Sightings":
+        return Sightings(self.found[rows], self.samples[rows], self.tracks[rows], self.counted[rows])
+
+    def at(self, sample: int) -> "Sightings":
+        return self[slice(*np.searchsorted(self.samples, [sample, sample + 1]))]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    deployment: Deployment
+    status: Status
+    analysed_s: float
+    """The time inside the window of which there is a picture."""
+    taxa: list[str]
+    samples: np.ndarray
+    sightings: Sightings
+    problems: list[Problem]
+    pictures: dict[int, bytes] = field(default_factory=dict)
+    """JPEG of the samples that prove each MaxN."""
+    portraits: dict[int, bytes] = field(default_factory=dict)
+    """JPEG of each counted track."""

@@ -1,0 +1,90 @@
+"""Scored boxes, and the geometry that goes with them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from shoalwatch.core.frame import Size
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """The boxes of one frame, as parallel arrays. `Detections()` is a frame with none."""
+
+    boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    """N x 4: left, top, right, bottom."""
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+    classes: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """Positions in the model's list of labels."""
+
+    def __post_init__(self) -> None:
+        count = len(self.scores)
+        if self.boxes.shape != (count, 4) or self.classes.shape != (count,):
+            raise ValueError(
+                f"{count} scores need boxes of shape ({count}, 4) and classes of shape ({count},), "
+                f"not {self.boxes.shape} and {self.classes.shape}"
+            )
+
+    @classmethod
+    def joined(cls, parts: list["Detections"]) -> "Detections":
+        columns = ((part.boxes, part.scores, part.classes) for part in [cls(), *parts])
+        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: Any) -> "Detections":
+        return Detections(self.boxes[rows], self.scores[rows], self.classes[rows])
+
+    def rescaled(self, old: Size, new: Size) -> "Detections":
+        """The same boxes on a picture of another size, cut to its edges."""
+        boxes = self.boxes * np.tile(np.divide(new, old), 2)
+        moved = replace(self, boxes=boxes.clip(0, np.tile(new, 2)))
+        return moved[areas(moved.boxes) > 0]
+
+    def without_duplicates(self, max_iou: float) -> "Detections":
+        """Greedy non-maximum suppression across all classes. The best score comes first."""
+        ranked = self[np.argsort(-self.scores, kind="stable")]
+        same_fish = np.triu(iou(ranked.boxes, ranked.boxes) > max_iou, 1)
+        keep = np.ones(len(ranked), bool)
+        for row in np.flatnonzero(same_fish.any(1)):
+            if keep[row]:
+                keep &= ~same_fish[row]
+        return ranked[keep]
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sides(boxes: np.ndarray) -> np.ndarray:
+    """Width and height."""
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def around(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """Boxes from their centres and their widths and heights."""
+    return np.concatenate([centre - side / 2, centre + side / 2], axis=-1)
+
+
+def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area that each of the first boxes shares with each of the second."""
+    width = np.minimum.outer(first[:, 2], second[:, 2]) - np.maximum.outer(first[:, 0], second[:, 0])
+    height = np.minimum.outer(first[:, 3], second[:, 3]) - np.maximum.outer(first[:, 1], second[:, 1])
+    return width.clip(0) * height.clip(0)
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of every pair."""
+    shared = intersections(first, second)
+    return shared / np.maximum(np.add.outer(areas(first), areas(second)) - shared, 1e-9)
+
+
+def share_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How much of each of the first boxes lies inside each of the second."""
+    return intersections(first, second) / np.maximum(areas(first), 1e-9)[:, None]

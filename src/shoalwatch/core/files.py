@@ -1,0 +1,43 @@
+"""Checksums, and writes that never leave half a file."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FINGERPRINT_BYTES = 1 << 17
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(path: Path) -> str:
+    """Knows a recording again on another drive or under another date, without reading all of it.
+
+    A file that cannot be opened has the empty fingerprint.
+    """
+    try:
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            digest = hashlib.sha256(str(size).encode())
+            for start in 0, size // 2, max(size - FINGERPRINT_BYTES, 0):
+                file.seek(start)
+                digest.update(file.read(FINGERPRINT_BYTES))
+    except OSError:
+        return ""
+    return digest.hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to. It takes the place of `path` only once the writing has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".part-{path.name}")
+    try:
+        yield unfinished
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Pure image work: the motion input, drawing, and the simulator."""

@@ -1,0 +1,92 @@
+"""The detector's input: a frame beside its background and its neighbours in time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from shoalwatch.core.frame import Frame
+
+NEIGHBOUR_S = 0.19
+"""Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
+BLOCK_S = 6.0
+BLOCK_FRAMES = 12, 90
+"""The fewest and most frames that share a background. The second bounds memory."""
+BACKGROUND_FRAMES = 15
+CHANNELS = 8
+
+
+class Views(NamedTuple):
+    """Four RGB pictures of one size. Where one is not known, the image stands in for it."""
+
+    image: np.ndarray
+    background: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+
+    @classmethod
+    def still(cls, image: np.ndarray) -> "Views":
+        return cls(image, image, image, image)
+
+    def stacked(self) -> np.ndarray:
+        """Height x width x 8, uint8: RGB, its difference from the background, two grey differences."""
+        now, before, after = (
+            cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in (self.image, self.before, self.after)
+        )
+        pairs = (self.image, self.background), (now, before), (now, after)
+        planes = [self.image, *(cv2.addWeighted(ours, 3, theirs, -3, 128) for ours, theirs in pairs)]
+        stack = np.empty((*now.shape, CHANNELS), np.uint8)
+        cv2.mixChannels(planes, [stack], np.repeat(np.arange(CHANNELS), 2).tolist())
+        return stack
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    frame: Frame
+    views: Views
+
+
+def median(images: list[np.ndarray]) -> np.ndarray:
+    """The per-pixel median (the upper one of an even number), far faster than `np.median` on uint8."""
+    planes = list(images)
+    for _ in range((len(planes) + 1) // 2):  # each pass carries the largest that is left to the end
+        largest = planes.pop()
+        for row, plane in enumerate(planes):
+            planes[row], largest = np.minimum(plane, largest), np.maximum(plane, largest)
+    return largest
+
+
+def scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
+    """Give each frame of one video its views.
+
+    Frames are held back for a block of a few seconds. The block's background is the median of frames
+    spread over it and the block before, so it is as good in the first second as later.
+    """
+    fewest, most = BLOCK_FRAMES
+    past: list[Frame] = []
+    block: list[Frame] = []
+    for frame in frames:
+        if block and (frame.size != block[-1].size or frame.time_s <= block[-1].time_s):
+            yield from _with_views(block, past + block)
+            past, block = [], []
+        block.append(frame)
+        if len(block) >= most or (len(block) >= fewest and frame.time_s - block[0].time_s >= BLOCK_S):
+            # The last frames wait for the next block, which holds their later neighbour.
+            ready = max(len(block) // 2, sum(f.time_s <= frame.time_s - NEIGHBOUR_S for f in block))
+            yield from _with_views(block[:ready], past + block)
+            past, block = block[:ready], block[ready:]
+    if block:
+        yield from _with_views(block, past + block)
+
+
+def _with_views(block: list[Frame], context: list[Frame]) -> Iterator[Scene]:
+    spread = np.unique(np.linspace(0, len(context) - 1, BACKGROUND_FRAMES).round().astype(int))
+    background = median([context[row].image for row in spread])
+    times = [frame.time_s for frame in context]
+    for frame in block:
+        before = context[max(bisect_right(times, frame.time_s - NEIGHBOUR_S) - 1, 0)]
+        after = context[min(bisect_left(times, frame.time_s + NEIGHBOUR_S), len(context) - 1)]
+        yield Scene(frame, Views(frame.image, background, before.image, after.image))

@@ -1,0 +1,1 @@
+"""Frames with true times, from the files that cameras write."""

@@ -1,0 +1,67 @@
+"""Still images, turned upright as their EXIF data asks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.frame import Fit, Frame, Size
+
+IMAGE_ENDINGS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+
+
+def is_still(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_ENDINGS
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as picture:
+            yield picture
+    except UnidentifiedImageError as error:
+        raise InputError("it is not an image that can be read") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from error
+
+
+def _displayed_size(picture: Image.Image) -> Size:
+    sideways = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (picture.height, picture.width) if sideways else picture.size
+
+
+def still_size(path: Path) -> Size:
+    with _opened(path) as picture:
+        return _displayed_size(picture)
+
+
+def time_taken(path: Path) -> datetime | None:
+    """When the camera says that it took the picture."""
+    try:
+        with _opened(path) as picture:
+            stamp = picture.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+            return datetime.strptime(str(stamp), "%Y:%m:%d %H:%M:%S")
+    except InputError:
+        return None
+
+
+def read_still(path: Path, fit: Fit) -> Frame:
+    with _opened(path) as picture:
+        size = _displayed_size(picture)
+        wanted = fit(size)
+        picture.draft(None, wanted if size == picture.size else wanted[::-1])  # JPEG decodes small, fast
+        upright = ImageOps.exif_transpose(picture)
+        if upright.mode.startswith("I;16"):  # convert() would clip, not scale
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return Frame(resized(np.asarray(upright.convert("RGB")), wanted), 0, 0.0, size)
+
+
+def resized(image: np.ndarray, size: Size) -> np.ndarray:
+    return cv2.resize(
+        image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
+    )

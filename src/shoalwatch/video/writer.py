@@ -1,0 +1,32 @@
+"""Write H.264 video that any player opens."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+
+from shoalwatch.core.files import replacing
+
+TICK = Fraction(1, 90_000)
+
+
+def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float) -> None:
+    """Each RGB frame is shown from its own time, at the size of the first. `fps` is the usual rate."""
+    frames = iter(frames)
+    if (first := next(frames, None)) is None:
+        return
+    rate = Fraction(fps).limit_denominator(1001)
+    with replacing(path) as unfinished, av.open(f"file:{unfinished}", "w", "mp4") as container:
+        stream = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21", "bf": "0"})
+        stream.height, stream.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
+        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", TICK
+        stamp = -1
+        for time_s, image in chain([first], frames):
+            frame = av.VideoFrame.from_ndarray(image, "rgb24")
+            frame.pts = stamp = max(round((time_s - first[0]) / TICK), stamp + 1)
+            frame.time_base = TICK
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
