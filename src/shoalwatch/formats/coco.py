@@ -1,0 +1,62 @@
+"""COCO JSON, with images or with frames of videos."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoalwatch.core.errors import reading
+from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer
+from shoalwatch.formats.media import MediaIndex, displayed_size
+
+
+def read_coco(path: Path, into: Gatherer) -> None:
+    with reading(path):
+        coco = json.loads(path.read_bytes())
+        names = {str(category["id"]): category["name"] for category in coco["categories"]}
+        for name in names.values():
+            into.name(name)
+        videos = {video["id"]: video for video in coco.get("videos") or []}
+        images, annotations = list(coco["images"]), list(coco.get("annotations") or [])
+    media = MediaIndex(path)
+    drafts: dict[str, Draft] = {}
+    for number, image in enumerate(images, 1):
+        with reading(path, f"image {number}"):
+            if str(image["id"]) in drafts:
+                raise ValueError(f"two images have the id {image['id']}")
+            drafts[str(image["id"])] = _frame(image, videos.get(image.get("video_id")), media, into)
+    for number, annotation in enumerate(annotations, 1):
+        with reading(path, f"annotation {number}"):
+            for key, known in ("image_id", drafts), ("category_id", names):
+                if str(annotation[key]) not in known:
+                    raise ValueError(f"its {key} is {annotation[key]}, which the file does not list")
+            name = None if int(annotation.get("iscrowd") or 0) else names[str(annotation["category_id"])]
+            box, outline = _shape(annotation)
+            into.box(drafts[str(annotation["image_id"])], f"{path}, annotation {number}", box, name, outline)
+
+
+def _frame(image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, into: Gatherer) -> Draft:
+    file, index = None, 0
+    if video:
+        try:
+            file, index = media.find(video.get("file_name") or video["name"]), int(image["frame_index"])
+        except ValueError:
+            if not image.get("file_name"):  # otherwise its frames may have been saved as images
+                raise
+    file = file or media.find(image["file_name"])
+    stated = image.get("width") and image.get("height")
+    size = (int(image["width"]), int(image["height"])) if stated else displayed_size(file)
+    site = image.get("site") or (video or {}).get("name") or ""
+    return into.frame(file, size, index, str(site), str(image.get("source") or ""))
+
+
+def _shape(annotation: dict[str, Any]) -> tuple[list[float], np.ndarray]:
+    parts = annotation.get("segmentation")
+    polygons = [np.array(part, float).reshape(-1, 2) for part in parts] if isinstance(parts, list) else []
+    outline = polygons[0] if len(polygons) == 1 else NO_OUTLINE
+    if polygons and not annotation.get("bbox"):
+        points = np.concatenate(polygons)
+        return [*points.min(0), *points.max(0)], outline
+    left, top, width, height = map(float, annotation["bbox"])
+    return [left, top, left + width, top + height], outline

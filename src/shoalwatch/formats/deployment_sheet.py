@@ -1,0 +1,94 @@
+"""The sheet of `--deployments`: which files belong together, when to count, and any metadata."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError, reading
+from shoalwatch.formats.sheet import column_key, decimal_point, rows_from
+from shoalwatch.formats.times import UNITS, day_comes_first, iso_date, seconds
+
+NAME_COLUMNS = "deployment", "deployment_id", "deployment_name", "opcode", "sample"
+FILE_COLUMNS = "file", "files", "filename", "file_name", "filenames", "video", "videos", "path"
+DATE_COLUMNS = "date", "date_time", "datetime"
+_TIME_COLUMN = re.compile(
+    rf"(?:soak_(?=start|end|duration))?(start|end|duration|soak)(?:_time)?(?:_({'|'.join(UNITS)}))?"
+)
+_LOOKS_LIKE_A_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\b(19|20)\d\d\b.*\d:\d\d")
+
+
+@dataclass
+class Entry:
+    """What the sheet says of one deployment, over one row or several."""
+
+    name: str
+    files: list[str] = field(default_factory=list)
+    times: dict[str, float] = field(default_factory=dict)
+    """Any of `start`, `duration` and `end`, in seconds on the deployment's clock."""
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+def read_deployment_sheet(path: Path) -> list[Entry]:
+    def is_header(cells: list[str]) -> bool:
+        return len(cells) > 1 and any(column_key(cell) in NAME_COLUMNS + FILE_COLUMNS for cell in cells)
+
+    (header_line, titles), *rows = rows_from(
+        path, is_header, "header row with `deployment` or `file` and another column"
+    )
+    keys = [column_key(title) for title in titles]
+    if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
+        raise InputError(f"{path}, line {header_line}: two columns are called {repeated}")
+    rows = [
+        (line, cells)
+        for line, cells in rows
+        if cells != titles and not (len(cells) == 1 and cells[0].startswith("#"))
+    ]
+    day_first = day_comes_first([cell for _, cells in rows for cell in cells])
+    entries: dict[str, Entry] = {}
+    for line, cells in rows:
+        with reading(path, f"line {line}"):
+            if any(cell and not key for cell, key in zip(cells, keys + [""] * len(cells), strict=False)):
+                raise ValueError(
+                    "a value stands in a column with no title. Quote text that holds the separator."
+                )
+            row = {key: cell for key, cell in zip(keys, cells, strict=False) if cell}
+            name = next((row.pop(key) for key in NAME_COLUMNS if key in row), "")
+            listed = next((row.pop(key) for key in FILE_COLUMNS if key in row), "")
+            if not name and (not listed or set(keys) & set(NAME_COLUMNS)):
+                raise ValueError("the row names no deployment. Repeat the name on each of its rows.")
+            entry = entries.setdefault((name or listed).casefold(), Entry(name))
+            entry.files += [file.strip() for file in re.split(r"[;|\n]", listed) if file.strip()]
+            for key, cell in row.items():
+                _note(entry, key, cell, day_first)
+            _check_window(entry.times)
+    if not entries:
+        raise InputError(f"{path}: there are no rows under the header")
+    return list(entries.values())
+
+
+def _note(entry: Entry, key: str, cell: str, day_first: bool | None) -> None:
+    column = _TIME_COLUMN.fullmatch(key)
+    if key in DATE_COLUMNS or (column and _LOOKS_LIKE_A_DATE.search(cell)):
+        value = iso_date(cell, day_first)
+    elif column:
+        kind, unit = column.groups()
+        # Soak times are habitually in minutes, and everything else here in seconds: so ask.
+        time_s = seconds(cell, UNITS[unit] if unit else None if kind == "soak" else 1)
+        if entry.times.setdefault("duration" if kind == "soak" else kind, time_s) != time_s:
+            raise ValueError(f"{key} is {cell}, but this deployment was already given another value")
+        return
+    else:
+        value = decimal_point(cell)
+    if entry.metadata.setdefault(key, value) != value:
+        entry.metadata[key] += f"; {value}"
+
+
+def _check_window(times: dict[str, float]) -> None:
+    if "end" in times:
+        span = times["end"] - times.get("start", 0)
+        if abs(times.get("duration", span) - span) > 0.5:
+            raise ValueError("its start, end and duration disagree")
+        if span <= 0:
+            raise ValueError("its end is not after its start")
+    if times.get("duration") == 0:
+        raise ValueError("its duration is zero")

@@ -1,0 +1,87 @@
+"""Find the image or video that a label file means, and its size."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from shoalwatch.core.errors import naming
+from shoalwatch.core.frame import Size
+from shoalwatch.video.folders import media_below
+from shoalwatch.video.reader import Sampler, Video
+from shoalwatch.video.stills import is_still, still_size
+
+
+def portable(written: str) -> PurePosixPath:
+    """A path that may have been written on Windows."""
+    return PurePosixPath(written.strip().replace("\\", "/"))
+
+
+def best_matches(written: str, candidates: list[Path]) -> list[Path]:
+    """The candidates that share the longest ending with a written path, in any case.
+
+    The file's own ending may be left off.
+    """
+    parts = [part.casefold() for part in reversed(portable(written).parts)]
+
+    def shared(path: Path) -> int:
+        if parts[:1] not in ([path.name.casefold()], [path.stem.casefold()]):
+            return 0
+        pairs = zip(parts[1:], reversed(path.parent.parts), strict=False)
+        return [*(ours == theirs.casefold() for ours, theirs in pairs), False].index(False) + 1
+
+    lengths = [shared(path) for path in candidates]
+    longest = max(lengths, default=0)
+    return [path for path, length in zip(candidates, lengths, strict=True) if length == longest > 0]
+
+
+class MediaIndex:
+    """Looks beside a label file first, then anywhere in its data set's folder."""
+
+    def __init__(self, labels: Path, root: Path | None = None) -> None:
+        self.labels = labels
+        apart = labels.parent.name.casefold() in ("annotations", "labels", "gt")
+        self.root = root or (labels.parent.parent if apart else labels.parent)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for path in media_below(self.root):
+            files[path.name.casefold()].append(path)
+            files[path.stem.casefold()].append(path)
+        return files
+
+    def find(self, written: str) -> Path:
+        relative = portable(written)
+        if (beside := self.labels.parent / relative).is_file():
+            return beside
+        found = best_matches(written, self._by_name.get(relative.name.casefold(), []))
+        if len(found) > 1:  # train/1.jpg and val/1.jpg: the label file's name says which
+            found = [path for path in found if path.parent.name in self.labels.stem] or found
+        if len(found) != 1:
+            cause = f"could be {' or '.join(map(str, found[:2]))}" if found else f"is not in {self.root}"
+            raise ValueError(f"{written} {cause}")
+        return found[0]
+
+    def video_for(self, *names: str) -> Path:
+        """The video with one of these names, or else the only one there is."""
+        videos = [path for path in media_below(self.root) if not is_still(path)]
+        named = (best_matches(name, videos) for name in names)
+        found = next((matches for matches in named if len(matches) == 1), videos)
+        if len(found) != 1:
+            raise ValueError(f"{self.root} holds {len(found)} videos. Put its video there, named {names[0]}.")
+        return found[0]
+
+
+def displayed_size(path: Path) -> Size:
+    with naming(path):
+        if is_still(path):
+            return still_size(path)
+        with Video(path) as video:
+            return next(video.frames(lambda _: (16, 16), Sampler(None))).size
+
+
+def frame_times(path: Path) -> np.ndarray:
+    with naming(path), Video(path) as video:
+        return video.frame_times()

@@ -1,0 +1,55 @@
+"""MOTChallenge ground truth, beside a video or a folder of frames. Frames and pixels count from 1."""
+
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError, reading
+from shoalwatch.formats.gathering import Gatherer, frames_that_were_viewed
+from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times
+from shoalwatch.formats.sheet import numeric_rows, read_text, whole_number
+from shoalwatch.video.folders import media_below
+from shoalwatch.video.stills import is_still
+
+FRAME_FOLDERS = "img1", "img", "images", "frames"
+
+
+def read_mot(path: Path, into: Gatherer) -> None:
+    media = MediaIndex(path)
+    names = _class_names(path)
+    rows = []
+    for line, cells in numeric_rows(path, also_spaces=True):
+        with reading(path, f"line {line}"):
+            if not 6 <= len(cells) <= 10:
+                raise ValueError(f"it has {len(cells)} columns, and MOT has 6 to 10")
+            rows.append((line, whole_number(cells[0], "frame"), [*map(float, cells[2:])]))
+
+    folders = [media.root / name for name in FRAME_FOLDERS if (media.root / name).is_dir()]
+    images = [image for image in media_below(folders[0]) if is_still(image)] if folders else []
+    with reading(path):
+        first = images[0] if images else media.video_for(path.name.partition(".")[0], media.root.name)
+    count, size = len(images) or len(frame_times(first)), displayed_size(first)
+    for line, frame, _ in rows:
+        if not 1 <= frame <= count:
+            raise InputError(f"{path}, line {line}: frame {frame} is outside the footage's 1 to {count}")
+    whole = (media.root / "seqinfo.ini").exists()
+    drafts = {
+        frame: into.frame(images[frame - 1], size, site=str(media.root))
+        if images
+        else into.frame(first, size, frame - 1)
+        for frame in (
+            range(1, count + 1) if whole else frames_that_were_viewed({frame for _, frame, _ in rows})
+        )
+    }
+    for line, frame, (left, top, width, height, *rest) in rows:
+        with reading(path, f"line {line}"):
+            label = int(rest[1]) if len(rest) == 3 and names else 1  # only nine-column files have classes
+            if names and not 1 <= label <= len(names):
+                raise ValueError(f"class {label} is not among the {len(names)} in labels.txt")
+            name = None if rest[:1] == [0] else names[label - 1] if names else "fish"
+            box = left - 1, top - 1, left - 1 + width, top - 1 + height
+            into.box(drafts[frame], f"{path}, line {line}", box, name)
+
+
+def _class_names(path: Path) -> list[str]:
+    """CVAT lists them beside the ground truth."""
+    listing = path.with_name("labels.txt")
+    return [line for line in read_text(listing).splitlines() if line.strip()] if listing.exists() else []

@@ -1,0 +1,92 @@
+"""VIAME CSV, as VIAME and DIVE write it, for a video or for a list of images."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.errors import InputError, reading
+from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer, frames_that_were_viewed
+from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
+from shoalwatch.formats.sheet import Row, numeric_rows, read_text, whole_number
+from shoalwatch.formats.times import seconds
+from shoalwatch.video.stills import is_still
+
+_FPS = re.compile(r'^\W*#.*\bfps\W*?[:=][\s"]*(\d+(?:[.,]\d+)?)', re.MULTILINE | re.IGNORECASE)
+
+
+def read_viame(path: Path, into: Gatherer) -> None:
+    rows = numeric_rows(path)
+    frames: dict[int, int] = {}
+    names: dict[int, str | None] = {}
+    for line, cells in rows:
+        with reading(path, f"line {line}"):
+            if len(cells) < 9:
+                raise ValueError(f"it has {len(cells)} columns, and VIAME CSV has at least 9")
+            frames[line] = whole_number(cells[2], "frame")
+            track = whole_number(cells[0], "track id")
+            names[track] = _best_class(cells[9:]) or names.get(track)  # a track's last row names it
+    media = MediaIndex(path)
+    if rows and is_still(Path(portable(rows[0][1][1]))):
+        drafts = _image_drafts(path, rows, media, into)
+    else:
+        drafts = _video_drafts(path, rows, frames, media, into)
+    for line, cells in rows:
+        with reading(path, f"line {line}"):
+            polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith("(poly)")]
+            outline = np.array(polygons[0], float).reshape(-1, 2) if len(polygons) == 1 else NO_OUTLINE
+            name = names[int(float(cells[0]))] or "unknown"
+            into.box(drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], name, outline)
+
+
+def _best_class(cells: list[str]) -> str | None:
+    pairs = [cell for cell in cells if not cell.startswith("(")]
+    if len(pairs) % 2:
+        raise ValueError(f"the class {pairs[-1]} has no score after it")
+    return max(
+        zip(pairs[::2], map(float, pairs[1::2]), strict=True), key=lambda pair: pair[1], default=[None]
+    )[0]
+
+
+def _image_drafts(path: Path, rows: list[Row], media: MediaIndex, into: Gatherer) -> dict[int, Draft]:
+    by_name: dict[str, Draft] = {}
+    for line, (_, name, *_) in rows:
+        if name not in by_name:
+            with reading(path, f"line {line}"):
+                image = media.find(name)
+                by_name[name] = into.frame(image, displayed_size(image))
+    return {line: by_name[cells[1]] for line, cells in rows}
+
+
+def _video_drafts(
+    path: Path, rows: list[Row], frames: dict[int, int], media: MediaIndex, into: Gatherer
+) -> dict[int, Draft]:
+    """VIAME counts frames at its own rate, so each goes to the video's frame that is nearest in time."""
+    with reading(path):
+        video = media.video_for(path.stem, rows[0][1][1] if rows else "")
+    fps, times, size = _annotation_rate(path, rows, frames), frame_times(video), displayed_size(video)
+    step = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
+    for line, frame in frames.items():
+        if not 0 <= frame / fps < times[-1] + step:
+            raise InputError(
+                f"{path}, line {line}: frame {frame}, at {fps:g} a second, is outside {video.name}"
+            )
+    drafts = {}
+    for frame in frames_that_were_viewed(set(frames.values())):
+        drafts[frame] = into.frame(video, size, int(np.abs(times - frame / fps).argmin()))
+    return {line: drafts[frame] for line, frame in frames.items()}
+
+
+def _annotation_rate(path: Path, rows: list[Row], frames: dict[int, int]) -> float:
+    if (stated := _FPS.search(read_text(path))) and (fps := float(stated[1].replace(",", "."))):
+        return fps
+    if not any(frames.values()):
+        return 1.0
+    line, cells = max(rows, key=lambda row: frames[row[0]])
+    try:
+        return frames[line] / seconds(cells[1] if ":" in cells[1] else "")
+    except (ValueError, ZeroDivisionError) as error:
+        raise InputError(
+            f"{path}: it does not say at what rate its frames are counted. "
+            "Add a first line such as `# metadata,fps: 5`."
+        ) from error

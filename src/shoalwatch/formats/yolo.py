@@ -1,0 +1,145 @@
+"""YOLO text labels, boxes or polygons, with or without a `data.yaml`."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from shoalwatch.core.detections import around
+from shoalwatch.core.errors import InputError, reading
+from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer
+from shoalwatch.formats.media import displayed_size, portable
+from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
+from shoalwatch.video.folders import files_below, media_below
+from shoalwatch.video.stills import is_still
+
+NAME_FILES = "classes.txt", "obj.names", "labels.txt", "classes.names"
+
+
+def read_yolo_yaml(path: Path, train: Gatherer, val: Gatherer) -> None:
+    try:
+        written = yaml.safe_load(read_text(path).expandtabs(2))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+    with reading(path):
+        config = {str(key).casefold(): value for key, value in written.items()}
+        names = _names(config)
+        splits = [(config.get("train"), train), (config.get("val") or config.get("validation"), val)]
+        if not any(entries for entries, _ in splits):
+            raise ValueError("it has no `train` entry")
+        if splits[0][0] == splits[1][0]:  # a common way to satisfy a tool that demands `val`
+            splits.pop()
+        for entries, into in splits:
+            listed = entries if isinstance(entries, list) else [entries] if entries else []
+            images = [
+                image
+                for entry in listed
+                for image in _images(path, str(config.get("path") or ""), str(entry))
+            ]
+            read_yolo_images(images, names, into, keypoints="kpt_shape" in config)
+
+
+def names_beside(folder: Path) -> dict[int, str] | None:
+    """The class names that a labelling tool left in a folder."""
+    for file in files_below(folder):
+        if file.name.casefold() in NAME_FILES:
+            return dict(enumerate(filter(None, map(str.strip, read_text(file).splitlines()))))
+    return None
+
+
+def read_yolo_images(
+    images: list[Path], names: dict[int, str] | None, into: Gatherer, keypoints: bool = False
+) -> None:
+    """An image with no label file, or an empty one, is a negative."""
+    for name in (names or {}).values():
+        into.name(name)
+
+    @cache
+    def label_files(folder: Path) -> dict[str, Path]:
+        files = folder.iterdir() if folder.is_dir() else []
+        return {file.stem.casefold(): file for file in files if file.suffix.lower() == ".txt"}
+
+    for image in images:
+        draft = into.frame(image, displayed_size(image))
+        places = label_files(_labels_folder(image.parent)), label_files(image.parent)
+        if file := next(
+            (place[image.stem.casefold()] for place in places if image.stem.casefold() in place), None
+        ):
+            for line, text in enumerate(read_text(file).splitlines(), 1):
+                if fields := text.partition("#")[0].split():
+                    with reading(file, f"line {line}"):
+                        numbers = _numbers(fields)[: 5 if keypoints else None]
+                        _add_row(numbers, names, draft, f"{file}, line {line}", into)
+
+
+def _numbers(fields: list[str]) -> list[float]:
+    if len(fields) == 1:  # through a spreadsheet
+        fields = re.split(";" if ";" in fields[0] else ",", fields[0].strip(",;"))
+    return [float(decimal_point(field.strip(",;"))) for field in fields]
+
+
+def _add_row(
+    numbers: list[float], names: dict[int, str] | None, draft: Draft, where: str, into: Gatherer
+) -> None:
+    label = whole_number(numbers[0], "class")
+    if label not in (names or {label}) or label < 0:
+        raise ValueError(
+            f"class {label} is not among the {len(names or [])} that are named, which count from 0"
+        )
+    if len(numbers) == 6:
+        into.repairs.append(f"{where}: took a sixth number for a confidence, and dropped it")
+        numbers = numbers[:5]
+    if len(numbers) < 5 or len(numbers) % 2 == 0:
+        raise ValueError(
+            f"it has {len(numbers)} numbers. A box has 5; a polygon has a class and pairs of x and y."
+        )
+    points = np.reshape(numbers[1:], (-1, 2)) * draft.size
+    box = around(*points) if len(points) == 2 else np.r_[points.min(0), points.max(0)]
+    name = names[label] if names else f"class {label}" if label else "fish"
+    into.box(draft, where, box.tolist(), name, NO_OUTLINE if len(points) == 2 else points)
+
+
+def _names(config: dict[str, Any]) -> dict[int, str] | None:
+    listed = config.get("names")
+    if listed is None:
+        count = int(config.get("nc", 0))
+        return {number: f"class {number}" for number in range(count)} if count > 1 else None
+    pairs = (
+        listed.items()
+        if isinstance(listed, dict)
+        else enumerate(listed if isinstance(listed, list) else [listed])
+    )
+    names = {int(number): str(name) for number, name in pairs}
+    if int(config.get("nc", len(names))) != len(names):
+        raise ValueError(f"nc is {config['nc']}, but {len(names)} classes are named")
+    return names
+
+
+def _labels_folder(images: Path) -> Path:
+    """The folder with the last `images` in its path swapped for `labels`, in whatever case."""
+    for folder in images, *images.parents:
+        if folder.name.casefold() == "images":
+            twins = (other for other in folder.parent.iterdir() if other.name.casefold() == "labels")
+            return next(twins, folder) / images.relative_to(folder)
+    return images
+
+
+def _resolve(bases: list[Path], written: str) -> Path:
+    """Data sets move between computers, so a path that leads nowhere is tried again from ever later parts."""
+    parts = portable(written).parts
+    for skip in range(max(len(parts), 1)):
+        for base in bases:
+            if (path := base.joinpath(*parts[skip:])).exists():
+                return path
+    raise ValueError(f"{written} is not in {bases[-1]}")
+
+
+def _images(config: Path, root: str, entry: str) -> list[Path]:
+    bases = [config.parent / portable(root), config.parent]
+    place = _resolve(bases, entry)
+    if place.is_dir():
+        return [path for path in media_below(place) if is_still(path)]
+    return [_resolve([place.parent, *bases], line) for line in read_text(place).splitlines() if line.strip()]
