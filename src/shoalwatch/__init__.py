@@ -1,0 +1,57 @@
+"""Find, track and count fish in underwater and fish-farm video.
+
+Each name loads on first use, so that importing the package is instant.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from shoalwatch.core.errors import InputError, ModelError, ShoalwatchError, UsageError
+from shoalwatch.core.listener import Listener
+from shoalwatch.core.version import VERSION as __version__
+
+# Both libraries report usage to their makers unless these are set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from shoalwatch.imaging.simulator import simulate
+    from shoalwatch.models.backbone import fetch
+    from shoalwatch.models.loading import list_models
+    from shoalwatch.pipeline.analyse import analyse
+    from shoalwatch.pipeline.demo import demo
+    from shoalwatch.pipeline.evaluate import evaluate
+    from shoalwatch.training.detector import train_detector
+
+_HOMES = {
+    "analyse": "pipeline.analyse",
+    "demo": "pipeline.demo",
+    "evaluate": "pipeline.evaluate",
+    "fetch": "models.backbone",
+    "list_models": "models.loading",
+    "simulate": "imaging.simulator",
+    "train_detector": "training.detector",
+}
+
+__all__ = [
+    "InputError",
+    "Listener",
+    "ModelError",
+    "ShoalwatchError",
+    "UsageError",
+    "__version__",
+    "analyse",
+    "demo",
+    "evaluate",
+    "fetch",
+    "list_models",
+    "simulate",
+    "train_detector",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,124 @@
+"""Progress and results on the terminal."""
+
+import textwrap
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from shoalwatch.core.listener import Listener
+from shoalwatch.formats.times import clock
+from shoalwatch.store.layout import EVALUATION
+
+if TYPE_CHECKING:
+    from shoalwatch.metrics.scoring import Scores
+    from shoalwatch.models.card import Card
+    from shoalwatch.pipeline.analyse import Results
+
+LOG_EVERY_S = 10
+MOST_ROWS = 40
+
+
+def _console(stderr: bool = False) -> Console:
+    """Users' names are printed as they are, never read as markup."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+class Display(Listener):
+    """A bar with the time left; or, in a log, a line every so often."""
+
+    def __init__(self) -> None:
+        self._console = _console(stderr=True)
+        columns = (
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            "left",
+        )
+        self._bars = Progress(*columns, console=self._console, transient=True, refresh_per_second=4)
+        self._task: TaskID | None = None
+        self._name, self._logged = "", time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bars.live.is_started:
+            self._bars.stop()
+
+    def say(self, message: str) -> None:
+        self._console.print(message, soft_wrap=True)
+
+    def advance(self, task: str, done: float, total: float) -> None:
+        if self._task is None or task != self._name:
+            if self._task is not None:
+                self._bars.remove_task(self._task)
+            self._task, self._name = self._bars.add_task(task, completed=int(done)), task
+        self._bars.update(self._task, completed=done, total=total)
+        if self._console.is_terminal:
+            self._bars.start()
+        elif time.monotonic() - self._logged > LOG_EVERY_S and (left_s := self._bars.tasks[0].time_remaining):
+            self._logged = time.monotonic()
+            self.say(f"{task}: {done / total:.0%}, {clock(left_s).removesuffix('.0')} left")
+
+
+def _print_table(titles: list[str], rows: list[list[str]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for place, title in enumerate(titles):
+        table.add_column(title, justify="right" if place else "left", overflow="fold")
+    for row in rows[:MOST_ROWS]:
+        table.add_row(*row)
+    _console().print(table)
+    if len(rows) > MOST_ROWS:
+        print(f"... and {len(rows) - MOST_ROWS} more rows")
+
+
+def show_results(results: "Results") -> None:
+    rows = [
+        [
+            row.deployment,
+            row.taxon,
+            "" if row.max_n is None else str(row.max_n),
+            "" if row.max_n_time_s is None else clock(row.max_n_time_s),
+            row.status,
+        ]
+        for row in results.summary
+    ]
+    _print_table(["Deployment", "Taxon", "MaxN", "At", "Status"], rows)
+    errors = _console(stderr=True)
+    for problem in results.problems:
+        errors.print(f"Problem: {problem}", soft_wrap=True)
+    print(f"Report: {results.report.absolute()}")
+
+
+def show_scores(scores: "Scores", folder: Path) -> None:
+    rows = [
+        [
+            name,
+            *(f"{100 * value:.1f}" for value in (part.ap50, part.precision, part.recall)),
+            f"{part.max_n.error:.2f}",
+        ]
+        for name, part in scores.parts.items()
+    ]
+    _print_table(["Source", "AP50", "Precision", "Recall", "MaxN error"], rows)
+    print(f"Mean AP50 over sources: {100 * scores.mean_ap50:.1f}")
+    print(f"Report: {(folder / EVALUATION).absolute()}")
+
+
+def show_card(card: "Card") -> None:
+    print(f"{card.name}: {card.task} of {', '.join(card.labels)}; threshold {card.threshold:g}")
+    scores = [f"{name}: {value}" for name, value in card.scores.items()]
+    for title, lines in (
+        ("About", [card.about]),
+        ("Data", card.data),
+        ("Scores", scores),
+        ("Limits", card.limits),
+    ):
+        print(f"  {title}")
+        for line in lines or ["none"]:
+            print(textwrap.fill(line, 100, initial_indent="    - ", subsequent_indent="      "))
+    print()

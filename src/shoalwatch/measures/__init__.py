@@ -1,0 +1,1 @@
+"""Pure functions from counted detections to ecological numbers."""

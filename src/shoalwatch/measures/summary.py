@@ -1,0 +1,63 @@
+"""A deployment's results in a row for each taxon."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis, Status
+from shoalwatch.measures.abundance import by_taxon
+
+
+@dataclass(frozen=True)
+class SummaryRow:
+    """A row of `summary.csv`. What was not seen is None, never 0."""
+
+    deployment: str
+    taxon: str
+    max_n: int | None = None
+    max_n_time_s: float | None = None
+    mean_count: float | None = None
+    first_arrival_s: float | None = None
+    tracks: int | None = None
+    analysed_s: float | None = None
+    status: Status = "unreadable"
+    window_start_s: float = 0.0
+    max_n_file: str | None = None
+    max_n_frame: int | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+def summarise(analysis: Analysis) -> list[SummaryRow]:
+    deployment = analysis.deployment
+    if analysis.status == "unreadable":
+        return [
+            SummaryRow(
+                deployment.name, taxon, window_start_s=deployment.start_s, metadata=deployment.metadata
+            )
+            for taxon in analysis.taxa
+        ]
+    fish, rows = analysis.sightings[analysis.sightings.counted], []
+    for label, (taxon, seen) in enumerate(by_taxon(analysis).items()):
+        peak = analysis.samples[seen.max_n_sample]
+        rows.append(
+            SummaryRow(
+                deployment.name,
+                taxon,
+                seen.max_n,
+                _milliseconds(seen.max_n_time_s),
+                round(seen.mean_count, 6),
+                _milliseconds(seen.first_arrival_s),
+                len(np.unique(fish.tracks[fish.found.classes == label])),
+                _milliseconds(analysis.analysed_s),
+                analysis.status,
+                deployment.start_s,
+                deployment.parts[peak["part"]].name if seen.max_n else None,
+                int(peak["frame"]) if seen.max_n else None,
+                deployment.metadata,
+            )
+        )
+    return rows
+
+
+def _milliseconds(time_s: float | None) -> float | None:
+    return None if time_s is None else round(time_s, 3)

@@ -1,0 +1,210 @@
+"""A detector's scores on labelled footage: boxes, and the counts that follow from them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.detections import Detections, iou, share_inside
+from shoalwatch.core.labels import LabelledFrame
+from shoalwatch.metrics.detection import ANY_SIZE, IOU_STEPS, SIZES, Matches, match
+
+RESAMPLES = 200
+CROWDING = {"0": (0, 0), "1-2": (1, 2), "3-5": (3, 5), "6-10": (6, 10), "11 or more": (11, math.inf)}
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A labelled frame with what the detector made of it."""
+
+    truth: LabelledFrame
+    found: Detections
+    counted: np.ndarray
+    classes: int
+
+    def matches(self, band: tuple[float, float] = ANY_SIZE) -> list[Matches]:
+        """One for each class."""
+        fish = self.truth.fish
+        return [
+            match(
+                self.found[self.found.classes == label],
+                fish.boxes[fish.classes == label],
+                self.truth.ignore,
+                band,
+            )
+            for label in range(self.classes)
+        ]
+
+    @cached_property
+    def all_sizes(self) -> list[Matches]:
+        return self.matches()
+
+    @cached_property
+    def claimed(self) -> Detections:
+        """The counted boxes, less those on a region to ignore."""
+        counted = self.found[self.counted]
+        on_fish = (iou(counted.boxes, self.truth.fish.boxes) >= 0.5).any(1)
+        return counted[on_fish | ~(share_inside(counted.boxes, self.truth.ignore) >= 0.5).any(1)]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The true and the claimed number of each class."""
+        return np.stack(
+            [np.bincount(each.classes, minlength=self.classes) for each in (self.truth.fish, self.claimed)]
+        )
+
+
+@dataclass(frozen=True)
+class CountError:
+    cases: int
+    error: float
+    """The mean absolute error, in fish."""
+    bias: float
+    """The mean of counted minus true."""
+    relative: float
+    """The mean of the error over the true count, where that is not zero."""
+
+
+@dataclass(frozen=True)
+class PartScores:
+    frames: int
+    fish: int
+    groups: int
+    ap50: float
+    ap: float
+    """The mean over IoU 0.5 to 0.95."""
+    precision: float
+    recall: float
+    f: float
+    max_n: CountError
+    ap50_interval: Interval
+    max_n_error_interval: Interval
+
+
+@dataclass(frozen=True)
+class Scores:
+    """All are fractions but the count errors. What cannot be computed is NaN."""
+
+    min_score: float
+    mean_ap50: float
+    """The mean over sources."""
+    parts: dict[str, PartScores]
+    """Each source, and `all` of them pooled."""
+    ap50_by_class: dict[str, float]
+    ap50_by_size: dict[str, float]
+    max_n_by_crowding: dict[str, CountError]
+
+    def in_brief(self) -> dict[str, str]:
+        """A line for each source, for a model's card."""
+        return {
+            name: f"AP50 {100 * part.ap50:.1f}, F {100 * part.f:.1f}, MaxN error {part.max_n.error:.2f}"
+            for name, part in self.parts.items()
+        }
+
+
+def score(judged: list[Judged], names: list[str], min_score: float) -> Scores:
+    sources = split_by(judged, lambda frame: frame.source)
+    parts = {str(source): _part(frames, min_score) for source, frames in sources.items()}
+    mean_ap50 = _mean(part.ap50 for part in parts.values())
+    if len(parts) > 1:
+        parts["all"] = _part(judged, min_score)
+    by_class = zip(names, _pooled([frame.all_sizes for frame in judged]), strict=True)
+    peaks = max_n_pairs(judged)
+    return Scores(
+        min_score,
+        mean_ap50,
+        parts,
+        {name: matches.average_precision() for name, matches in by_class},
+        {name: _mean_ap(_pooled([frame.matches(band) for frame in judged])) for name, band in SIZES.items()},
+        {
+            name: count_error(peaks[(peaks[:, 0] >= low) & (peaks[:, 0] <= high)])
+            for name, (low, high) in CROWDING.items()
+        },
+    )
+
+
+def split_by(
+    judged: list[Judged], key: Callable[[LabelledFrame], str | Path]
+) -> dict[str | Path, list[Judged]]:
+    groups = defaultdict(list)
+    for frame in judged:
+        groups[key(frame.truth)].append(frame)
+    return groups
+
+
+def max_n_pairs(judged: list[Judged]) -> np.ndarray:
+    """A row of true and counted MaxN for each class in each clip. A still is a clip of its own."""
+    clips = split_by(judged, lambda frame: frame.path).values()
+    return np.concatenate([np.max([frame.counts for frame in clip], axis=0).T for clip in clips])
+
+
+def count_error(pairs: np.ndarray) -> CountError:
+    true, miss = pairs[:, 0], pairs[:, 1] - pairs[:, 0]
+    return CountError(
+        len(pairs), _mean(np.abs(miss)), _mean(miss), _mean(np.abs(miss)[true > 0] / true[true > 0])
+    )
+
+
+def counting_cost(judged: list[Judged]) -> float:
+    """What a threshold is chosen by: the errors of MaxN and of each frame's count, over the true totals.
+
+    Each source weighs the same. MaxN alone has too few cases to choose by.
+    """
+    costs = []
+    for frames in split_by(judged, lambda frame: frame.source).values():
+        for pairs in max_n_pairs(frames), np.concatenate([frame.counts.T for frame in frames]):
+            costs.append(np.abs(pairs[:, 1] - pairs[:, 0]).sum() / max(pairs[:, 0].sum(), 1))
+    return _mean(costs)
+
+
+def _part(judged: list[Judged], min_score: float) -> PartScores:
+    by_class = _pooled([frame.all_sizes for frame in judged])
+    groups = split_by(judged, lambda frame: frame.group)
+    if len(groups) < 3:  # too few sites to resample
+        groups = split_by(judged, lambda frame: frame.path)
+    return PartScores(
+        len(judged),
+        sum(len(frame.truth.fish) for frame in judged),
+        len(groups),
+        _mean_ap(by_class),
+        _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS))),
+        *Matches.joined(by_class).precision_recall_f(min_score),
+        count_error(max_n_pairs(judged)),
+        *_intervals(list(groups.values())),
+    )
+
+
+def _intervals(groups: list[list[Judged]]) -> tuple[Interval, Interval]:
+    """95% intervals of AP50 and of the MaxN error, from drawing whole groups with replacement."""
+    matches = [_pooled([frame.all_sizes for frame in group]) for group in groups]
+    peaks = [max_n_pairs(group) for group in groups]
+    draws = np.random.default_rng(0).integers(
+        len(groups), size=(RESAMPLES if len(groups) > 1 else 0, len(groups))
+    )
+    precisions = [_mean_ap(_pooled([matches[row] for row in draw])) for draw in draws]
+    errors = [count_error(np.concatenate([peaks[row] for row in draw])).error for draw in draws]
+    return _middle_95(precisions), _middle_95(errors)
+
+
+def _middle_95(values: list[float]) -> Interval:
+    low, high = np.percentile([value for value in values if not math.isnan(value)] or [math.nan], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _pooled(frames: list[list[Matches]]) -> list[Matches]:
+    return [Matches.joined(list(one_class)) for one_class in zip(*frames, strict=True)]
+
+
+def _mean_ap(by_class: list[Matches], step: int = 0) -> float:
+    return _mean(matches.average_precision(step) for matches in by_class)
+
+
+def _mean(values: Iterable[float]) -> float:
+    known = [value for value in values if not math.isnan(value)]
+    return float(np.mean(known)) if known else math.nan

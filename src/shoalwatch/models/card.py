@@ -1,0 +1,85 @@
+"""A saved model is a folder. Its card says what the model is and how to run it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from shoalwatch.core.errors import ModelError
+from shoalwatch.core.files import replacing, sha256
+
+FORMAT_VERSION = 1
+CARD, GRAPH, WEIGHTS = "card.json", "network.onnx", "weights.safetensors"
+SHIPPED = Path(__file__).parent / "shipped"
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    method: str
+    labels: list[str]
+    threshold: float
+    """The default for `--min-score`."""
+    pixels: int
+    """Frames are scaled to about this area, keeping their shape."""
+    multiple: int
+    """Both sides of the scaled frame are multiples of this."""
+    precision: str
+    backbone: str | None
+    """The published weights that the graph needs besides its own."""
+    checksums: dict[str, str]
+    about: str = ""
+    data: list[str] = field(default_factory=list)
+    """What it was trained on, with credits."""
+    scores: dict[str, Any] = field(default_factory=dict)
+    limits: list[str] = field(default_factory=list)
+    """Where it fails."""
+    task: str = "detector"
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def checksum(self) -> str:
+        """Changes whenever the model's output could."""
+        facts = self.checksums, self.labels, self.threshold, self.pixels, self.multiple
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / CARD) as path:
+            path.write_text(json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def shipped_names() -> list[str]:
+    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+
+
+def locate(model: str | Path) -> Path:
+    """A shipped name's folder, or else the path itself."""
+    if model in shipped_names():
+        return SHIPPED / model
+    if not Path(model).exists():
+        raise ModelError(
+            f"There is no model {model}. Give {', '.join(shipped_names())}, a model folder or an .onnx file."
+        )
+    return Path(model)
+
+
+def read_card(folder: Path) -> Card:
+    """The card, once the files that it lists have been checked against it."""
+    try:
+        fields = json.loads((folder / CARD).read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise ModelError(f"{folder} was saved by a newer shoalwatch. Upgrade to use it.")
+        card = Card(**fields)
+        for name, checksum in card.checksums.items():
+            if sha256(folder / name) != checksum:
+                raise ModelError(
+                    f"{folder / name} is damaged: its checksum is not the card's. Copy it again."
+                )
+    except OSError as error:
+        raise ModelError(
+            f"{folder} is not a whole model folder: {error.filename}: {error.strerror}"
+        ) from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ModelError(f"{folder / CARD} is not a model card: {error}") from error
+    return card

@@ -1,0 +1,55 @@
+"""What every detector offers, whoever trained it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from shoalwatch.core.detections import Detections
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.frame import Frame, Size
+from shoalwatch.imaging.motion import Scene, Views, scenes
+from shoalwatch.models.runtime import Network
+
+MOST_CANDIDATES = 2000
+IMAGENET_MEAN = 0.485, 0.456, 0.406
+IMAGENET_STD = 0.229, 0.224, 0.225
+
+
+class Detector(ABC):
+    name: str
+    labels: list[str]
+    threshold: float
+    checksum: str
+    precision: str
+    network: Network
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} ({self.precision}) on {self.network.device}"
+
+    def min_score(self, asked: float | None) -> float:
+        """The lowest score that counts: the one asked for, or else the detector's own."""
+        if asked is not None and not 0 <= asked <= 1:
+            raise UsageError(f"--min-score is {asked}; it must lie between 0 and 1.")
+        return self.threshold if asked is None else asked
+
+    def scenes(self, frames: Iterable[Frame]) -> Iterator[Scene]:
+        """One video's frames, with the views that this detector looks at."""
+        return scenes(frames)
+
+    @abstractmethod
+    def fit(self, size: Size) -> Size:
+        """The size to which a frame of this size must be scaled."""
+
+    @abstractmethod
+    def detect(self, views: Views, floor: float) -> Detections:
+        """The boxes that score at least `floor`, in the pixels of the scaled frame."""
+
+
+def candidates(scores: np.ndarray, boxes: np.ndarray, floor: float) -> Detections:
+    """Each box with its best class. `scores` has a row for each box and a column for each class."""
+    best = scores.max(1)
+    rows = np.flatnonzero(best >= floor)
+    rows = rows[np.argsort(-best[rows], kind="stable")[:MOST_CANDIDATES]]
+    return Detections(boxes[rows], best[rows], scores[rows].argmax(1))

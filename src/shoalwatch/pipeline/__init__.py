@@ -1,0 +1,1 @@
+"""Whole jobs: read, detect, track, measure, store."""

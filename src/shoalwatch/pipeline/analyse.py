@@ -1,0 +1,129 @@
+"""The main job: camera files in, counts and a report out."""
+
+import math
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from shoalwatch.core.analysis import Problem, Settings
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.core.version import VERSION
+from shoalwatch.formats.deployment_sheet import read_deployment_sheet
+from shoalwatch.formats.times import option_seconds
+from shoalwatch.measures.summary import SummaryRow, summarise
+from shoalwatch.models.loading import load_detector
+from shoalwatch.pipeline.counting import count_fish
+from shoalwatch.pipeline.footage import Footage
+from shoalwatch.pipeline.planning import plan
+from shoalwatch.pipeline.reuse import check_folder, work_left
+from shoalwatch.report.annotated import remove_pictures, render_deployment
+from shoalwatch.report.survey import write_report
+from shoalwatch.store.layout import REPORT
+from shoalwatch.store.record import open_record
+from shoalwatch.store.tables import write_tables
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a folder holds after a run, earlier runs' deployments included."""
+
+    folder: Path
+    summary: list[SummaryRow]
+    problems: list[Problem]
+    incomplete: list[str]
+    """The deployments of this run that are partial or unreadable."""
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+
+def analyse(
+    inputs: str | Path | Iterable[str | Path],
+    output: str | Path,
+    *,
+    rate: float | str = 5,
+    detector: str | Path = "general",
+    min_score: float | None = None,
+    start: float | str = 0,
+    duration: float | str | None = None,
+    deployments: str | Path | None = None,
+    render: bool = False,
+    overwrite: bool = False,
+    backbone: str | Path | None = None,
+    listener: Listener = SILENT,
+) -> Results:
+    """Count the fish in videos, images or folders of them, and write tables and a report.
+
+    A broken input raises nothing: it is named in the result's `problems` and `incomplete`.
+
+    Args:
+        inputs: Files and folders. They are only read.
+        output: The results folder. Deployments that are already finished there are reused.
+        rate: Frames analysed a second, or "all".
+        detector: A shipped name, a model folder, or another tool's `.onnx` file.
+        min_score: The lowest score that counts. The default is the detector's own.
+        start: Where counting starts in each deployment, in seconds or as text such as "2m30s".
+        duration: The soak time. The default is to the end of the footage.
+        deployments: A CSV sheet of groupings, windows and metadata. Its windows come first.
+        render: Also write annotated video.
+        overwrite: Replace results that were made with other settings or from other files.
+        backbone: A folder made by `fetch`, for use offline.
+        listener: Hears of progress.
+
+    Raises:
+        ShoalwatchError: An option, the sheet, the model or the folder is at fault.
+    """
+    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
+    folder, hertz = Path(output), _hertz(rate)
+    duration_s = None if duration is None else option_seconds("--duration", duration)
+    start_s = option_seconds("--start", start, may_be_zero=True)
+    check_folder(folder, [*paths, Path(deployments)] if deployments else paths)
+    planned = plan(
+        paths, read_deployment_sheet(Path(deployments)) if deployments else [], start_s, duration_s
+    )
+
+    model = load_detector(detector, backbone)
+    min_score = model.min_score(min_score)
+    settings = Settings(
+        model.name, model.checksum, model.labels, hertz, min_score, VERSION, model.description
+    )
+    listener.say(f"{len(planned)} deployment(s). Detector: {model.description}.")
+
+    with open_record(folder) as record:
+        earlier = record.statuses()
+        left = work_left(record, planned, settings, overwrite, listener)
+        remove_pictures(folder, earlier.keys() - (record.statuses().keys() - {each.name for each in left}))
+        reels = [Footage(deployment, hertz) for deployment in left]
+        with closing(count_fish(reels, model, min_score, listener)) as analyses:
+            for analysis in analyses:
+                record.save(analysis)
+
+        summary, problems = [], []
+        for analysis in record.analyses():
+            summary += summarise(analysis)
+            problems += analysis.problems
+        write_tables(record, folder, summary, problems, listener)
+        write_report(record, folder, summary, problems)
+        if render:
+            for deployment in planned:
+                render_deployment(record.load(deployment.name), folder, listener)
+        statuses = record.statuses()
+    return Results(
+        folder, summary, problems, [each.name for each in planned if statuses[each.name] != "complete"]
+    )
+
+
+def _hertz(rate: float | str) -> float | None:
+    text = str(rate).strip().lower()
+    if text == "all":
+        return None
+    try:
+        hertz = float(text.removesuffix("hz").replace(",", "."))
+    except ValueError:
+        hertz = math.nan
+    if not 0 < hertz < math.inf:
+        raise UsageError(f"--rate is {rate}; give a number of frames a second above 0, or all.")
+    return hertz

@@ -1,0 +1,117 @@
+"""Run a detector over labelled footage just as `analyse` would, tracking included."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from shoalwatch.core.detections import Detections
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.labels import LabelledFrame, LabelSet
+from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.core.threads import ahead, in_parallel
+from shoalwatch.imaging.motion import Scene
+from shoalwatch.metrics.scoring import Judged, counting_cost
+from shoalwatch.models.detector import Detector
+from shoalwatch.pipeline.counting import FRAMES_AHEAD
+from shoalwatch.tracking.sightings import FLOOR, SUPPORT_S, Follower
+from shoalwatch.video.labelled import frames_around, near_labels
+
+AP_FLOOR = 0.01
+THRESHOLDS = np.arange(0.2, 0.701, 0.02).round(2).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The detector's own boxes in one frame. Frames next to a labelled one have no `truth`."""
+
+    time_s: float
+    found: Detections
+    truth: LabelledFrame | None
+
+
+Clip = list[Prediction]
+
+
+def comparable(labels: LabelSet, detector: Detector) -> tuple[LabelSet, np.ndarray]:
+    """The labels in classes that the detector shares, and where each of the detector's classes goes.
+
+    If either side knows only one class and the other does not name it, all is simply `fish`.
+    """
+    theirs = [name.casefold() for name in detector.labels]
+    shared = {name.casefold() for name in labels.names} & set(theirs)
+    if len(theirs) == 1 or (len(labels.names) <= 1 and not shared):
+        return labels.as_one_class(), np.zeros(len(theirs), int)
+    if not shared:
+        raise InputError(
+            f"The labels ({', '.join(labels.names)}) share no class with "
+            f"the model ({', '.join(detector.labels)})."
+        )
+    return labels.with_names(detector.labels), np.arange(len(theirs))
+
+
+def predict(
+    labels: LabelSet, detector: Detector, listener: Listener = SILENT, deadline: float = math.inf
+) -> tuple[list[Clip], list[str]]:
+    """Predictions for each file, with the names of their classes. It stops early at the deadline."""
+    labels, classes = comparable(labels, detector)
+
+    def work() -> Iterator[tuple[int, Scene, LabelledFrame | None]]:
+        for number, labelled in enumerate(labels.by_file()):
+            truths = {frame.index: frame for frame in labelled}
+            scenes = detector.scenes(frames_around(labelled, detector.fit))
+            for scene in near_labels(scenes, set(truths), SUPPORT_S):
+                yield number, scene, truths.get(scene.frame.index)
+
+    def detect(item: tuple[int, Scene, LabelledFrame | None]) -> Detections:
+        return detector.detect(item[1].views, AP_FLOOR)
+
+    clips: list[Clip] = []
+    done = 0
+    with (
+        closing(ahead(work(), FRAMES_AHEAD)) as decoded,
+        closing(in_parallel(detect, decoded, detector.network.lanes)) as detected,
+    ):
+        for _, results in groupby(detected, lambda result: result[0][0]):
+            clips.append([])
+            for (_, scene, truth), found in results:
+                found = replace(found, classes=classes[found.classes]).rescaled(
+                    scene.frame.scaled_size, scene.frame.size
+                )
+                clips[-1].append(
+                    Prediction(scene.frame.time_s, found, truth and truth.rescaled(scene.frame.size))
+                )
+                done += truth is not None
+                listener.advance("Scoring", done, len(labels.frames))
+                if done and time.monotonic() > deadline:
+                    return clips, labels.names
+    return clips, labels.names
+
+
+def judge(
+    clips: list[Clip], classes: int, min_score: float, threshold: float, floor: float = 0.0
+) -> list[Judged]:
+    """Track each clip, and pair the outcome with the labels."""
+    judged = []
+    for clip in clips:
+        follower = Follower(min_score, threshold)
+        for frame in clip:
+            follower.add(frame.time_s, frame.found[frame.found.scores >= floor])
+        sightings = follower.finish()
+        for row, frame in enumerate(clip):
+            if frame.truth:
+                here = sightings.at(row)
+                judged.append(Judged(frame.truth, here.found, here.counted, classes))
+    return judged
+
+
+def best_threshold(clips: list[Clip], classes: int) -> float:
+    """The threshold with the least count error, taken over it and its two neighbours."""
+    costs = [counting_cost(judge(clips, classes, threshold, threshold, FLOOR)) for threshold in THRESHOLDS]
+    smoothed = np.convolve(np.pad(costs, 1, "edge"), np.ones(3), "valid")
+    best = np.flatnonzero(np.isclose(smoothed, smoothed.min()))
+    return THRESHOLDS[best[len(best) // 2]]

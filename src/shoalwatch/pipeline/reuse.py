@@ -1,0 +1,85 @@
+"""Decide what a second run into a folder keeps, does again, or refuses."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shoalwatch.core.analysis import Deployment, Settings
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.listener import Listener
+from shoalwatch.store.layout import DERIVED, RECORD
+from shoalwatch.store.record import Record
+
+_REMEDY = "Choose another folder, or add --overwrite to replace them."
+
+
+def check_folder(folder: Path, inputs: list[Path]) -> None:
+    """Refuse a folder in which we would write over something that is not ours."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Give a folder for the results.")
+    ours = [folder.resolve() / name for name in DERIVED]
+    for path in inputs:
+        if any(path.resolve().is_relative_to(output) for output in ours):
+            raise UsageError(f"The input {path} is where results would go. Choose another folder.")
+    if not (folder / RECORD).exists() and (found := [path.name for path in ours if path.exists()]):
+        raise UsageError(f"{folder} holds {found[0]} but no shoalwatch record. Choose another folder.")
+
+
+def work_left(
+    record: Record, deployments: list[Deployment], settings: Settings, overwrite: bool, listener: Listener
+) -> list[Deployment]:
+    """The deployments to analyse now. If it refuses, the record is as it was."""
+    statuses = record.statuses()
+    changes = _changes(record.settings, settings) if statuses else []
+    if changes and not overwrite and set(statuses.values()) != {"unreadable"}:
+        raise UsageError(f"The results in this folder were made with {' and '.join(changes)}. {_REMEDY}")
+    if changes:
+        listener.say(f"Dropping the {len(statuses)} earlier result(s), made with {' and '.join(changes)}.")
+    if changes or not statuses:
+        record.restart(settings)
+        return deployments
+
+    left, kept = [], []
+    for new in deployments:
+        if statuses.get(new.name, "unreadable") == "unreadable":
+            left.append(new)
+            continue
+        old = record.deployment(new.name)
+        metadata = new.metadata or old.metadata
+        difference = _difference(old, new)
+        if not any(part.fingerprint for part in new.parts):  # in the sheet, but on another card
+            kept.append(replace(old, metadata=metadata))
+        elif not difference and statuses[new.name] == "complete":
+            kept.append(replace(new, metadata=metadata))
+        elif not difference:  # the fault may have been the card reader's, or a fresh copy may be whole
+            listener.say(f"Trying {new.name} again: it was partial.")
+            left.append(replace(new, metadata=metadata))
+        elif overwrite:
+            listener.say(f"Replacing {new.name}, which was analysed {difference}.")
+            left.append(replace(new, metadata=metadata))
+        else:
+            raise UsageError(f"The results for {new.name} in this folder were made {difference}. {_REMEDY}")
+    record.redescribe(kept)
+    if kept:
+        listener.say(f"Reusing {len(kept)} finished deployment(s).")
+    return left
+
+
+def _changes(old: Settings, new: Settings) -> list[str]:
+    comparisons = (
+        (
+            old.detector_checksum != new.detector_checksum,
+            f"another detector ({old.detector}, {old.detector_checksum[:8]})",
+        ),
+        (old.rate != new.rate, f"--rate {f'{old.rate:g}' if old.rate else 'all'}"),
+        (old.min_score != new.min_score, f"--min-score {old.min_score:g}"),
+    )
+    return [words for differs, words in comparisons if differs]
+
+
+def _difference(old: Deployment, new: Deployment) -> str | None:
+    if [part.fingerprint for part in old.parts] != [part.fingerprint for part in new.parts]:
+        return "from other files, or from files that have changed since"
+    if (old.start_s, old.duration_s) != (new.start_s, new.duration_s):
+        length = f"for {old.duration_s:g} s" if old.duration_s else "to the end"
+        return f"with another window (from {old.start_s:g} s {length})"
+    return None

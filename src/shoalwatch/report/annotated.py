@@ -1,0 +1,69 @@
+"""Frames and video with the counted fish boxed."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis
+from shoalwatch.core.errors import InputError, ShoalwatchError
+from shoalwatch.core.files import replacing
+from shoalwatch.core.listener import Listener
+from shoalwatch.formats.times import clock
+from shoalwatch.imaging.drawing import draw_box, draw_tag, to_jpeg, track_colour
+from shoalwatch.store.layout import ANNOTATED, MAXN_FRAMES, file_stem
+from shoalwatch.video.revisit import revisit
+from shoalwatch.video.stills import is_still
+from shoalwatch.video.writer import write_video
+
+
+def annotated(image: np.ndarray, analysis: Analysis, row: int) -> np.ndarray:
+    """A copy of a sampled frame with its counted fish, each tagged with its track."""
+    image, sample, here = image.copy(), analysis.samples[row], analysis.sightings.at(row)
+    fish = here[here.counted]
+    scale = np.tile([image.shape[1] / sample["width"], image.shape[0] / sample["height"]], 2)
+    for box, track, label in zip(fish.found.boxes * scale, fish.tracks, fish.found.classes, strict=True):
+        name = f" {analysis.taxa[label]}" if len(analysis.taxa) > 1 else ""
+        draw_box(image, box, track_colour(track), f"{track}{name}")
+    return image
+
+
+def picture_path(folder: Path, kind: str, analysis: Analysis, row: int) -> Path:
+    return folder / kind / f"{file_stem(analysis.deployment.name)}+{row}.jpg"
+
+
+def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> None:
+    """The sampled frames as one video in real time, or as one JPEG for each still."""
+    deployment, samples = analysis.deployment, analysis.samples
+    video = folder / ANNOTATED / f"{file_stem(deployment.name)}.mp4"
+    if not len(samples) or video.exists():
+        return
+
+    def pictures() -> Iterator[tuple[int, np.ndarray]]:
+        for row, frame in revisit(deployment.parts, samples, list(range(len(samples)))):
+            image = annotated(frame.image, analysis, row)
+            caption = f"{clock(samples['time_s'][row])}   fish: {analysis.sightings.at(row).counted.sum()}"
+            draw_tag(image, caption, (0, image.shape[0]))
+            listener.advance("Rendering", row + 1, len(samples))
+            yield row, image
+
+    try:
+        if is_still(deployment.parts[samples["part"][0]].path):
+            for row, image in pictures():
+                with replacing(picture_path(folder, ANNOTATED, analysis, row)) as path:
+                    path.write_bytes(to_jpeg(image))
+        else:
+            step_s = np.median(np.diff(samples["time_s"])) if len(samples) > 1 else 1.0
+            write_video(video, ((samples["time_s"][row], image) for row, image in pictures()), 1 / step_s)
+    except InputError as error:
+        raise ShoalwatchError(
+            f"The counts are saved, but {deployment.name} cannot be rendered: {error}."
+        ) from error
+
+
+def remove_pictures(folder: Path, names: Iterable[str]) -> None:
+    """Delete the frames and video of deployments whose results are being replaced."""
+    stems = set(map(file_stem, names))
+    for path in [*folder.glob(f"{MAXN_FRAMES}/*+*.jpg"), *folder.glob(f"{ANNOTATED}/*")] if stems else []:
+        if path.stem.partition("+")[0] in stems:
+            path.unlink()

@@ -1,0 +1,100 @@
+"""`report.html`: the counts, with the frames that prove them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis, Problem
+from shoalwatch.core.files import replacing
+from shoalwatch.imaging.drawing import from_jpeg, to_jpeg
+from shoalwatch.measures.abundance import by_taxon
+from shoalwatch.measures.summary import SummaryRow, summarise
+from shoalwatch.report.annotated import annotated, picture_path
+from shoalwatch.report.pages import inline, write_page
+from shoalwatch.report.timeline import HEIGHT, WIDTH, Timeline, timeline
+from shoalwatch.store.layout import MAXN_FRAMES, REPORT
+from shoalwatch.store.record import Record
+
+INLINE_DEPLOYMENTS = 150
+"""Later deployments link to their frames and have no gallery, so that the page stays small enough to open."""
+GALLERY_TRACKS = 48
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One taxon in one deployment."""
+
+    row: SummaryRow
+    picture: str | None
+    file_time_s: float
+    chart: Timeline | None
+
+
+@dataclass(frozen=True)
+class Portrait:
+    track: int
+    taxon: str
+    first_s: float
+    seen_s: float
+    picture: str
+
+
+@dataclass(frozen=True)
+class Section:
+    analysis: Analysis
+    panels: list[Panel]
+    gallery: list[Portrait]
+
+
+def write_report(record: Record, folder: Path, summary: list[SummaryRow], problems: list[Problem]) -> None:
+    places = {name: place for place, name in enumerate(record.statuses())}
+    write_page(
+        "survey.html",
+        folder / REPORT,
+        settings=record.settings,
+        summary=summary,
+        problems=problems,
+        places=places,
+        analysed_s=sum({row.deployment: row.analysed_s or 0 for row in summary}.values()),
+        highest=max(row.max_n or 0 for row in summary),
+        sections=(
+            _section(each, folder, place < INLINE_DEPLOYMENTS) for place, each in enumerate(record.analyses())
+        ),
+        width=WIDTH,
+        height=HEIGHT,
+    )
+
+
+def _section(analysis: Analysis, folder: Path, inlined: bool) -> Section:
+    pictures = {}
+    for sample, jpeg in analysis.pictures.items():
+        path = picture_path(folder, MAXN_FRAMES, analysis, sample)
+        if not path.exists():
+            with replacing(path) as unfinished:
+                unfinished.write_bytes(to_jpeg(annotated(from_jpeg(jpeg), analysis, sample)))
+        pictures[sample] = inline(path.read_bytes()) if inlined else quote(f"{MAXN_FRAMES}/{path.name}")
+    pairs = list(zip(summarise(analysis), by_taxon(analysis).values(), strict=False))
+    panels = [
+        Panel(
+            row,
+            pictures.get(seen.max_n_sample) if seen.max_n else next(iter(pictures.values()), None),
+            analysis.samples["file_time_s"][seen.max_n_sample],
+            timeline(analysis, seen) if len(analysis.samples) > 1 else None,
+        )
+        for row, seen in [pair for pair in pairs if pair[1].max_n] or pairs[:1]
+    ]
+    return Section(analysis, panels, list(_gallery(analysis)) if inlined else [])
+
+
+def _gallery(analysis: Analysis) -> Iterator[Portrait]:
+    """The longest tracks, in order of arrival."""
+    fish = analysis.sightings[analysis.sightings.counted]
+    times = analysis.samples["time_s"][fish.samples] - analysis.deployment.start_s
+    tracks, firsts, lengths = np.unique(fish.tracks, return_index=True, return_counts=True)
+    for row in np.sort(np.argsort(-lengths, kind="stable")[:GALLERY_TRACKS]):
+        if jpeg := analysis.portraits.get(tracks[row]):
+            own, taxon = times[fish.tracks == tracks[row]], analysis.taxa[fish.found.classes[firsts[row]]]
+            yield Portrait(tracks[row], taxon, own[0], own[-1] - own[0], inline(jpeg))

@@ -1,0 +1,1 @@
+"""The SQLite record, and the tables that derive from it."""

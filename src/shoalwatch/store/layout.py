@@ -1,0 +1,22 @@
+"""The names of the files in a results folder."""
+
+import hashlib
+import re
+from pathlib import Path
+
+RECORD = "shoalwatch.sqlite"
+SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
+MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
+SCORES, EVALUATION = "scores.json", "evaluation.html"
+DERIVED = SUMMARY, DETECTIONS, PROBLEMS, REPORT, MAXN_FRAMES, ANNOTATED
+
+
+def is_generated(folder: Path) -> bool:
+    """Whether a folder holds our own pictures, which must never be taken for footage."""
+    return folder.name in (MAXN_FRAMES, ANNOTATED) and (folder.parent / RECORD).exists()
+
+
+def file_stem(name: str) -> str:
+    """A name that is safe on every file system. One that had to change gets a tag, to stay distinct."""
+    safe = re.sub(r"[^\w.-]+", "_", name).strip(".")[-60:]
+    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -1,0 +1,167 @@
+"""The SQLite record: the one place where results live. Tables and the report derive from it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, Problem, Settings, Sightings, Status
+from shoalwatch.core.detections import Detections
+from shoalwatch.core.errors import ShoalwatchError
+from shoalwatch.store.layout import RECORD
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"SHOL")
+ROWS_AT_ONCE = 50_000
+
+
+@contextmanager
+def open_record(folder: Path) -> Iterator["Record"]:
+    """Open a folder's record, or start one. No other run can use it meanwhile."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / RECORD
+    try:
+        with closing(sqlite3.connect(path, timeout=1)) as database:
+            _prepare(database, path)
+            yield Record(database)
+    except sqlite3.Error as error:
+        busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+        raise ShoalwatchError(f"{path}: {'another program is using it' if busy else error}") from error
+
+
+def _prepare(database: sqlite3.Connection, path: Path) -> None:
+    database.executescript(
+        "PRAGMA foreign_keys = ON; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
+    )
+    application, version, tables = (
+        database.execute(query).fetchone()[0]
+        for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
+    )
+    if not tables:
+        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        database.executescript(f"BEGIN; {schema} {stamp} COMMIT")
+    elif application != APPLICATION_ID:
+        raise ShoalwatchError(f"{path} is not a shoalwatch record. Choose another folder.")
+    elif version > FORMAT_VERSION:
+        raise ShoalwatchError(
+            f"{path} was written by a newer shoalwatch (format {version}). Upgrade to open it."
+        )
+
+
+class Record:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    @property
+    def settings(self) -> Settings:
+        (text,) = self._database.execute("SELECT settings FROM run").fetchone()
+        return Settings(**json.loads(text))
+
+    def restart(self, settings: Settings) -> None:
+        """Drop every result, and take new settings."""
+        with self._database as database:
+            database.execute("DELETE FROM deployments")
+            database.execute("DELETE FROM run")
+            database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
+
+    def statuses(self) -> dict[str, Status]:
+        """Each deployment by name, in the order in which they were first analysed."""
+        return dict(self._database.execute("SELECT name, status FROM deployments ORDER BY id"))
+
+    def save(self, analysis: Analysis) -> None:
+        """Store a deployment whole or not at all, in place of any of that name."""
+        deployment, sightings = analysis.deployment, analysis.sightings
+        with self._database as database:
+            old = database.execute("SELECT id FROM deployments WHERE name = ?", [deployment.name]).fetchone()
+            database.execute("DELETE FROM deployments WHERE name = ?", [deployment.name])
+            window = deployment.start_s, deployment.duration_s, analysis.analysed_s
+            row = *(old or [None]), deployment.name, analysis.status, *window, "{}"
+            key = database.execute("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+            self._describe(deployment)
+            self._insert(
+                "samples", key, ((row, *sample.item()) for row, sample in enumerate(analysis.samples))
+            )
+            for start in range(0, len(sightings), ROWS_AT_ONCE):
+                some = sightings[start : start + ROWS_AT_ONCE]
+                found = some.found
+                columns = some.samples, some.tracks, *found.boxes.T, found.scores, found.classes, some.counted
+                self._insert("detections", key, zip(*(column.tolist() for column in columns), strict=True))
+            self._insert("problems", key, (astuple(problem)[1:] for problem in analysis.problems))
+            self._insert("pictures", key, analysis.pictures.items())
+            self._insert("portraits", key, analysis.portraits.items())
+
+    def redescribe(self, deployments: list[Deployment]) -> None:
+        """Take new paths and metadata for deployments whose results still hold."""
+        with self._database:
+            for deployment in deployments:
+                self._describe(deployment)
+
+    def _describe(self, deployment: Deployment) -> None:
+        key = self._key(deployment.name)
+        self._database.execute(
+            "UPDATE deployments SET metadata = ? WHERE id = ?", [json.dumps(deployment.metadata), key]
+        )
+        self._database.execute("DELETE FROM files WHERE deployment = ?", [key])
+        parts = enumerate(deployment.parts)
+        self._insert(
+            "files", key, ((at, os.fsencode(part.path), part.name, part.fingerprint) for at, part in parts)
+        )
+
+    def deployment(self, name: str) -> Deployment:
+        query = "SELECT id, start_s, duration_s, metadata FROM deployments WHERE name = ?"
+        key, start_s, duration_s, metadata = self._database.execute(query, [name]).fetchone()
+        files = self._select("path, name, fingerprint", "files", key, "part")
+        parts = [Part(Path(os.fsdecode(path)), *rest) for path, *rest in files]
+        return Deployment(name, parts, start_s, duration_s, json.loads(metadata))
+
+    def load(self, name: str) -> Analysis:
+        query = "SELECT id, status, analysed_s FROM deployments WHERE name = ?"
+        key, status, analysed_s = self._database.execute(query, [name]).fetchone()
+        samples = np.fromiter(self._select(", ".join(SAMPLE.names or ()), "samples", key, "sample"), SAMPLE)
+        columns = 'sample, track, taxon, counted, score, "left", top, "right", bottom'
+        rows = np.fromiter(self._select(columns, "detections", key, "sample, track"), np.dtype((float, 9)))
+        sample, track, taxon, counted = rows[:, :4].T.astype(int, order="C")
+        return Analysis(
+            self.deployment(name),
+            status,
+            analysed_s,
+            self.settings.taxa,
+            samples,
+            Sightings(Detections(rows[:, 5:], rows[:, 4], taxon), sample, track, counted > 0),
+            [
+                Problem(name, *row)
+                for row in self._select("file, cause, start_s, end_s", "problems", key, "rowid")
+            ],
+            dict(self._select("sample, jpeg", "pictures", key, "sample")),
+            dict(self._select("track, jpeg", "portraits", key, "track")),
+        )
+
+    def analyses(self) -> Iterator[Analysis]:
+        """Every deployment, loaded one at a time."""
+        return map(self.load, self.statuses())
+
+    def written_checksums(self) -> dict[str, str]:
+        return dict(self._database.execute("SELECT name, sha256 FROM outputs"))
+
+    def note_written(self, name: str, checksum: str) -> None:
+        with self._database as database:
+            database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", [name, checksum])
+
+    def _key(self, name: str) -> int:
+        return self._database.execute("SELECT id FROM deployments WHERE name = ?", [name]).fetchone()[0]
+
+    def _select(self, columns: str, table: str, key: int, order: str) -> sqlite3.Cursor:
+        return self._database.execute(
+            f"SELECT {columns} FROM {table} WHERE deployment = ? ORDER BY {order}", [key]
+        )
+
+    def _insert(self, table: str, key: int | None, rows: Iterable[tuple[Any, ...]]) -> None:
+        if full := [(key, *row) for row in rows]:
+            self._database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)

@@ -1,0 +1,1 @@
+"""From boxes in single frames to fish followed through time."""
