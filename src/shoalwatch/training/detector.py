@@ -1,0 +1,67 @@
+"""Train a detector within a budget of time, and save it as a model folder."""
+
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError, ShoalwatchError
+from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.formats.label_sets import read_held_out, read_splits
+from shoalwatch.formats.times import option_seconds
+from shoalwatch.models.card import Card
+from shoalwatch.training.splitting import check_apart, split
+
+
+def train_detector(
+    data: str | Path,
+    output: str | Path,
+    *,
+    method: str = "general",
+    val: str | Path | None = None,
+    budget: float | str = "5m",
+    scratch: bool = False,
+    overwrite: bool = False,
+    backbone: str | Path | None = None,
+    listener: Listener = SILENT,
+) -> Card:
+    """Fit a detector to labelled frames. After a kill, the same call resumes. Needs the `train` extra.
+
+    Args:
+        data: COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels: a file or a folder.
+        output: The model folder to write.
+        method: "general" or "fast".
+        val: Labels to score on. The default is the set's own validation split, or a fifth of its
+            sites or videos.
+        budget: The time for the whole call, in seconds or as text such as "5m".
+        scratch: Start from the published backbone alone, and not from the shipped detector.
+        overwrite: Replace a model, or another run's checkpoint, in `output`.
+        backbone: A folder made by `fetch`, for use offline.
+        listener: Hears of progress.
+
+    Raises:
+        ShoalwatchError: The labels, an option or the folder is at fault.
+    """
+    deadline = time.monotonic() + option_seconds("--budget", budget)
+    if not all(map(find_spec, ("torch", "timm", "onnxscript"))):
+        raise ShoalwatchError(
+            'Training needs more packages. In the shoalwatch folder, run: pip install ".[train]"'
+        )
+    train, held_out = read_splits(data)
+    if not train.names:
+        raise InputError(f"{data} holds no boxes to learn from.")
+    if val is not None:
+        held_out = read_held_out(val)
+    elif not held_out.frames:
+        train, held_out = split(train)
+    cautions = check_apart(train, held_out)
+    if not held_out.frames:
+        cautions.append("All the labels are of one recording, so none was held out: this model is untested.")
+    for labels in train, held_out:
+        labels.report_repairs(listener)
+
+    from shoalwatch.training.run import (
+        Run,
+    )  # PyTorch takes seconds to load, so faults in the labels come first
+
+    run = Run(train, Path(output), method, scratch, overwrite, backbone, deadline, listener)
+    return run.finish(held_out, Path(data).name, cautions)

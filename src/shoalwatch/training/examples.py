@@ -1,0 +1,91 @@
+"""Labelled frames with their views, decoded once and kept on disk for training to draw from."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from shoalwatch.core.frame import at_most
+from shoalwatch.core.labels import LabelledFrame, LabelSet
+from shoalwatch.core.threads import cores, in_parallel
+from shoalwatch.imaging.motion import Views, scenes
+from shoalwatch.video.labelled import frames_around
+
+LEAST_READING_S = 5
+STORED_PIXELS = 800 * 450
+"""Enough to zoom in a little beyond what the networks see."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    labels: LabelledFrame
+    """In the pixels of the stored views."""
+    file: Path
+    offsets: tuple[int, ...]
+
+    @property
+    def views(self) -> Views:
+        width, height = self.labels.size
+        pictures = (_mapped(self.file)[start : start + height * width * 3] for start in self.offsets)
+        return Views(*(picture.reshape(height, width, 3) for picture in pictures))
+
+
+@cache
+def _mapped(file: Path) -> np.ndarray:
+    return np.asarray(np.memmap(file, np.uint8, "r"))
+
+
+def release_files() -> None:
+    """Let go of the stored pictures, so that their folder can be deleted or filled anew."""
+    _mapped.cache_clear()
+
+
+def store_examples(labels: LabelSet, folder: Path, seconds: float = math.inf) -> list[Example]:
+    """Decode the labelled frames into `folder`, or as many as can be read in `seconds`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    files, deadline = labels.shuffled().by_file(), time.monotonic() + max(seconds, LEAST_READING_S)
+    shares = min(len(files), cores())
+
+    def store(share: int) -> list[Example]:
+        examples = []
+        with (folder / f"{share}.rgb").open("wb") as out:
+            for example in (each for labelled in files[share::shares] for each in _stored(labelled, out)):
+                examples.append(example)
+                if time.monotonic() > deadline:
+                    break
+        return examples
+
+    stored = [example for _, part in in_parallel(store, range(shares), shares) for example in part]
+    return sorted(stored, key=lambda example: (example.labels.path, example.labels.index))
+
+
+def _stored(labelled: list[LabelledFrame], out: BinaryIO) -> Iterator[Example]:
+    """Write one file's views. A picture that several frames share is written once."""
+    by_index = {frame.index: frame for frame in labelled}
+    recent: dict[int, tuple[np.ndarray, int]] = {}  # holding a picture keeps its id from reuse
+    for scene in scenes(frames_around(labelled, at_most(STORED_PIXELS))):
+        if frame := by_index.get(scene.frame.index):
+            for view in scene.views:
+                if id(view) not in recent:
+                    recent[id(view)] = view, out.tell()
+                    out.write(view.data)
+            offsets = tuple(recent[id(view)][1] for view in scene.views)
+            yield Example(frame.rescaled(scene.frame.scaled_size), Path(out.name), offsets)
+            recent = dict(list(recent.items())[-100:])
+
+
+def sampling_shares(examples: list[Example]) -> np.ndarray:
+    """How often to draw each example, so that no long clip and no large source drowns the rest."""
+    frames_in = Counter(example.labels.path for example in examples)
+    novelty = np.array([frames_in[example.labels.path] ** -0.5 for example in examples])
+    totals: dict[str, float] = defaultdict(float)
+    for example, worth in zip(examples, novelty, strict=True):
+        totals[example.labels.source] += worth
+    shares = novelty / np.sqrt([totals[example.labels.source] for example in examples])
+    return shares / shares.sum()

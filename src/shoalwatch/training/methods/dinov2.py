@@ -1,0 +1,146 @@
+"""DINOv2-small with frozen weights and trained low-rank updates.
+
+The published weights stay outside our files. An exported graph names them, adds the updates and
+rounds the sums to INT8; ONNX Runtime works that out once, when it loads the graph.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD
+
+WIDTH = 384
+HEADS = 6
+PATCH = 14
+EXTRA_SCALE = 0.02
+"""The first blocks' tokens are this small."""
+WEIGHT_LEVELS = 63
+"""Seven bits: processors without VNNI overflow when they add products of full eight-bit weights."""
+
+
+class Published(nn.Module):
+    """Published tensors, as buffers that are never saved. In their names, / stands for a dot."""
+
+    def __init__(self, tensors: dict[str, Tensor]) -> None:
+        super().__init__()
+        for name, tensor in tensors.items():
+            self.register_buffer(name.replace(".", "/"), tensor, persistent=False)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return getattr(self, name.replace(".", "/"))
+
+
+class LowRankUpdate(nn.Module):
+    """Applies a frozen linear layer, plus `up @ down` in units of each row's own length.
+
+    The layers' scales differ fiftyfold, so that an update of one size for all would wreck the small ones.
+    """
+
+    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
+        super().__init__()
+        self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
+        self.int8 = False
+
+    def forward(self, tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        up = self.up * (0.5 * weight.square().sum(1, keepdim=True).sqrt())
+        if not torch.onnx.is_in_onnx_export():
+            flat = tokens.flatten(0, 1)
+            updated = torch.addmm(functional.linear(flat, weight, bias), flat @ self.down.T, up.T)
+            return updated.unflatten(0, tokens.shape[:2])
+        merged = (weight + up @ self.down).T
+        if not self.int8:
+            return tokens @ merged + bias
+        step = merged.abs().amax(0) / WEIGHT_LEVELS
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::DynamicQuantizeMatMul",
+            [tokens, (merged / step).round().to(torch.int8), step, None, bias],
+            dtype=tokens.dtype,
+            shape=[*tokens.shape[:2], merged.shape[1]],
+            version=1,
+        )
+
+
+class Block(nn.Module):
+    def __init__(self, number: int, rank: int) -> None:
+        super().__init__()
+        self.prefix = f"encoder.layer.{number}."
+        self.qkv = LowRankUpdate(WIDTH, 3 * WIDTH, rank)
+        self.mix = LowRankUpdate(WIDTH, WIDTH, rank)
+        self.widen = LowRankUpdate(WIDTH, 4 * WIDTH, rank)
+        self.narrow = LowRankUpdate(4 * WIDTH, WIDTH, rank)
+
+    def forward(self, tokens: Tensor, published: Published) -> Tensor:
+        def layer(*names: str) -> tuple[Tensor, Tensor]:
+            weight, bias = (
+                torch.cat([published[f"{self.prefix}{name}.{part}"] for name in names])
+                for part in ("weight", "bias")
+            )
+            return weight, bias
+
+        # The norms' and the branches' gains go into the weights, which evens out what INT8 must hold.
+        def after_norm(norm: str, *names: str) -> tuple[Tensor, Tensor]:
+            (gain, shift), (weight, bias) = layer(norm), layer(*names)
+            return weight * gain, bias + (weight * shift).sum(1)
+
+        def before_gain(name: str, scale: str) -> tuple[Tensor, Tensor]:
+            (weight, bias), gain = layer(name), published[f"{self.prefix}{scale}.lambda1"]
+            return weight * gain[:, None], bias * gain
+
+        projections = (f"attention.attention.{name}" for name in ("query", "key", "value"))
+        qkv = self.qkv(normalised(tokens), *after_norm("norm1", *projections))
+        tokens = tokens + self.mix(_attend(qkv), *before_gain("attention.output.dense", "layer_scale1"))
+        hidden = functional.gelu(self.widen(normalised(tokens), *after_norm("norm2", "mlp.fc1")))
+        return tokens + self.narrow(hidden, *before_gain("mlp.fc2", "layer_scale2"))
+
+
+class Dinov2(nn.Module):
+    """The first `depth` blocks of the network."""
+
+    def __init__(self, tensors: dict[str, Tensor], depth: int, rank: int) -> None:
+        super().__init__()
+        self.published = Published(tensors)
+        self.blocks = nn.ModuleList(Block(number, rank) for number in range(depth))
+        for name, values in ("mean", IMAGENET_MEAN), ("std", IMAGENET_STD):
+            self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
+
+    def forward(self, rgb: Tensor, extra: Tensor) -> list[Tensor]:
+        """Each block's patch tokens. `rgb` runs from 0 to 1; `extra` sets the grid and is added to it."""
+        rows, columns = extra.shape[2:]
+        rgb = functional.interpolate(rgb, (rows * PATCH, columns * PATCH), mode="bilinear")
+        weight, bias = (
+            self.published[f"embeddings.patch_embeddings.projection.{p}"] for p in ("weight", "bias")
+        )
+        patches = functional.conv2d((rgb - self.mean) / self.std, weight, bias, PATCH)  # type: ignore[operator]
+        positions = self.published["embeddings.position_embeddings"]
+        grid = positions[:, 1:].unflatten(1, (37, 37)).permute(0, 3, 1, 2)
+        patches = (
+            patches + extra * EXTRA_SCALE + functional.interpolate(grid, (rows, columns), mode="bilinear")
+        )
+        summary = (self.published["embeddings.cls_token"] + positions[:, :1]).expand(rgb.shape[0], -1, -1)
+        tokens = torch.cat([summary, patches.flatten(2).transpose(1, 2)], 1)
+        outputs = []
+        for block in self.blocks:
+            tokens = block(tokens, self.published)
+            outputs.append(tokens[:, 1:])
+        return outputs
+
+
+def normalised(tokens: Tensor) -> Tensor:
+    return functional.layer_norm(tokens, (WIDTH,), eps=1e-6)
+
+
+def _attend(qkv: Tensor) -> Tensor:
+    query, key, value = qkv.split(WIDTH, -1)
+    if torch.onnx.is_in_onnx_export():
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::MultiHeadAttention",
+            [query, key, value],
+            {"num_heads": HEADS},
+            dtype=query.dtype,
+            shape=query.shape,
+            version=1,
+        )
+    heads = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
+    return functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
