@@ -41,7 +41,7 @@ class Detections:
         """The same boxes on a picture of another size, cut to its edges."""
         boxes = self.boxes * np.tile(np.divide(new, old), 2)
         moved = replace(self, boxes=boxes.clip(0, np.tile(new, 2)))
-        return moved[areas(moved.boxes) > 0]
+        return moved[(sides(moved.boxes) > 0).all(1)]
 
     def without_duplicates(self, max_iou: float) -> "Detections":
         """Greedy non-maximum suppression across all classes. The best score comes first."""

@@ -38,11 +38,7 @@ def read_deployment_sheet(path: Path) -> list[Entry]:
     keys = [column_key(title) for title in titles]
     if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
         raise InputError(f"{path}, line {header_line}: two columns are called {repeated}")
-    rows = [
-        (line, cells)
-        for line, cells in rows
-        if cells != titles and not (len(cells) == 1 and cells[0].startswith("#"))
-    ]
+    rows = [(line, cells) for line, cells in rows if cells != titles and not _is_remark(cells)]
     day_first = day_comes_first([cell for _, cells in rows for cell in cells])
     entries: dict[str, Entry] = {}
     for line, cells in rows:
@@ -66,6 +62,14 @@ def read_deployment_sheet(path: Path) -> list[Entry]:
     return list(entries.values())
 
 
+def _is_remark(cells: list[str]) -> bool:
+    """A comment or a row of totals."""
+    return (len(cells) == 1 and cells[0].startswith(("#", "`"))) or column_key(cells[0]) in (
+        "total",
+        "totals",
+    )
+
+
 def _note(entry: Entry, key: str, cell: str, day_first: bool | None) -> None:
     column = _TIME_COLUMN.fullmatch(key)
     if key in DATE_COLUMNS or (column and _LOOKS_LIKE_A_DATE.search(cell)):
@@ -78,7 +82,7 @@ def _note(entry: Entry, key: str, cell: str, day_first: bool | None) -> None:
             raise ValueError(f"{key} is {cell}, but this deployment was already given another value")
         return
     else:
-        value = decimal_point(cell)
+        value = cell if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) else decimal_point(cell)  # thousands?
     if entry.metadata.setdefault(key, value) != value:
         entry.metadata[key] += f"; {value}"
 

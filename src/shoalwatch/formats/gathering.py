@@ -1,6 +1,7 @@
 """What every label reader shares: checking boxes, mending small faults, and naming the rest."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,9 +43,9 @@ class Gatherer:
         self.drafts: dict[tuple[Path, int], Draft] = {}
         self.repairs: list[str] = []
 
-    def name(self, spelling: str) -> str:
+    def name(self, spelling: str | None) -> str:
         """Register a class. Spellings that differ only in case or spacing are one class."""
-        tidy = " ".join(spelling.split())
+        tidy = " ".join(unicodedata.normalize("NFC", str(spelling)).split()) if spelling is not None else ""
         if not tidy:
             raise ValueError("a class has no name")
         return self.names.setdefault(tidy.casefold(), tidy)

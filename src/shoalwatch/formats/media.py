@@ -84,4 +84,4 @@ def displayed_size(path: Path) -> Size:
 
 def frame_times(path: Path) -> np.ndarray:
     with naming(path), Video(path) as video:
-        return video.frame_times()
+        return video.stream.frame_times()

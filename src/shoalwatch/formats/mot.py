@@ -9,8 +9,6 @@ from shoalwatch.formats.sheet import numeric_rows, read_text, whole_number
 from shoalwatch.video.folders import media_below
 from shoalwatch.video.stills import is_still
 
-FRAME_FOLDERS = "img1", "img", "images", "frames"
-
 
 def read_mot(path: Path, into: Gatherer) -> None:
     media = MediaIndex(path)
@@ -22,8 +20,9 @@ def read_mot(path: Path, into: Gatherer) -> None:
                 raise ValueError(f"it has {len(cells)} columns, and MOT has 6 to 10")
             rows.append((line, whole_number(cells[0], "frame"), [*map(float, cells[2:])]))
 
-    folders = [media.root / name for name in FRAME_FOLDERS if (media.root / name).is_dir()]
-    images = [image for image in media_below(folders[0]) if is_still(image)] if folders else []
+    has_video = not all(map(is_still, media_below(media.root)))
+    places = [media.root / "img1", *([] if has_video else [media.root])]
+    images = next((media_below(place) for place in places if place.is_dir()), [])
     with reading(path):
         first = images[0] if images else media.video_for(path.name.partition(".")[0], media.root.name)
     count, size = len(images) or len(frame_times(first)), displayed_size(first)

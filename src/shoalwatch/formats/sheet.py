@@ -68,7 +68,7 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [cell.strip().replace("\N{NO-BREAK SPACE}", " ") for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

@@ -14,6 +14,7 @@ UNITS = {
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
 }
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)(?!\d)")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}(?!\d)")
 
 
@@ -27,7 +28,11 @@ def seconds(value: str | float, bare_unit: int | None = 1) -> float:
             raise ValueError(f"{value} is not a length of time")
         return float(value)
     text = value.strip().lower().replace(",", ".")
-    if re.fullmatch(_NUMBER, text):
+    if _THOUSANDS.match(value.strip()):
+        raise ValueError(
+            f"'{value}' could be thousands or a fraction: leave out the separator or a last digit"
+        )
+    if re.fullmatch(_NUMBER + r"(e[-+]?\d\d?)?", text):
         if bare_unit is None:
             raise ValueError(f"'{value}' has no unit: write {value}min or {value}s")
         return float(text) * bare_unit

@@ -25,6 +25,8 @@ def read_yolo_yaml(path: Path, train: Gatherer, val: Gatherer) -> None:
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
     with reading(path):
+        if not isinstance(written, dict):
+            raise ValueError("it should have entries such as `train:` and `names:`")
         config = {str(key).casefold(): value for key, value in written.items()}
         names = _names(config)
         splits = [(config.get("train"), train), (config.get("val") or config.get("validation"), val)]
@@ -112,7 +114,7 @@ def _names(config: dict[str, Any]) -> dict[int, str] | None:
         if isinstance(listed, dict)
         else enumerate(listed if isinstance(listed, list) else [listed])
     )
-    names = {int(number): str(name) for number, name in pairs}
+    names = {int(number): "" if name is None else str(name) for number, name in pairs}
     if int(config.get("nc", len(names))) != len(names):
         raise ValueError(f"nc is {config['nc']}, but {len(names)} classes are named")
     return names

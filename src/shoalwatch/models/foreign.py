@@ -119,7 +119,11 @@ class RfDetr(_Export):
         # Older exports carry no names. One class takes two slots there, and either may be the fish.
         unnamed = {slot: "fish" if slots <= 2 else f"class {slot}" for slot in range(slots)}
         names = {int(slot): name for slot, name in facts.get("class_id_to_name", {}).items()} or unnamed
-        names = {slot: name for slot, name in names.items() if name not in ("", "__background__")}
+        names = {
+            slot: name
+            for slot, name in names.items()
+            if slot < slots and name.strip("_") not in ("", "background")
+        }
         self.labels = list(dict.fromkeys(names.values()))
         self._slots, self._classes = (
             list(names),

@@ -27,6 +27,10 @@ class Shot:
     """False for a still, and for the first frame after a gap."""
 
 
+def of_stills(deployment: Deployment) -> bool:
+    return any(is_still(part.path) for part in deployment.parts if part.fingerprint)
+
+
 class Footage:
     """One pass over a deployment. Its account is whole once `shots` has run out."""
 
@@ -34,7 +38,7 @@ class Footage:
         self.deployment, self.rate = deployment, rate
         self.start_s = deployment.start_s
         self.end_s = deployment.start_s + (deployment.duration_s or math.inf)
-        self.stills = any(is_still(part.path) for part in deployment.parts if part.fingerprint)
+        self.stills = of_stills(deployment)
         self.problems: list[Problem] = []
         self.analysed_s = 0.0
         self._frames, self._damaged, self._unbroken = 0, False, False
@@ -80,7 +84,7 @@ class Footage:
         return max(end_s - start_s, 0)
 
     def _still_shots(self, detector: Detector) -> Iterator[Shot]:
-        """Stills are timed by their EXIF data. Each is a snapshot, so no window applies."""
+        """Stills are timed by their EXIF data."""
         parts = self.deployment.parts
         taken = [time for part in parts if (time := time_taken(part.path))] if len(parts) > 1 else []
         times = [float(place) for place in range(len(parts))]
@@ -96,7 +100,7 @@ class Footage:
             except InputError as error:
                 self._fail(parts[place], str(error))
             else:
-                yield Shot(Scene(frame, Views.still(frame.image)), place, self.start_s + times[place], False)
+                yield Shot(Scene(frame, Views.still(frame.image)), place, times[place], False)
 
     def _video_shots(self, detector: Detector) -> Iterator[Shot]:
         parts, offset_s = self.deployment.parts, 0.0

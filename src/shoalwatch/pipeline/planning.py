@@ -13,6 +13,7 @@ from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import fingerprint
 from shoalwatch.formats.deployment_sheet import Entry
 from shoalwatch.formats.media import best_matches, portable
+from shoalwatch.pipeline.footage import of_stills
 from shoalwatch.store.layout import is_generated
 from shoalwatch.video.chapters import chapter_of, chapters_between, recording_of
 from shoalwatch.video.folders import files_below, is_media
@@ -50,10 +51,15 @@ def plan(
     for name, count in Counter(deployment.name for deployment in deployments).items():
         if count > 1:
             raise UsageError(f"Two deployments would be called {name}. Give one another name in the sheet.")
-    for deployment in deployments:
-        if len({is_still(part.path) for part in deployment.parts if part.fingerprint}) > 1:
+    return [_checked(deployment) for deployment in deployments]
+
+
+def _checked(deployment: Deployment) -> Deployment:
+    if of_stills(deployment):
+        if not all(is_still(part.path) for part in deployment.parts if part.fingerprint):
             raise UsageError(f"Deployment {deployment.name} mixes videos and stills. Give each their own.")
-    return [replace(deployment, name=_printable(deployment.name)) for deployment in deployments]
+        deployment = replace(deployment, start_s=0.0, duration_s=None)  # a window is a stretch of video
+    return replace(deployment, name=_printable(deployment.name))
 
 
 def _find_files(inputs: list[Path]) -> dict[Path, PurePosixPath]:

@@ -7,17 +7,17 @@ from shoalwatch.core.detections import around, centres, iou, sides
 
 MEMORY_S = 2.0
 """How long a fish may go unseen and keep its track."""
-JITTER = 0.15
+JITTER = 0.2
 """How far a box's centre strays from the fish's, in body lengths."""
 SWERVE = 1.0
 """How far a fish strays from its course, in body lengths a second."""
 FIRST_SPEED = 2.0
 """The same for a fish whose course is not known yet."""
-COURSE_S = 0.15
+COURSE_S = 0.3
 """The time over which velocity is averaged."""
 COAST_S = 0.6
 """An unseen fish is taken to glide to a stop over about this long."""
-RESIZE = 0.3
+RESIZE = 0.4
 """The usual change in the logarithm of a box's side."""
 MOST_COST = 6.0
 WEAK_IOU = 0.3

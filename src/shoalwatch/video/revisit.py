@@ -24,4 +24,6 @@ def revisit(parts: list[Part], samples: np.ndarray, rows: list[int]) -> Iterator
 
 def _at_times(path: Path, times: set[float]) -> Iterator[Frame]:
     with Video(path) as video:
-        yield from video.frames(FOR_VIEWING, lambda _, time_s: time_s in times, min(times), max(times) + 1e-3)
+        yield from video.frames(
+            FOR_VIEWING, lambda _, time_s: time_s in times, min(times), max(times) + 1e-3, numbered=False
+        )

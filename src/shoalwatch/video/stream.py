@@ -1,0 +1,141 @@
+"""A file's video stream as PyAV gives it: packets, decoded pictures, and their times."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+
+from shoalwatch.core.errors import InputError
+
+INDEXED_FORMATS = "mov,mp4", "matroska"
+"""They hold one packet for each frame, and can be entered at any key frame."""
+
+
+class Stream:
+    """The largest video stream of an open file, to be read once."""
+
+    def __init__(self, path: Path) -> None:
+        self._container = _open(path)
+        cover = av.stream.Disposition.attached_pic
+        streams = [s for s in self._container.streams.video if s.codec_context and not s.disposition & cover]
+        if not streams:
+            self.close()
+            raise InputError("it holds no video track that can be decoded")
+        self._stream = max(streams, key=lambda stream: stream.width * stream.height)
+        self._stream.thread_type = "AUTO"
+        self._format = self._container.format.name
+        self._tick_s, self._first_stamp = float(self._stream.time_base or 0), self._stream.start_time or 0
+        # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
+        self._by_order = self._format == "avi" and self._stream.codec_context.has_b_frames
+        self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
+        self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
+        self.stored_to_s = 0.0
+        """The end of the last packet that was read."""
+
+    def close(self) -> None:
+        self._container.close()
+
+    def declared_duration(self) -> float | None:
+        """What the file says of its length, if it says."""
+        stream = self._stream
+        if self._format == "avi" and stream.frames:  # survives a cut, unlike the duration
+            return stream.frames * self._tick_s
+        if stream.duration:
+            return stream.duration * self._tick_s
+        if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+            hours, minutes, seconds = map(float, clock.groups())
+            return hours * 3600 + minutes * 60 + seconds - self._first_stamp * self._tick_s
+        if self._container.duration and len(self._container.streams) == 1:
+            return self._container.duration / av.time_base
+        return None
+
+    def frame_times(self) -> np.ndarray:
+        """The time of every frame, read from the packets without decoding them."""
+        packets = (packet for packet in self._packets() if packet is not None and not packet.is_discard)
+        stamps = np.sort([packet.dts or 0 if packet.pts is None else packet.pts for packet in packets])
+        return (stamps - stamps[:1]) * self._tick_s
+
+    def pictures(self, start_s: float, numbered: bool) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
+        """Each picture's index and time, from `start_s` or earlier. None is data that would not decode.
+
+        The start is reached sooner if the pictures need not be `numbered` rightly.
+        """
+        index, time_s = -1, -1 / self.fps
+        origin = None if self._by_order else self._stream.start_time
+        skipped: list[int] = []
+        for picture in self._decoded(self._from_key_frame(start_s, numbered, skipped)):
+            if picture is None:
+                yield index, time_s, None
+                continue
+            stamp = picture.dts if self._by_order else picture.pts
+            if index < 0:
+                index += sum(earlier < (stamp or 0) for earlier in skipped)
+            index, expected_s, stamped_s = index + 1, time_s + 1 / self.fps, -math.inf
+            if stamp is not None:
+                origin = stamp if origin is None else origin
+                if (stamp - origin) * self._tick_s < time_s - 1:  # joined recordings: the clock restarts
+                    origin = stamp - round(expected_s / self._tick_s)
+                stamped_s = (stamp - origin) * self._tick_s
+            time_s = max(stamped_s if stamped_s > time_s else expected_s, 0.0)
+            yield index, time_s, picture
+
+    def _decoded(self, packets: Iterator[av.Packet | None]) -> Iterator[av.VideoFrame | None]:
+        for packet in packets:
+            yield from [None] if packet is None else self._decode(packet)
+        yield from self._decode(None)
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | list[None]:
+        try:
+            return self._stream.decode(packet)
+        except av.FFmpegError:
+            return [None]
+
+    def _from_key_frame(
+        self, start_s: float, numbered: bool, skipped: list[int]
+    ) -> Iterator[av.Packet | None]:
+        """Packets from the last key frame before `start_s`. `skipped` gets the stamps of those before."""
+        packets, indexed = self._packets(), self._format.startswith(INDEXED_FORMATS)
+        countable = indexed or (self._format == "avi" and not self._by_order)  # .MTS may hold single fields
+        if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
+            start = self._first_stamp + start_s / self._tick_s
+            if indexed and not numbered:
+                with suppress(av.FFmpegError):
+                    self._container.seek(int(max(start - 1 / self._tick_s, 0)), stream=self._stream)
+            held: list[av.Packet | None] = []
+            for packet in packets:
+                stamp = None if packet is None else packet.pts
+                restarted = stamp is not None and skipped and (skipped[-1] - stamp) * self._tick_s > 1
+                if packet is None or stamp is None or stamp > start or restarted:
+                    held.append(packet)
+                    break
+                held = [packet] if packet.is_keyframe else [*held, packet]
+                skipped += [] if packet.is_discard else [stamp]
+            yield from held
+        yield from packets
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        try:
+            for packet in self._container.demux(self._stream):
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                    end = stamp + (packet.duration or 0) - self._first_stamp
+                    self.stored_to_s = max(self.stored_to_s, end * self._tick_s)
+                if packet.size:  # an empty packet repeats the last frame, but a decoder takes it for the end
+                    yield packet
+        except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
+            yield None
+
+
+def _open(path: Path) -> av.container.InputContainer:
+    try:
+        if path.stat().st_size == 0:
+            raise InputError("the file is empty")
+        # Only files may be opened: a playlist under a video's name must not reach the network.
+        return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+    except (av.InvalidDataError, av.EOFError) as error:
+        raise InputError("it is not a video, or its index is missing (a recording cut short)") from error
+    except (OSError, av.FFmpegError) as error:
+        raise InputError(str(error.strerror)) from error

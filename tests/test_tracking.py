@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from shoalwatch.core.detections import Detections, around
+from shoalwatch.measures.abundance import abundance
+from shoalwatch.tracking.sightings import Follower
+
+
+def fish(x, y=100, score=0.8, length=40, label=0):
+    return [*around(np.array([x, y]), np.array([length, 16])), score, label]
+
+
+def follow(frames, rate=5, follows_on=True):
+    follower = Follower(0.4, 0.4)
+    for index, frame in enumerate(frames):
+        rows = np.array(frame, float).reshape(-1, 6)
+        follower.add(index / rate, Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int)), follows_on)
+    return follower.finish()
+
+
+def counts(sightings, frames):
+    return np.bincount(sightings.samples[sightings.counted], minlength=frames).tolist()
+
+
+def test_a_fish_that_never_overlaps_itself_keeps_its_track():
+    assert set(follow([[fish(50 * step)] for step in range(20)]).tracks) == {1}
+
+
+def test_crossing_fish_keep_their_tracks():
+    sightings = follow([[fish(15 * step), fish(290 - 15 * step, 106)] for step in range(20)])
+    assert sightings.tracks.reshape(-1, 2).tolist() == [[1, 2]] * 20
+
+
+def test_a_resting_fish_counts_throughout():
+    sightings = follow([[fish(100, score=0.5)]] * 600)
+    assert counts(sightings, 600) == [1] * 600
+    assert set(sightings.tracks) == {1}
+
+
+def test_a_weak_frame_does_not_drop_a_fish():
+    assert (
+        counts(follow([[fish(100, score=0.25 if step == 5 else 0.75)] for step in range(10)]), 10) == [1] * 10
+    )
+
+
+def test_a_hidden_fish_returns_to_its_track():
+    assert set(follow([[] if 5 <= step < 10 else [fish(5 * step)] for step in range(15)]).tracks) == {1}
+
+
+def test_flicker_is_not_counted_but_a_clear_dart_is():
+    assert counts(follow([[], [], [], [fish(9, score=0.6)], [], [], []]), 7) == [0] * 7
+    assert max(counts(follow([[], [], [], [fish(9, score=0.85)], [], [], []]), 7)) == 1
+
+
+@pytest.mark.parametrize("sampling", [{"rate": 1}, {"follows_on": False}])
+def test_one_sighting_counts_where_there_could_be_no_other(sampling):
+    assert counts(follow([[], [fish(9, score=0.45)], [], []], **sampling), 4) == [0, 1, 0, 0]
+
+
+def test_a_box_on_half_a_fish_is_a_duplicate_but_a_small_fish_in_front_is_not():
+    assert counts(follow([[fish(100), fish(110, score=0.6, length=20)]] * 3), 3) == [1] * 3
+    assert counts(follow([[fish(100, length=200), fish(110, score=0.6, length=20)]] * 3), 3) == [2] * 3
+
+
+def test_a_track_has_one_class():
+    assert set(follow([[fish(100, label=label)] for label in (2, 2, 1, 2, 0)]).found.classes) == {2}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_track_has_two_boxes_in_a_frame(seed):
+    rng = np.random.default_rng(seed)
+    frames = [
+        [fish(*rng.uniform(0, 200, 2), rng.random()) for _ in range(rng.integers(12))] for _ in range(40)
+    ]
+    sightings = follow(frames)
+    assert len(set(zip(sightings.samples, sightings.tracks, strict=True))) == sum(map(len, frames))
+    assert (sightings.found.scores[sightings.counted] >= 0.4).all()
+
+
+def test_abundance_worked_example():
+    seen = abundance(np.array([0, 2, 3, 3, 0]), np.array([0, 30, 60, 90, 120]))
+    assert (seen.max_n, seen.max_n_time_s, seen.mean_count, seen.first_arrival_s) == (3, 60, 1.6, 30)

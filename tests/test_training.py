@@ -1,0 +1,148 @@
+import json
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from support import cli, shoalwatch_command, squares, table
+
+import shoalwatch
+from shoalwatch import UsageError
+from shoalwatch.core.detections import iou
+from shoalwatch.core.frame import with_area
+from shoalwatch.formats.label_sets import read_splits
+from shoalwatch.imaging.motion import Views
+from shoalwatch.models.detector import candidates
+from shoalwatch.models.loading import load_detector
+from shoalwatch.training.augment import Augmenter, Variety
+from shoalwatch.training.batches import batches, echoed
+from shoalwatch.training.cutouts import Cutout
+from shoalwatch.training.examples import store_examples
+from shoalwatch.training.losses import giou_loss
+from shoalwatch.training.recipes import shipped_network
+from shoalwatch.training.trainer import Schedule, Trainer
+from shoalwatch.video.stills import resized
+
+
+@pytest.fixture
+def square_examples(tmp_path):
+    Image.fromarray(squares(1)).save(tmp_path / "a.png")
+    (tmp_path / "a.txt").write_text(f"0 {36 / 320} {42 / 180} {32 / 320} {24 / 180}")
+    return store_examples(read_splits(tmp_path)[0], tmp_path / "stored")
+
+
+def bright_box(image):
+    rows, columns = np.nonzero(image[..., 1] > 150)
+    return [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+
+
+def test_boxes_stay_on_their_fish_through_zooms_flips_turns_and_echoes(square_examples):
+    variety = Variety(mosaic=0, turned=0.5, crowds=0, recoloured=0, degraded=0)
+    stream = echoed(
+        batches(Augmenter(square_examples, 320 * 180, variety, [], []), [(288, 192)], 2, 0),
+        torch.device("cpu"),
+    )
+    checked = 0
+    for _ in range(60):
+        for views, boxes, classes in zip(*next(stream), strict=True):
+            if classes[0] == 0:
+                assert boxes[0].tolist() == pytest.approx(bright_box(views.numpy()), abs=1.5)
+                checked += 1
+    assert checked > 60
+
+
+def test_pasted_fish_are_boxed_where_they_show(square_examples):
+    sprite = np.full((20, 50, 4), 255, np.uint8)
+    variety = Variety(mosaic=0, crowds=1, recoloured=0, degraded=0, still=0, shaken=0, resting=0)
+    augmenter, rng = (
+        Augmenter(square_examples, 320 * 180, variety, [[Cutout(sprite, 1)]], []),
+        np.random.default_rng(0),
+    )
+    canvases = [augmenter.picture((288, 192), rng) for _ in range(30)]
+    pasted = [
+        (canvas.views[0], box) for canvas in canvases for box in canvas.boxes[canvas.classes == 1].astype(int)
+    ]
+    assert len(pasted) > 60
+    for image, (left, top, right, bottom) in pasted:
+        inside = image[top:bottom, left:right, 1]
+        assert all(edge.max() > 33 for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
+
+
+def test_box_loss_equals_torchvision():
+    from torchvision.ops import generalized_box_iou_loss
+
+    corners = torch.rand(2, 100, 2, generator=torch.Generator().manual_seed(0)) * 50
+    first, second = torch.cat([corners, corners + 1 + corners.flip(1)], -1)
+    assert torch.allclose(giou_loss(first, second), generalized_box_iou_loss(first, second), atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["general", "fast"])
+def test_the_shipped_int8_graph_agrees_with_its_pytorch_weights(method):
+    network, detector = shipped_network(method, 1, None).eval(), load_detector(method)
+    image = next(shoalwatch.simulate(4, seed=12, arriving=False)).image
+    views = Views.still(resized(image, with_area((960, 540), network.pixels, network.multiple)))
+    with torch.no_grad():
+        scores, boxes = (output[0].numpy() for output in network(torch.from_numpy(views.stacked()[None])))
+    expected, found = candidates(scores, boxes, 0.4).without_duplicates(0.5), detector.detect(views, 0.3)
+    overlaps = iou(expected.boxes, found.boxes)
+    assert len(expected) == 4
+    assert (overlaps.max(1) > 0.8).all()
+    assert found.scores[overlaps.argmax(1)] == pytest.approx(expected.scores, abs=0.1)
+
+
+@pytest.mark.parametrize("method", ["general", "fast"])
+def test_steps_teach_a_network_something_new(square_examples, method):
+    """A white square in a corner is no fish to the shipped networks, until they are told so."""
+    torch.manual_seed(0)
+    trainer = Trainer(shipped_network(method, 2, None), Schedule(1e-3, frozen_norms=True))
+    variety = Variety(zoom=1, mosaic=0, crowds=0, recoloured=0, degraded=0)
+    batch = next(batches(Augmenter(square_examples, 192 * 96, variety, [], []), [(192, 96)], 2, 0))
+    for step in range(60):
+        trainer.progress = step / 60
+        trainer.step(batch)
+    scores, boxes = (output[0].numpy() for output in trainer.average(batch.views))
+    best = candidates(scores, boxes, 0.5)[:1]
+    assert best.classes.tolist() == [0]
+    assert iou(best.boxes, batch.boxes[0].numpy())[0, 0] > 0.7
+
+
+def test_a_killed_run_resumes_and_gives_a_model_that_analyses(simulated_labels, tmp_path, out):
+    model = tmp_path / "mine"
+    command = "train", "detector", simulated_labels, "-o", model
+    with subprocess.Popen(shoalwatch_command(*command, "--budget", "10m")) as first:
+        while not list(model.glob(".training/checkpoint-*.pt")) and first.poll() is None:
+            time.sleep(0.2)
+        first.kill()
+    assert cli(*command, "--method", "fast").returncode == 2
+    done = cli(*command, "--budget", "30s")
+    assert "Resuming from step" in done.stderr
+    assert sorted(path.name for path in model.iterdir()) == [
+        "card.json",
+        "network.onnx",
+        "weights.safetensors",
+    ]
+    card = json.loads((model / "card.json").read_text())
+    assert card["data"][0] == "labels.json: 20 frames, 60 fish"
+    assert "AP50" in card["scores"]["all"]
+    assert shoalwatch.analyse(simulated_labels.with_name("0.mp4"), out, detector=model).summary[0].max_n == 3
+    with pytest.raises(UsageError, match="already holds a model"):
+        shoalwatch.train_detector(simulated_labels, model)
+
+
+@pytest.mark.parametrize("method", ["general", "fast"])
+def test_several_classes_go_all_the_way_to_the_tables(simulated_labels, tmp_path, out, method):
+    coco = json.loads(simulated_labels.read_text())
+    coco["categories"] = [{"id": 1, "name": "=cod"}, {"id": 2, "name": "ling"}]
+    for annotation in coco["annotations"][::3]:
+        annotation["category_id"] = 2
+    labels = simulated_labels.with_name("two.json")
+    labels.write_text(json.dumps(coco))
+    card = shoalwatch.train_detector(labels, tmp_path / "model", method=method, budget=30)
+    assert card.labels == ["=cod", "ling"]
+    assert str(tmp_path.parent).encode() not in (tmp_path / "model" / "network.onnx").read_bytes()
+    shoalwatch.analyse(labels.with_name("0.mp4"), out, detector=tmp_path / "model", min_score=0.1)
+    summary = table(out / "summary.csv")
+    assert [row["taxon"] for row in summary] == ["'=cod", "ling"]
+    assert sum(int(row["max_n"]) for row in summary) >= 3
