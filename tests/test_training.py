@@ -17,10 +17,11 @@ from shoalwatch.imaging.motion import Views
 from shoalwatch.models.detector import candidates
 from shoalwatch.models.loading import load_detector
 from shoalwatch.training.augment import Augmenter, Variety
-from shoalwatch.training.batches import batches, echoed
+from shoalwatch.training.batches import Batch, batches, echoed
 from shoalwatch.training.cutouts import Cutout
 from shoalwatch.training.examples import store_examples
 from shoalwatch.training.losses import giou_loss
+from shoalwatch.training.methods.dense import cell_centres
 from shoalwatch.training.recipes import shipped_network
 from shoalwatch.training.trainer import Schedule, Trainer
 from shoalwatch.video.stills import resized
@@ -42,15 +43,25 @@ def test_boxes_stay_on_their_fish_through_zooms_flips_turns_and_echoes(square_ex
     variety = Variety(mosaic=0, turned=0.5, crowds=0, recoloured=0, degraded=0)
     stream = echoed(
         batches(Augmenter(square_examples, 320 * 180, variety, [], []), [(288, 192)], 2, 0),
-        torch.device("cpu"),
+        2,
     )
     checked = 0
     for _ in range(60):
-        for views, boxes, classes in zip(*next(stream), strict=True):
+        for views, boxes, classes in zip(*next(stream)[:3], strict=True):
             if classes[0] == 0:
                 assert boxes[0].tolist() == pytest.approx(bright_box(views.numpy()), abs=1.5)
                 checked += 1
     assert checked > 60
+
+
+def test_a_mirrored_lesson_stays_on_its_cells():
+    centres = cell_centres(torch.empty(1, 1, 3, 5))[None]
+    lesson = centres[..., :1], torch.cat([centres - 2, centres + 2], -1)
+    logits, boxes = (
+        Batch(torch.empty(1, 24, 40, 8), torch.zeros(1, 1, 4), torch.zeros(1, 1), lesson).mirrored().lesson
+    )
+    assert torch.equal(logits, 40 - lesson[0])
+    assert torch.equal(boxes, lesson[1])
 
 
 def test_pasted_fish_are_boxed_where_they_show(square_examples):

@@ -14,6 +14,10 @@ from shoalwatch.core.frame import Size
 from shoalwatch.imaging.motion import Views
 from shoalwatch.training.augment import Augmenter
 from shoalwatch.training.canvas import PADDING
+from shoalwatch.training.methods.dense import CELL, DenseDetector
+
+ECHO_DELAY = 16
+"""Fresh batches between one use of a batch and the next."""
 
 
 class Batch(NamedTuple):
@@ -21,9 +25,25 @@ class Batch(NamedTuple):
     boxes: Tensor
     classes: Tensor
     """A class, `IGNORE` or `PADDING` for each box."""
+    lesson: tuple[Tensor, Tensor] | None = None
+    """A teacher's logits and boxes for every cell."""
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(part.to(device, non_blocking=True) for part in self))
+        views, boxes, classes = (part.to(device, non_blocking=True) for part in self[:3])
+        return Batch(views, boxes, classes, self.lesson)
+
+    def mirrored(self) -> "Batch":
+        width = self.views.shape[2]
+
+        def boxes(old: Tensor) -> Tensor:
+            left, top, right, bottom = old.unbind(-1)
+            return torch.stack([width - right, top, width - left, bottom], -1)
+
+        def cells(old: Tensor) -> Tensor:
+            return old.unflatten(1, (-1, width // CELL)).flip(2).flatten(1, 2)
+
+        lesson = self.lesson and (cells(self.lesson[0]), cells(boxes(self.lesson[1])))
+        return Batch(self.views.flip(2), boxes(self.boxes), self.classes, lesson)
 
 
 class _Pictures(IterableDataset):
@@ -46,7 +66,7 @@ class _Pictures(IterableDataset):
         boxes, classes = np.zeros((self.count, most, 4), np.float32), np.full((self.count, most), PADDING)
         for row, (own_boxes, own_classes) in enumerate(labels):
             boxes[row, : len(own_boxes)], classes[row, : len(own_boxes)] = own_boxes, own_classes
-        return Batch(*map(torch.from_numpy, (np.stack(stacks), boxes, classes)))
+        return Batch(torch.from_numpy(np.stack(stacks)), torch.from_numpy(boxes), torch.from_numpy(classes))
 
 
 def batches(
@@ -59,14 +79,22 @@ def batches(
     return iter(DataLoader(pictures, batch_size=None, num_workers=workers, pin_memory=workers > 0))
 
 
-def echoed(stream: Iterator[Batch], device: torch.device) -> Iterator[Batch]:
-    """Use each batch again, mirrored, a little later: a GPU learns faster than processors make pictures."""
-    recent: deque[Batch] = deque()
+def taught(stream: Iterator[Batch], teacher: DenseDetector, device: torch.device) -> Iterator[Batch]:
+    teacher = teacher.to(device).eval()
     for batch in stream:
-        recent.append(batch.to(device))
-        yield recent[-1]
-        if len(recent) > 16:
-            views, boxes, classes = recent.popleft()
-            left, top, right, bottom = boxes.unbind(-1)
-            width = views.shape[2]
-            yield Batch(views.flip(2), torch.stack([width - right, top, width - left, bottom], -1), classes)
+        with torch.no_grad(), half_precision(device):
+            lesson = teacher.predict(teacher.cells(batch.views))
+        yield batch._replace(lesson=lesson)
+
+
+def echoed(stream: Iterator[Batch], uses: int) -> Iterator[Batch]:
+    """Use each batch several times, mirrored in turn, where making it costs more than learning from it."""
+    recent: deque[Batch] = deque(maxlen=ECHO_DELAY * (uses - 1) + 1)
+    for batch in stream:
+        recent.appendleft(batch)
+        for echo, earlier in enumerate(list(recent)[::ECHO_DELAY]):
+            yield earlier.mirrored() if echo % 2 else earlier
+
+
+def half_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda")

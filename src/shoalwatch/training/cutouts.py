@@ -32,7 +32,7 @@ def cut_out(examples: list[Example], rng: np.random.Generator) -> list[list[Cuto
         rows = np.flatnonzero(
             whole & alone & (sides(boxes).max(1) >= SHORTEST_PX) & (sides(boxes).min(1) > 12)
         )
-        candidates[example.labels.source] += [(example, row) for row in rows]
+        candidates[example.labels.source] += [(example, row) for row in rows.tolist()]
     shelves = []
     for fish in candidates.values():
         chosen = [fish[row] for row in np.sort(rng.permutation(len(fish))[:MOST_A_SOURCE])]

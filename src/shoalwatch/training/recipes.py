@@ -10,7 +10,7 @@ from shoalwatch.core.frame import Size
 from shoalwatch.core.threads import cores
 from shoalwatch.models.card import SHIPPED, WEIGHTS
 from shoalwatch.training.augment import Augmenter, Variety
-from shoalwatch.training.batches import Batch, batches, echoed
+from shoalwatch.training.batches import Batch, batches, echoed, taught
 from shoalwatch.training.cutouts import cut_out, drawn
 from shoalwatch.training.examples import Example
 from shoalwatch.training.methods import METHODS, Folder
@@ -30,13 +30,16 @@ class Recipe:
 def recipe_for(method: str, scratch: bool) -> Recipe:
     gpu = best_device().type == "cuda"
     if scratch:
-        sizes = (
-            [(480, 384), (576, 288), (384, 384), (384, 480), (576, 384)] if gpu else [(384, 288), (288, 384)]
-        )
-        return Recipe(Variety(), Schedule(METHODS[method].scratch_rate), sizes, 64 if gpu else 4)
+        schedule = Schedule(METHODS[method].scratch_rate)
+        if gpu:
+            return Recipe(
+                Variety(), schedule, [(480, 384), (576, 288), (384, 384), (384, 480), (576, 384)], 64
+            )
+        sizes = [(384, 288), (288, 384), (384, 384), (480, 288)]
+        return Recipe(Variety(), schedule, sizes, METHODS[method].cpu_batch)
     variety = Variety(zoom=1.35, mosaic=0.3, turned=0, crowds=0, shaken=0.05, recoloured=0.5, degraded=0.15)
     schedule = Schedule(METHODS[method].adapting_rate, frozen_norms=True)
-    return Recipe(variety, schedule, [(384, 288), (384, 384)], 16 if gpu else 2)
+    return Recipe(variety, schedule, [(384, 288), (384, 384)], 16 if gpu else METHODS[method].cpu_batch // 3)
 
 
 def shipped_network(method: str, classes: int, backbone: Folder) -> DenseDetector:
@@ -50,14 +53,23 @@ def shipped_network(method: str, classes: int, backbone: Folder) -> DenseDetecto
 
 
 def training_batches(
-    examples: list[Example], recipe: Recipe, pixels: int, classes: int, seed: int, workers: int | None = None
+    examples: list[Example],
+    recipe: Recipe,
+    network: DenseDetector,
+    seed: int,
+    teacher: DenseDetector | None = None,
+    workers: int | None = None,
 ) -> Iterator[Batch]:
+    """Endless batches on the best device. On a CPU, no core can be spared to make them in parallel."""
     rng, variety, device = np.random.default_rng(0), recipe.variety, best_device()
+    gpu, one_class = device.type == "cuda", network.score.out_channels == 1
     cutouts = cut_out(examples, rng) if variety.crowds else []
-    made_up = drawn(rng) if variety.crowds and variety.drawn and classes == 1 else []
-    augmenter = Augmenter(examples, pixels, variety, cutouts, made_up)
-    if device.type != "cuda":
-        return batches(augmenter, recipe.sizes, recipe.batch, seed)
-    return echoed(
-        batches(augmenter, recipe.sizes, recipe.batch, seed, workers or max(cores() - 1, 1)), device
+    made_up = drawn(rng) if variety.crowds and variety.drawn and one_class else []
+    augmenter = Augmenter(examples, network.pixels, variety, cutouts, made_up)
+    made = batches(
+        augmenter, recipe.sizes, recipe.batch, seed, (workers or max(cores() - 1, 1)) if gpu else 0
     )
+    stream: Iterator[Batch] = (batch.to(device) for batch in made)
+    if teacher:
+        return echoed(taught(stream, teacher, device), 4)
+    return echoed(stream, 2) if gpu else stream

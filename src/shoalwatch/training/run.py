@@ -103,17 +103,16 @@ class Run:
             )
 
     def _fit(self, network: DenseDetector, examples: list[Example], seconds: float) -> Trainer:
-        stop_at, classes = time.monotonic() + seconds, len(self.labels.names)
-        recipe = recipe_for(self.name, self.scratch)
-        taught = self.scratch and classes == 1 and self.method.teacher
-        trainer = Trainer(
-            network, recipe.schedule, shipped_network(taught, 1, self.backbone) if taught else None
-        )
+        stop_at, recipe = time.monotonic() + seconds, recipe_for(self.name, self.scratch)
+        teacher = None
+        if self.method.teacher and self.scratch and len(self.labels.names) == 1:
+            teacher = shipped_network(self.method.teacher, 1, self.backbone)
+        trainer = Trainer(network, recipe.schedule)
         if self.space.checkpoint.exists():
             trainer.resume(self.space.checkpoint)
             self.listener.say(f"Resuming from step {trainer.steps}, {trainer.progress:.0%} of the way.")
         self.listener.say(f"Training {self.name} on {len(examples)} frames, on the {trainer.device_name}.")
-        stream = training_batches(examples, recipe, network.pixels, classes, seed=trainer.steps)
+        stream = training_batches(examples, recipe, network, trainer.steps, teacher)
         seconds = (stop_at - time.monotonic()) * (1 - trainer.progress)
         if seconds < 1 and trainer.progress == 0:
             self.listener.say("The budget leaves next to no time to train. Give it a minute or more.")

@@ -10,12 +10,13 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from shoalwatch.training.batches import Batch
+from shoalwatch.training.batches import Batch, half_precision
 from shoalwatch.training.losses import label_loss, teacher_loss
 from shoalwatch.training.methods.dense import DenseDetector, cell_centres
 
 CHECKPOINT_EVERY_S = 20
 WARM_UP = 0.04
+TEACHER_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Schedule:
     weight_decay: float = 0.05
     frozen_norms: bool = False
     """Keep the batch norms' statistics, which a few small batches would only spoil."""
-    teacher_weight: float = 2.0
 
 
 def best_device() -> torch.device:
@@ -32,12 +32,9 @@ def best_device() -> torch.device:
 
 
 class Trainer:
-    def __init__(
-        self, network: DenseDetector, schedule: Schedule, teacher: DenseDetector | None = None
-    ) -> None:
+    def __init__(self, network: DenseDetector, schedule: Schedule) -> None:
         self.device, self.schedule = best_device(), schedule
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.teacher = teacher and teacher.to(self.device).eval()
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         """A running average of the weights: the model that is kept."""
         matrices = [p for p in network.parameters() if p.ndim > 1]
@@ -76,7 +73,7 @@ class Trainer:
         warmth = min(1, (self.progress + 0.002) / WARM_UP)
         for group in self.optimiser.param_groups:
             group["lr"] = self.schedule.rate * warmth * (0.51 + 0.49 * math.cos(math.pi * self.progress))
-        loss = self._loss(batch.to(self.device))
+        loss = self._loss(batch)
         self.optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
@@ -86,13 +83,11 @@ class Trainer:
         return loss.detach()
 
     def _loss(self, batch: Batch) -> Tensor:
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
+        with half_precision(self.device):
             cells = self.network.cells(batch.views)
             logits, boxes = self.network.predict(cells)
-            with torch.no_grad():
-                lesson = self.teacher and self.teacher.predict(self.teacher.cells(batch.views))
         loss = label_loss(logits, boxes, cell_centres(cells), batch.boxes, batch.classes)
-        return loss + self.schedule.teacher_weight * teacher_loss(logits, boxes, *lesson) if lesson else loss
+        return loss + TEACHER_WEIGHT * teacher_loss(logits, boxes, *batch.lesson) if batch.lesson else loss
 
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
         return {"network": self.network, "average": self.average, "optimiser": self.optimiser}

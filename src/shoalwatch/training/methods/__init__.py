@@ -25,17 +25,21 @@ class Method:
     """The shipped model that it learns from, when trained from scratch."""
     scratch_rate: float
     adapting_rate: float
+    cpu_batch: int
+    """Pictures in a step from scratch on a CPU. Adapting takes a third as many, for more steps."""
+
+
+def _general(classes: int, scratch: bool, backbone: Folder) -> General:
+    return General(classes, load_file(backbone_file(backbone)))
+
+
+def _fast(classes: int, scratch: bool, backbone: Folder) -> Fast:
+    return Fast(classes, imagenet=scratch)
 
 
 METHODS = {
-    "general": Method(
-        lambda classes, _, folder: General(classes, load_file(backbone_file(folder))),
-        REPOSITORY,
-        None,
-        2e-3,
-        5e-4,
-    ),
-    "fast": Method(lambda classes, scratch, _: Fast(classes, imagenet=scratch), None, "general", 2e-3, 5e-4),
+    "general": Method(_general, REPOSITORY, None, scratch_rate=2e-3, adapting_rate=7e-4, cpu_batch=6),
+    "fast": Method(_fast, None, "general", scratch_rate=1.2e-3, adapting_rate=4e-4, cpu_batch=9),
 }
 
 
