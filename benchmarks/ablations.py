@@ -23,8 +23,7 @@ from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.imaging.motion import Views
 from shoalwatch.metrics.detection import Matches, match
 from shoalwatch.models.backbone import backbone_file
-from shoalwatch.models.detector import candidates
-from shoalwatch.models.native import SAME_FISH_IOU
+from shoalwatch.models.native import one_box_a_fish
 from shoalwatch.training.augment import Variety
 from shoalwatch.training.examples import store_examples
 from shoalwatch.training.methods.general import General
@@ -76,7 +75,7 @@ def ap50(trainer, examples, still):
             )
             for example, scores, boxes in zip(batch, *outputs, strict=True):
                 found, truth = (
-                    candidates(scores, boxes, 0.03).without_duplicates(SAME_FISH_IOU),
+                    one_box_a_fish(scores, boxes, 0.03),
                     example.labels,
                 )
                 matches.append(match(found.rescaled(size, truth.size), truth.fish.boxes, truth.ignore))

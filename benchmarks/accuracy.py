@@ -80,7 +80,7 @@ def report(clips, threshold):
         )
         print_row(source, *precisions[-1], *counts)
     print_row("mean", *np.mean(precisions, 0))
-    print(f"Threshold {threshold}; the one with the least count error is {best_threshold(clips, 1)}.")
+    print(f"Threshold {threshold}; count error would choose {best_threshold(clips, 1)}.")
 
 
 def main():

@@ -1,8 +1,11 @@
 """Run a detector from a shoalwatch model folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from shoalwatch.core.detections import Detections
+import numpy as np
+
+from shoalwatch.core.detections import Detections, iou
 from shoalwatch.core.frame import Size, with_area
 from shoalwatch.imaging.motion import Views
 from shoalwatch.models.backbone import FILE, backbone_file
@@ -10,7 +13,16 @@ from shoalwatch.models.card import GRAPH, WEIGHTS, read_card
 from shoalwatch.models.detector import Detector, candidates
 from shoalwatch.models.runtime import Network
 
-SAME_FISH_IOU = 0.55
+SAME_FISH_IOU = 0.5
+VOTING_IOU = 0.55
+
+
+def one_box_a_fish(scores: np.ndarray, boxes: np.ndarray, floor: float) -> Detections:
+    """Many cells propose each fish. The best stands for them, with the weighted mean of their boxes."""
+    proposed = candidates(scores, boxes, floor)
+    best = proposed.without_duplicates(SAME_FISH_IOU)
+    votes = (iou(best.boxes, proposed.boxes) > VOTING_IOU) * (proposed.scores**2 + 1e-9)
+    return replace(best, boxes=votes @ proposed.boxes / votes.sum(1, keepdims=True).clip(1e-12))
 
 
 class NativeDetector(Detector):
@@ -26,4 +38,4 @@ class NativeDetector(Detector):
 
     def detect(self, views: Views, floor: float) -> Detections:
         scores, boxes = self.network.run(views.stacked()[None])
-        return candidates(scores[0], boxes[0], floor).without_duplicates(SAME_FISH_IOU)
+        return one_box_a_fish(scores[0], boxes[0], floor)

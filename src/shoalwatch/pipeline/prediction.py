@@ -23,6 +23,7 @@ from shoalwatch.video.labelled import frames_around, near_labels
 
 AP_FLOOR = 0.01
 THRESHOLDS = np.arange(0.2, 0.701, 0.02).round(2).tolist()
+AS_GOOD = 1.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +111,10 @@ def judge(
 
 
 def best_threshold(clips: list[Clip], classes: int) -> float:
-    """The threshold with the least count error, taken over it and its two neighbours."""
+    """The highest threshold whose count error is as good as the least.
+
+    The error is flat over a wide range, in whose low part false boxes make up for missed fish.
+    """
     costs = [counting_cost(judge(clips, classes, threshold, threshold, FLOOR)) for threshold in THRESHOLDS]
     smoothed = np.convolve(np.pad(costs, 1, "edge"), np.ones(3), "valid")
-    best = np.flatnonzero(np.isclose(smoothed, smoothed.min()))
-    return THRESHOLDS[best[len(best) // 2]]
+    return THRESHOLDS[np.flatnonzero(smoothed <= smoothed.min() * AS_GOOD)[-1]]

@@ -16,7 +16,7 @@ OWN_WEIGHT = 0.5
 FLICKER_S = 0.3
 SURE = 0.7
 """A fish that darts through is seen once, but clearly."""
-NESTED = 0.85
+NESTED = 0.75
 NESTED_AREA = 0.3
 """A box this far inside a better one, and at least this share of its area, is the same fish."""
 

@@ -24,7 +24,7 @@ from shoalwatch.training.trainer import Trainer
 from shoalwatch.training.workspace import Workspace
 from shoalwatch.video.stills import resized
 
-FIRST_THRESHOLD = 0.4
+FIRST_THRESHOLD = 0.35
 FISH_TO_SET_A_THRESHOLD = 50
 CALIBRATION_FRAMES = 32
 READING_SHARE, SCORING_SHARE = 0.3, 0.12
