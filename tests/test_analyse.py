@@ -132,6 +132,8 @@ def test_a_lost_chapter_is_a_gap(card, out, broken):
         2,
         4,
     )
+    squares_clip(card / "GX020001.MP4", [4, 4])
+    assert [(row.status, row.max_n) for row in shoalwatch.analyse(card, out).summary] == [("complete", 4)]
 
 
 def test_namesakes_stay_apart(tmp_path, out):

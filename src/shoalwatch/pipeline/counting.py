@@ -1,7 +1,6 @@
 """Run the detector over deployments and follow its boxes: footage in, analyses out."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,15 +10,14 @@ from shoalwatch.core.analysis import SAMPLE, Analysis, Problem, Sightings
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import Listener
-from shoalwatch.core.threads import ahead, in_parallel
 from shoalwatch.imaging.drawing import portrait, to_jpeg
+from shoalwatch.imaging.motion import Scene
 from shoalwatch.measures.abundance import by_taxon
 from shoalwatch.models.detector import Detector
+from shoalwatch.pipeline.detecting import detecting
 from shoalwatch.pipeline.footage import Footage, Shot
 from shoalwatch.tracking.sightings import FLOOR, Follower
 from shoalwatch.video.revisit import revisit
-
-FRAMES_AHEAD = 32
 
 
 def count_fish(
@@ -30,13 +28,10 @@ def count_fish(
     All of them flow through one decoding thread and one pool, so that short files keep every core busy.
     """
 
-    def shots() -> Iterator[tuple[Footage, Shot | None]]:
+    def work() -> Iterator[tuple[tuple[Footage, Shot | None], Scene | None]]:
         for footage in reels:
-            yield from ((footage, shot) for shot in footage.shots(detector))
-            yield footage, None
-
-    def detect(item: tuple[Footage, Shot | None]) -> Detections | None:
-        return detector.detect(item[1].scene.views, min(FLOOR, min_score)) if item[1] else None
+            yield from (((footage, shot), shot.scene) for shot in footage.shots(detector))
+            yield (footage, None), None  # so that footage with no frames has its turn too
 
     total, done = sum(footage.expected_frames for footage in reels), 0.0
 
@@ -46,10 +41,7 @@ def count_fish(
                 listener.advance("Counting", done + footage.frames_done(shot), total)
                 yield shot, found
 
-    with (
-        closing(ahead(shots(), FRAMES_AHEAD)) as decoded,
-        closing(in_parallel(detect, decoded, detector.network.lanes)) as detected,
-    ):
+    with detecting(work(), detector, min(FLOOR, min_score)) as detected:
         for footage, results in groupby(detected, lambda result: result[0][0]):
             follower = Follower(min_score, detector.threshold)
             yield _with_pictures(_followed(footage, reported(footage, results), follower, detector.labels))
@@ -65,7 +57,6 @@ def _followed(
     for shot, found in results:
         frame = shot.scene.frame
         scale = np.tile(np.divide(frame.scaled_size, frame.size), 2)
-        found = found.rescaled(frame.scaled_size, frame.size)
         samples.append((shot.part, frame.index, frame.time_s, shot.time_s, *frame.size))
         tracks = follower.add(shot.time_s, found, shot.follows_on)
         for row in np.flatnonzero(found.scores >= follower.min_score):

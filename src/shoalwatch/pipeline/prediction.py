@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -13,11 +12,10 @@ from shoalwatch.core.detections import Detections
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.labels import LabelledFrame, LabelSet
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.core.threads import ahead, in_parallel
 from shoalwatch.imaging.motion import Scene
 from shoalwatch.metrics.scoring import Judged, counting_cost
 from shoalwatch.models.detector import Detector
-from shoalwatch.pipeline.counting import FRAMES_AHEAD
+from shoalwatch.pipeline.detecting import detecting
 from shoalwatch.tracking.sightings import FLOOR, SUPPORT_S, Follower
 from shoalwatch.video.labelled import frames_around, near_labels
 
@@ -61,31 +59,21 @@ def predict(
     """Predictions for each file, with the names of their classes. It stops early at the deadline."""
     labels, classes = comparable(labels, detector)
 
-    def work() -> Iterator[tuple[int, Scene, LabelledFrame | None]]:
+    def work() -> Iterator[tuple[tuple[int, float, LabelledFrame | None], Scene]]:
         for number, labelled in enumerate(labels.by_file()):
             truths = {frame.index: frame for frame in labelled}
             scenes = detector.scenes(frames_around(labelled, detector.fit))
             for scene in near_labels(scenes, set(truths), SUPPORT_S):
-                yield number, scene, truths.get(scene.frame.index)
-
-    def detect(item: tuple[int, Scene, LabelledFrame | None]) -> Detections:
-        return detector.detect(item[1].views, AP_FLOOR)
+                truth = truths.get(scene.frame.index)
+                yield (number, scene.frame.time_s, truth and truth.rescaled(scene.frame.size)), scene
 
     clips: list[Clip] = []
     done = 0
-    with (
-        closing(ahead(work(), FRAMES_AHEAD)) as decoded,
-        closing(in_parallel(detect, decoded, detector.network.lanes)) as detected,
-    ):
+    with detecting(work(), detector, AP_FLOOR) as detected:
         for _, results in groupby(detected, lambda result: result[0][0]):
             clips.append([])
-            for (_, scene, truth), found in results:
-                found = replace(found, classes=classes[found.classes]).rescaled(
-                    scene.frame.scaled_size, scene.frame.size
-                )
-                clips[-1].append(
-                    Prediction(scene.frame.time_s, found, truth and truth.rescaled(scene.frame.size))
-                )
+            for (_, time_s, truth), found in results:
+                clips[-1].append(Prediction(time_s, replace(found, classes=classes[found.classes]), truth))
                 done += truth is not None
                 listener.advance("Scoring", done, len(labels.frames))
                 if done and time.monotonic() > deadline:

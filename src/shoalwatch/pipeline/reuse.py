@@ -50,7 +50,7 @@ def work_left(
             kept.append(replace(old, metadata=metadata))
         elif not difference and statuses[new.name] == "complete":
             kept.append(replace(new, metadata=metadata))
-        elif not difference:  # the fault may have been the card reader's, or a fresh copy may be whole
+        elif statuses[new.name] == "partial" and _is_another_copy(old, new):
             listener.say(f"Trying {new.name} again: it was partial.")
             left.append(replace(new, metadata=metadata))
         elif overwrite:
@@ -74,6 +74,13 @@ def _changes(old: Settings, new: Settings) -> list[str]:
         (old.min_score != new.min_score, f"--min-score {old.min_score:g}"),
     )
     return [words for differs, words in comparisons if differs]
+
+
+def _is_another_copy(old: Deployment, new: Deployment) -> bool:
+    """Whether the same files were copied again, and may be whole this time."""
+    return [part.path.name for part in old.parts] == [part.path.name for part in new.parts] and (
+        not _difference(replace(old, parts=new.parts), new)
+    )
 
 
 def _difference(old: Deployment, new: Deployment) -> str | None:

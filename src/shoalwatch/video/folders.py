@@ -8,7 +8,9 @@ from pathlib import Path
 from shoalwatch.video.reader import VIDEO_ENDINGS
 from shoalwatch.video.stills import IMAGE_ENDINGS
 
-SYSTEM_FOLDERS = frozenset({"$recycle.bin", "system volume information", "__macosx", "thmbnl", "@eadir"})
+SYSTEM_FOLDERS = frozenset(
+    {"$recycle.bin", "system volume information", "__macosx", "thmbnl", "@eadir", "lost+found"}
+)
 
 
 def natural_order(path: Path) -> list[str]:
