@@ -61,7 +61,7 @@ def make_clip(source, path, seconds):
     print(f"{seconds} s at {megabits:.1f} Mbit/s, {len(os.sched_getaffinity(0))} cores")
 
 
-def whole_commands(folder, seconds, repeats):
+def whole_commands(folder, seconds, repeats, every_frame):
     ours, theirs = [SHOALWATCH, "analyse", "clip.mp4", "-o", "out"], [PEER_PYTHON, HERE / "peer_yolo.py"]
     commands = {
         "Decoding alone": [sys.executable, "-c", DECODE, "clip.mp4"],
@@ -76,6 +76,8 @@ def whole_commands(folder, seconds, repeats):
     print_header("Command", "Times real time", "Share of decoding's speed", "Peak memory, MB")
     results = []
     for name, command in commands.items():
+        if "every frame" in name and not every_frame:
+            continue
         results.append(timed(command, folder, repeats))
         print_row(name, seconds / results[-1][0], results[0][0] / results[-1][0], round(results[-1][1]))
     return results[1]
@@ -110,14 +112,19 @@ def networks_alone(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--source", type=Path, default=DATA / "hd" / "mangrove-1080p.mp4")
+    parser.add_argument("--clip", type=Path, help="a finished clip of that length, to use as it is")
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--every-frame", action="store_true", help="also time the runs on every frame")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        make_clip(options.source, folder / "clip.mp4", options.seconds)
+        if options.clip:
+            shutil.copyfile(options.clip, folder / "clip.mp4")
+        else:
+            make_clip(options.source, folder / "clip.mp4", options.seconds)
         run_peer("peer_yolo.py", "export", cwd=folder)
-        seconds, megabytes = whole_commands(folder, options.seconds, options.repeats)
+        seconds, megabytes = whole_commands(folder, options.seconds, options.repeats, options.every_frame)
         networks_alone(folder)
         help_s, _ = timed([SHOALWATCH, "--help"], folder, 9)
     print(f"\n--help: {help_s:.2f} s")

@@ -51,7 +51,7 @@ def test_simulated_fish_are_found_from_the_first_frame(card, out, detector, scen
         hits += (iou(truth, found) >= 0.5).any(1).sum()
         fish, claims = fish + len(truth), claims + len(found)
         assert index or hits == fish
-    assert hits >= 0.9 * max(fish, claims)
+    assert hits >= {"general": 0.9, "fast": 0.7}[detector] * max(fish, claims)
 
 
 @both

@@ -44,20 +44,25 @@ class LowRankUpdate(nn.Module):
         self.int8 = False
 
     def forward(self, tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        up = self.up * (0.5 * weight.square().sum(1, keepdim=True).sqrt())
+        up = self.up * (0.5 * torch.linalg.vector_norm(weight, dim=1, keepdim=True))
         if not torch.onnx.is_in_onnx_export():
             flat = tokens.flatten(0, 1)
             updated = torch.addmm(functional.linear(flat, weight, bias), flat @ self.down.T, up.T)
             return updated.unflatten(0, tokens.shape[:2])
-        merged = (weight + up @ self.down).T
+        # The runtime holds every step's result until it has loaded, so steps of a weight's size are few.
+        merged = torch.addmm(weight, up, self.down)
         if not self.int8:
-            return tokens @ merged + bias
-        step = merged.abs().amax(0) / WEIGHT_LEVELS
+            return tokens @ merged.T + bias
+        step = torch.maximum(merged.amax(1), -merged.amin(1)) / WEIGHT_LEVELS
+        operands = [merged, step, torch.zeros_like(step, dtype=torch.int8)]
+        rounded = torch.onnx.ops.symbolic(
+            "QuantizeLinear", operands, {"axis": 0}, dtype=torch.int8, shape=merged.shape
+        )
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            [tokens, (merged / step).round().to(torch.int8), step, None, bias],
+            [tokens, rounded.T, step, None, bias],
             dtype=tokens.dtype,
-            shape=[*tokens.shape[:2], merged.shape[1]],
+            shape=[*tokens.shape[:2], merged.shape[0]],
             version=1,
         )
 
@@ -73,16 +78,15 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor, published: Published) -> Tensor:
         def layer(*names: str) -> tuple[Tensor, Tensor]:
-            weight, bias = (
-                torch.cat([published[f"{self.prefix}{name}.{part}"] for name in names])
-                for part in ("weight", "bias")
+            weights, biases = (
+                [published[f"{self.prefix}{name}.{part}"] for name in names] for part in ("weight", "bias")
             )
-            return weight, bias
+            return (torch.cat(weights), torch.cat(biases)) if names[1:] else (weights[0], biases[0])
 
         # The norms' and the branches' gains go into the weights, which evens out what INT8 must hold.
         def after_norm(norm: str, *names: str) -> tuple[Tensor, Tensor]:
             (gain, shift), (weight, bias) = layer(norm), layer(*names)
-            return weight * gain, bias + (weight * shift).sum(1)
+            return weight * gain, bias + weight @ shift
 
         def before_gain(name: str, scale: str) -> tuple[Tensor, Tensor]:
             (weight, bias), gain = layer(name), published[f"{self.prefix}{scale}.lambda1"]
