@@ -30,12 +30,13 @@ def record(folder, name, export, boxes, scores, labels):
 
 def yolo(folder, name, config, **options):
     from ultralytics import YOLO
-    from ultralytics.nn.tasks import DetectionModel, SegmentationModel
+    from ultralytics.nn.tasks import DetectionModel, PoseModel, SegmentationModel
 
     torch.manual_seed(0)
-    network = (SegmentationModel if "seg" in config else DetectionModel)(config, nc=2, verbose=False)
-    network.names, network.args = {0: "cod", 1: "ling"}, {}
-    network.task = "segment" if "seg" in config else "detect"
+    task = "segment" if "seg" in config else "pose" if "pose" in config else "detect"
+    kind = {"segment": SegmentationModel, "pose": PoseModel, "detect": DetectionModel}[task]
+    network = kind(config, nc=2, verbose=False)
+    network.names, network.args, network.task = {0: "cod", 1: "ling"}, {}, task
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1
@@ -67,4 +68,5 @@ if __name__ == "__main__":
     yolo(target, "yolo11", "yolo11n.yaml")
     yolo(target, "yolo26-end-to-end", "yolo26n.yaml", nms=False)
     yolo(target, "yolov8-masks-any-size", "yolov8n-seg.yaml", dynamic=True)
+    yolo(target, "yolo11-keypoints", "yolo11n-pose.yaml")
     rfdetr(target)

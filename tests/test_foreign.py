@@ -25,7 +25,9 @@ def exports(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["yolo11", "yolo26-end-to-end", "yolov8-masks-any-size", "rfdetr"])
+@pytest.mark.parametrize(
+    "name", ["yolo11", "yolo26-end-to-end", "yolov8-masks-any-size", "yolo11-keypoints", "rfdetr"]
+)
 def test_analyse_gives_the_tools_own_boxes(exports, out, name):
     theirs = json.loads((exports / f"{name}.json").read_text())
     floor = 0.95 * min(theirs["scores"])

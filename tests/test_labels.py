@@ -9,7 +9,7 @@ from support import DATA, needs_data
 
 from shoalwatch import InputError, UsageError
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.training.splitting import check_apart, split
+from shoalwatch.training.detection.splitting import check_apart, split
 from shoalwatch.video.writer import write_video
 
 BOX = [100, 50, 300, 150]

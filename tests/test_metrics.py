@@ -23,7 +23,7 @@ def xywh(boxes):
 
 
 def judged(truth, found, ignore=(), clip="a", classes=1):
-    frame = LabelledFrame(Path(clip), 0, (400, 400), truth, np.reshape(ignore, (-1, 4)), [], clip, "all")
+    frame = LabelledFrame(Path(clip), 0, (400, 400), truth, np.reshape(ignore, (-1, 4)), clip, "all")
     return Judged(frame, found, found.scores >= 0.5, classes)
 
 

@@ -82,7 +82,7 @@ def test_damaged_and_newer_models_are_refused(tmp_path):
         load_detector(model)
     with pytest.raises(ModelError, match="not an ONNX model"):
         load_detector(model / "network.onnx")
-    (model / "card.json").write_text(json.dumps({**card, "format_version": 2}))
+    (model / "card.json").write_text(json.dumps({**card, "format_version": 99}))
     with pytest.raises(ModelError, match="newer"):
         load_detector(model)
     with pytest.raises(ModelError, match="not a whole model folder"):

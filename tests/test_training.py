@@ -11,20 +11,20 @@ from support import cli, shoalwatch_command, squares, table
 import shoalwatch
 from shoalwatch import UsageError
 from shoalwatch.core.detections import iou
-from shoalwatch.core.frame import with_area
+from shoalwatch.core.frame import resized, with_area
 from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.imaging.motion import Views
 from shoalwatch.models.detector import candidates
 from shoalwatch.models.loading import load_detector
-from shoalwatch.training.augment import Augmenter, Variety
-from shoalwatch.training.batches import Batch, batches, echoed
-from shoalwatch.training.cutouts import Cutout
-from shoalwatch.training.examples import store_examples
-from shoalwatch.training.losses import giou_loss
+from shoalwatch.training.detection.augment import Augmenter, Variety
+from shoalwatch.training.detection.batches import batches, echoed
+from shoalwatch.training.detection.cutouts import Cutout
+from shoalwatch.training.detection.examples import store_examples
+from shoalwatch.training.detection.recipes import shipped_network
 from shoalwatch.training.methods.dense import cell_centres
-from shoalwatch.training.recipes import shipped_network
+from shoalwatch.training.methods.dense_losses import giou_loss
+from shoalwatch.training.methods.detector import Batch
 from shoalwatch.training.trainer import Schedule, Trainer
-from shoalwatch.video.stills import resized
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def bright_box(image):
 
 
 def test_boxes_stay_on_their_fish_through_zooms_flips_turns_and_echoes(square_examples):
-    variety = Variety(mosaic=0, turned=0.5, crowds=0, recoloured=0, degraded=0)
+    variety = Variety(zoom=1.6, turned=0.5)
     stream = echoed(
         batches(Augmenter(square_examples, 320 * 180, variety, [], []), [(288, 192)], 2, 0),
         2,
@@ -66,7 +66,7 @@ def test_a_mirrored_lesson_stays_on_its_cells():
 
 def test_pasted_fish_are_boxed_where_they_show(square_examples):
     sprite = np.full((20, 50, 4), 255, np.uint8)
-    variety = Variety(mosaic=0, crowds=1, recoloured=0, degraded=0, still=0, shaken=0, resting=0)
+    variety = Variety(zoom=1.6, crowds=1)
     augmenter, rng = (
         Augmenter(square_examples, 320 * 180, variety, [[Cutout(sprite, 1)]], []),
         np.random.default_rng(0),
@@ -108,7 +108,7 @@ def test_steps_teach_a_network_something_new(square_examples, method):
     """A white square in a corner is no fish to the shipped networks, until they are told so."""
     torch.manual_seed(0)
     trainer = Trainer(shipped_network(method, 2, None), Schedule(1e-3, frozen_norms=True))
-    variety = Variety(zoom=1, mosaic=0, crowds=0, recoloured=0, degraded=0)
+    variety = Variety()
     batch = next(batches(Augmenter(square_examples, 192 * 96, variety, [], []), [(192, 96)], 2, 0))
     for step in range(60):
         trainer.progress = step / 60
@@ -151,7 +151,8 @@ def test_several_classes_go_all_the_way_to_the_tables(simulated_labels, tmp_path
         annotation["category_id"] = 2
     labels = simulated_labels.with_name("two.json")
     labels.write_text(json.dumps(coco))
-    card = shoalwatch.train_detector(labels, tmp_path / "model", method=method, budget=30)
+    tuning = {"tune": "engo", "trials": 3} if method == "fast" else {}
+    card = shoalwatch.train_detector(labels, tmp_path / "model", method=method, budget=30, **tuning)
     assert card.labels == ["=cod", "ling"]
     assert str(tmp_path.parent).encode() not in (tmp_path / "model" / "network.onnx").read_bytes()
     shoalwatch.analyse(labels.with_name("0.mp4"), out, detector=tmp_path / "model", min_score=0.1)

@@ -20,18 +20,22 @@ if TYPE_CHECKING:
     from shoalwatch.models.backbone import fetch
     from shoalwatch.models.loading import list_models
     from shoalwatch.pipeline.analyse import analyse
+    from shoalwatch.pipeline.classify import classify
     from shoalwatch.pipeline.demo import demo
     from shoalwatch.pipeline.evaluate import evaluate
     from shoalwatch.training.detector import train_detector
+    from shoalwatch.training.species import train_species
 
 _HOMES = {
     "analyse": "pipeline.analyse",
+    "classify": "pipeline.classify",
     "demo": "pipeline.demo",
     "evaluate": "pipeline.evaluate",
     "fetch": "models.backbone",
     "list_models": "models.loading",
     "simulate": "imaging.simulator",
     "train_detector": "training.detector",
+    "train_species": "training.species",
 }
 
 __all__ = [
@@ -42,12 +46,14 @@ __all__ = [
     "UsageError",
     "__version__",
     "analyse",
+    "classify",
     "demo",
     "evaluate",
     "fetch",
     "list_models",
     "simulate",
     "train_detector",
+    "train_species",
 ]
 
 

@@ -7,6 +7,8 @@ import typer
 from typer import Argument, Option
 
 import shoalwatch
+from shoalwatch.cli.options import Backbone, Detector, Group, MinScore, Output, call
+from shoalwatch.cli.training import train
 
 app = typer.Typer(
     help="Find, track and count fish in underwater and fish-farm video.",
@@ -16,17 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-train = typer.Typer(help="Fit a model to your own labels.", no_args_is_help=True)
 app.add_typer(train, name="train")
-
-_MODEL_HELP = "general, fast, a model folder, or a YOLO or RF-DETR .onnx file."
-Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
-Detector = Annotated[str, Option(metavar="MODEL", help=_MODEL_HELP)]
-MinScore = Annotated[
-    float | None, Option(metavar="P", help="The lowest score that counts. [default: the model's]")
-]
-Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
-Labels = Annotated[Path, Argument(metavar="DATA", help="COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels.")]
 
 
 def _show_version(asked: bool) -> None:
@@ -47,10 +39,9 @@ def demo(
     output: Output = Path("shoalwatch-demo"), detector: Detector = "general", backbone: Backbone = None
 ) -> None:
     """Simulate a short clip and analyse it."""
+    outcome = call(shoalwatch.demo, locals())
     from shoalwatch.cli import terminal
 
-    with terminal.Display() as display:
-        outcome = shoalwatch.demo(output, detector=detector, backbone=backbone, listener=display)
     print(f"The simulated clip's true MaxN is {outcome.true_max_n}.")
     terminal.show_results(outcome.results)
 
@@ -61,6 +52,9 @@ def analyse(
     output: Output,
     rate: Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")] = "5",
     detector: Detector = "general",
+    species: Annotated[
+        str | None, Option(metavar="MODEL", help="Name each track: reef23, or a model folder.")
+    ] = None,
     min_score: MinScore = None,
     start: Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")] = "0",
     duration: Annotated[
@@ -76,76 +70,49 @@ def analyse(
     backbone: Backbone = None,
 ) -> None:
     """Count the fish in videos, images or folders."""
+    results = call(shoalwatch.analyse, locals())
     from shoalwatch.cli import terminal
 
-    with terminal.Display() as display:
-        results = shoalwatch.analyse(
-            inputs,
-            output,
-            rate=rate,
-            detector=detector,
-            min_score=min_score,
-            start=start,
-            duration=duration,
-            deployments=deployments,
-            render=render,
-            overwrite=overwrite,
-            backbone=backbone,
-            listener=display,
-        )
     terminal.show_results(results)
     raise typer.Exit(3 if results.incomplete else 0)
 
 
-@train.command()
-def detector(
-    data: Labels,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")],
-    method: Annotated[str, Option(metavar="NAME", help="general or fast.")] = "general",
-    val: Annotated[
-        Path | None, Option(metavar="DATA", help="Labels to score on. [default: split DATA]")
+@app.command()
+def classify(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Pictures of one fish each, or folders.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="CSV", help="The table to write.")],
+    model: Annotated[str, Option("--model", metavar="MODEL", help="reef23, or a model folder.")],
+    min_score: MinScore = None,
+    explain: Annotated[
+        Path | None, Option(metavar="DIR", help="Write pictures of what each guess rests on.")
     ] = None,
-    budget: Annotated[str, Option(metavar="TIME", help="How long the whole command may take.")] = "5m",
-    scratch: Annotated[
-        bool, Option("--scratch", help="Start from the backbone alone, not our weights.")
-    ] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model in that folder.")] = False,
     backbone: Backbone = None,
 ) -> None:
-    """Teach a detector your site. After a kill, the same command resumes."""
+    """Name the fish in pictures."""
+    rows = call(shoalwatch.classify, locals())
     from shoalwatch.cli import terminal
 
-    with terminal.Display() as display:
-        card = shoalwatch.train_detector(
-            data,
-            output,
-            method=method,
-            val=val,
-            budget=budget,
-            scratch=scratch,
-            overwrite=overwrite,
-            backbone=backbone,
-            listener=display,
-        )
-    terminal.show_card(card)
-    print(f"Use it with: shoalwatch analyse INPUT -o DIR --detector {output.absolute()}")
+    terminal.show_names(rows, output)
+    raise typer.Exit(3 if any(row.problem for row in rows) else 0)
 
 
 @app.command()
 def evaluate(
-    data: Labels,
+    data: Annotated[Path, Argument(metavar="DATA", help="Labels, in any form that `train` reads.")],
     output: Output,
-    model: Detector = "general",
+    model: Annotated[
+        str, Option("--model", metavar="MODEL", help="A shipped name, a model folder or an .onnx file.")
+    ] = "general",
     min_score: MinScore = None,
+    group: Group = None,
     backbone: Backbone = None,
 ) -> None:
-    """Score a detector against labels."""
+    """Score a model against labels."""
+    scores = call(shoalwatch.evaluate, locals())
     from shoalwatch.cli import terminal
 
-    with terminal.Display() as display:
-        scores = shoalwatch.evaluate(
-            data, output, model=model, min_score=min_score, backbone=backbone, listener=display
-        )
     terminal.show_scores(scores, output)
 
 

@@ -2,8 +2,9 @@
 
 import textwrap
 import time
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -11,12 +12,15 @@ from rich.table import Table
 
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.times import clock
+from shoalwatch.measures.summary import worth_showing
 from shoalwatch.store.layout import EVALUATION
 
 if TYPE_CHECKING:
+    from shoalwatch.metrics.classification import ClassScores
     from shoalwatch.metrics.scoring import Scores
     from shoalwatch.models.card import Card
-    from shoalwatch.pipeline.analyse import Results
+    from shoalwatch.pipeline.classify import Named
+    from shoalwatch.pipeline.publishing import Results
 
 LOG_EVERY_S = 10
 MOST_ROWS = 40
@@ -86,7 +90,7 @@ def show_results(results: "Results") -> None:
             "" if row.max_n_time_s is None else clock(row.max_n_time_s),
             row.status,
         ]
-        for row in results.summary
+        for row in worth_showing(results.summary)
     ]
     _print_table(["Deployment", "Taxon", "MaxN", "At", "Status"], rows)
     errors = _console(stderr=True)
@@ -95,7 +99,25 @@ def show_results(results: "Results") -> None:
     print(f"Report: {results.report.absolute()}")
 
 
-def show_scores(scores: "Scores", folder: Path) -> None:
+def show_scores(scores: "Scores | ClassScores", folder: Path) -> None:
+    if hasattr(scores, "parts"):
+        _show_detection_scores(cast("Scores", scores))
+    else:
+        for name, value in scores.in_brief().items():
+            print(f"{name.capitalize()}: {value}")
+    print(f"Report: {(folder / EVALUATION).absolute()}")
+
+
+def show_names(rows: list["Named"], table: Path) -> None:
+    counts = Counter(row.taxon for row in rows if row.taxon)
+    _print_table(["Taxon", "Pictures"], [[taxon, str(count)] for taxon, count in counts.most_common()])
+    for row in rows:
+        if row.problem:
+            _console(stderr=True).print(f"Problem: {row.file}: {row.problem}", soft_wrap=True)
+    print(f"Table: {table.absolute()}")
+
+
+def _show_detection_scores(scores: "Scores") -> None:
     rows = [
         [
             name,
@@ -106,7 +128,8 @@ def show_scores(scores: "Scores", folder: Path) -> None:
     ]
     _print_table(["Source", "AP50", "Precision", "Recall", "MaxN error"], rows)
     print(f"Mean AP50 over sources: {100 * scores.mean_ap50:.1f}")
-    print(f"Report: {(folder / EVALUATION).absolute()}")
+    if masks := scores.in_brief().get("masks"):
+        print(f"Masks: {masks}")
 
 
 def show_card(card: "Card") -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,13 @@ SAMPLE = np.dtype(
 
 
 @dataclass(frozen=True)
+class Model:
+    name: str
+    checksum: str
+    labels: list[str]
+
+
+@dataclass(frozen=True)
 class Settings:
     """What a folder's results depend on, besides the footage and its windows."""
 
@@ -35,6 +42,7 @@ class Settings:
     min_score: float
     version: str
     device: str
+    species: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +101,13 @@ class Sightings:
         return self[slice(*np.searchsorted(self.samples, [sample, sample + 1]))]
 
 
+class Name(NamedTuple):
+    taxon: str
+    score: float
+    best_guess: str
+    """The same as the taxon, unless that is `unknown`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     deployment: Deployment
@@ -107,3 +122,5 @@ class Analysis:
     """JPEG of the samples that prove each MaxN."""
     portraits: dict[int, bytes] = field(default_factory=dict)
     """JPEG of each counted track."""
+    names: dict[int, Name] = field(default_factory=dict)
+    """What the species model made of each counted track."""

@@ -1,11 +1,14 @@
 """Scored boxes, and the geometry that goes with them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from shoalwatch.core.frame import Size
+
+NO_OUTLINE = np.empty((0, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,8 @@ class Detections:
     scores: np.ndarray = field(default_factory=lambda: np.empty(0))
     classes: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     """Positions in the model's list of labels."""
+    outlines: np.ndarray | None = None
+    """If any box has a mask: for each, the points of a polygon, or `NO_OUTLINE`. See `ragged`."""
 
     def __post_init__(self) -> None:
         count = len(self.scores)
@@ -29,18 +34,27 @@ class Detections:
     @classmethod
     def joined(cls, parts: list["Detections"]) -> "Detections":
         columns = ((part.boxes, part.scores, part.classes) for part in [cls(), *parts])
-        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+        boxes, scores, classes = map(np.concatenate, zip(*columns, strict=True))
+        if all(part.outlines is None for part in parts):
+            return cls(boxes, scores, classes)
+        return cls(boxes, scores, classes, ragged(each for part in parts for each in part.each_outline()))
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, rows: Any) -> "Detections":
-        return Detections(self.boxes[rows], self.scores[rows], self.classes[rows])
+        outlines = None if self.outlines is None else self.outlines[rows]
+        return Detections(self.boxes[rows], self.scores[rows], self.classes[rows], outlines)
+
+    def each_outline(self) -> list[np.ndarray]:
+        return [NO_OUTLINE] * len(self) if self.outlines is None else list(self.outlines)
 
     def rescaled(self, old: Size, new: Size) -> "Detections":
         """The same boxes on a picture of another size, cut to its edges."""
-        boxes = self.boxes * np.tile(np.divide(new, old), 2)
-        moved = replace(self, boxes=boxes.clip(0, np.tile(new, 2)))
+        outlines = self.outlines
+        if outlines is not None:
+            outlines = ragged(scaled(outline, old, new).clip(0, new) for outline in outlines)
+        moved = replace(self, boxes=scaled(self.boxes, old, new).clip(0, np.tile(new, 2)), outlines=outlines)
         return moved[(sides(moved.boxes) > 0).all(1)]
 
     def without_duplicates(self, max_iou: float) -> "Detections":
@@ -52,6 +66,16 @@ class Detections:
             if keep[row]:
                 keep &= ~same_fish[row]
         return ranked[keep]
+
+
+def ragged(outlines: Iterable[np.ndarray]) -> np.ndarray:
+    """An array of arrays of different lengths, which is indexed like the boxes."""
+    return np.fromiter(outlines, object)
+
+
+def scaled(places: np.ndarray, old: Size, new: Size) -> np.ndarray:
+    """Points or boxes, on a picture of another size."""
+    return places * np.tile(np.divide(new, old), places.shape[-1] // 2)
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 MOST_ASPECT = 16
@@ -43,3 +44,9 @@ def with_area(size: Size, pixels: float, multiple: int = 1) -> Size:
 def at_most(pixels: float) -> Fit:
     """Shrinks a larger picture to about this area, and leaves a smaller one as it is."""
     return lambda size: size if size[0] * size[1] <= pixels else with_area(size, pixels, 2)
+
+
+def resized(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    return cv2.resize(
+        image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
+    )

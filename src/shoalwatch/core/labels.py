@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.detections import Detections
+from shoalwatch.core.detections import Detections, scaled
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Size
 from shoalwatch.core.listener import Listener
@@ -24,8 +24,6 @@ class LabelledFrame:
     fish: Detections
     ignore: np.ndarray
     """Boxes in which nothing is either right or wrong."""
-    outlines: list[np.ndarray]
-    """For each fish, the points of its polygon; none where only a box was drawn."""
     group: str
     """Frames of one group are too alike to be split between training and validation."""
     source: str
@@ -39,9 +37,11 @@ class LabelledFrame:
                 f"{self.path} is displayed at {size[0]}x{size[1]}, but its labels are for a picture of "
                 f"another shape, {self.size[0]}x{self.size[1]}. Was it turned or cropped after labelling?"
             )
-        fish = replace(self.fish, boxes=self.fish.boxes * np.tile(scale, 2))
-        outlines = [outline * scale for outline in self.outlines]
-        return replace(self, size=size, fish=fish, ignore=self.ignore * np.tile(scale, 2), outlines=outlines)
+        return self.stretched(size)
+
+    def stretched(self, size: Size) -> "LabelledFrame":
+        fish, ignore = self.fish.rescaled(self.size, size), scaled(self.ignore, self.size, size)
+        return replace(self, size=size, fish=fish, ignore=ignore)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """COCO JSON, with images or with frames of videos."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from shoalwatch.core.errors import reading
-from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer
+from shoalwatch.core.frame import Size
+from shoalwatch.core.masks import joined, traced
+from shoalwatch.formats.gathering import Draft, Gatherer
 from shoalwatch.formats.media import MediaIndex, displayed_size
 
 
@@ -32,8 +35,9 @@ def read_coco(path: Path, into: Gatherer) -> None:
                 if str(annotation[key]) not in known:
                     raise ValueError(f"its {key} is {annotation[key]}, which the file does not list")
             name = None if int(annotation.get("iscrowd") or 0) else names[str(annotation["category_id"])]
-            box, outline = _shape(annotation)
-            into.box(drafts[str(annotation["image_id"])], f"{path}, annotation {number}", box, name, outline)
+            draft = drafts[str(annotation["image_id"])]
+            box, outline = _shape(annotation, draft.size)
+            into.box(draft, f"{path}, annotation {number}", box, name, outline)
 
 
 def _frame(image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, into: Gatherer) -> Draft:
@@ -51,12 +55,38 @@ def _frame(image: dict[str, Any], video: dict[str, Any] | None, media: MediaInde
     return into.frame(file, size, index, str(site), str(image.get("source") or ""))
 
 
-def _shape(annotation: dict[str, Any]) -> tuple[list[float], np.ndarray]:
-    parts = annotation.get("segmentation")
-    polygons = [np.array(part, float).reshape(-1, 2) for part in parts] if isinstance(parts, list) else []
-    outline = polygons[0] if len(polygons) == 1 else NO_OUTLINE
-    if polygons and not annotation.get("bbox"):
-        points = np.concatenate(polygons)
-        return [*points.min(0), *points.max(0)], outline
+def _shape(annotation: dict[str, Any], size: Size) -> tuple[list[float], np.ndarray]:
+    parts = annotation.get("segmentation") or []
+    if isinstance(parts, dict):
+        outline = traced(_run_length_mask(parts, size))
+    else:
+        outline = joined([np.array(part, float).reshape(-1, 2) for part in parts])
+    if len(outline) and not annotation.get("bbox"):
+        return [*outline.min(0), *outline.max(0)], outline
     left, top, width, height = map(float, annotation["bbox"])
     return [left, top, left + width, top + height], outline
+
+
+def _run_length_mask(runs: dict[str, Any], size: Size) -> np.ndarray:
+    width, height = size
+    if list(runs["size"]) != [height, width]:
+        raise ValueError(
+            f"its mask has the height and width {runs['size']}, but its image is {width}x{height}"
+        )
+    lengths = np.array(_unpacked(runs["counts"]) if isinstance(runs["counts"], str) else runs["counts"])
+    if lengths.sum() != width * height:
+        raise ValueError("its mask's runs do not add up to its image")
+    return np.repeat(np.arange(len(lengths)) % 2 > 0, lengths).reshape(width, height).T
+
+
+def _unpacked(text: str) -> list[int]:
+    """COCO's compressed runs: signed numbers in five bits a letter, each added to the run before last.
+
+    pycocotools decodes these in C without checking them, and a damaged file can crash it.
+    """
+    lengths: list[int] = []
+    for word in re.findall("[P-o]*[0-O]", text):
+        number = sum((ord(letter) - 48 & 31) << 5 * place for place, letter in enumerate(word))
+        number -= (ord(word[-1]) - 48 >= 16) << 5 * len(word)
+        lengths.append(number + (lengths[-2] if len(lengths) > 2 else 0))
+    return lengths

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, reading
-from shoalwatch.formats.sheet import column_key, decimal_point, rows_from
+from shoalwatch.core.errors import reading
+from shoalwatch.formats.sheet import Table, decimal_point
 from shoalwatch.formats.times import UNITS, day_comes_first, iso_date, seconds
 
 NAME_COLUMNS = "deployment", "deployment_id", "deployment_name", "opcode", "sample"
@@ -29,45 +29,24 @@ class Entry:
 
 
 def read_deployment_sheet(path: Path) -> list[Entry]:
-    def is_header(cells: list[str]) -> bool:
-        return len(cells) > 1 and any(column_key(cell) in NAME_COLUMNS + FILE_COLUMNS for cell in cells)
+    def is_header(keys: list[str]) -> bool:
+        return len(keys) > 1 and any(key in NAME_COLUMNS + FILE_COLUMNS for key in keys)
 
-    (header_line, titles), *rows = rows_from(
-        path, is_header, "header row with `deployment` or `file` and another column"
-    )
-    keys = [column_key(title) for title in titles]
-    if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
-        raise InputError(f"{path}, line {header_line}: two columns are called {repeated}")
-    rows = [(line, cells) for line, cells in rows if cells != titles and not _is_remark(cells)]
-    day_first = day_comes_first([cell for _, cells in rows for cell in cells])
+    table = Table(path, is_header, "header row with `deployment` or `file` and another column")
+    day_first = day_comes_first([cell for _, cells in table.rows for cell in cells])
     entries: dict[str, Entry] = {}
-    for line, cells in rows:
+    for line, row in table:
         with reading(path, f"line {line}"):
-            if any(cell and not key for cell, key in zip(cells, keys + [""] * len(cells), strict=False)):
-                raise ValueError(
-                    "a value stands in a column with no title. Quote text that holds the separator."
-                )
-            row = {key: cell for key, cell in zip(keys, cells, strict=False) if cell}
             name = next((row.pop(key) for key in NAME_COLUMNS if key in row), "")
             listed = next((row.pop(key) for key in FILE_COLUMNS if key in row), "")
-            if not name and (not listed or set(keys) & set(NAME_COLUMNS)):
+            if not name and (not listed or set(table.keys) & set(NAME_COLUMNS)):
                 raise ValueError("the row names no deployment. Repeat the name on each of its rows.")
             entry = entries.setdefault((name or listed).casefold(), Entry(name))
             entry.files += [file.strip() for file in re.split(r"[;|\n]", listed) if file.strip()]
             for key, cell in row.items():
                 _note(entry, key, cell, day_first)
             _check_window(entry.times)
-    if not entries:
-        raise InputError(f"{path}: there are no rows under the header")
     return list(entries.values())
-
-
-def _is_remark(cells: list[str]) -> bool:
-    """A comment or a row of totals."""
-    return (len(cells) == 1 and cells[0].startswith(("#", "`"))) or column_key(cells[0]) in (
-        "total",
-        "totals",
-    )
 
 
 def _note(entry: Entry, key: str, cell: str, day_first: bool | None) -> None:

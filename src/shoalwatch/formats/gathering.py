@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.detections import Detections
+from shoalwatch.core.detections import NO_OUTLINE, Detections, ragged
 from shoalwatch.core.frame import Size
 from shoalwatch.core.labels import LabelledFrame, LabelSet
 from shoalwatch.video.stills import is_still
@@ -17,7 +17,6 @@ ROUNDING_PX = 1.0
 """Formats disagree by a pixel about where an image starts. That much is cut off without a word."""
 LEAST_SHARE_INSIDE = 0.5
 """A box with less inside its image is in other units, or belongs to another image."""
-NO_OUTLINE = np.empty((0, 2))
 
 _FRAME_NUMBER = re.compile(r"[\W_]*(?:frame|f)?[\W_]*\d+$", re.IGNORECASE)
 _ROBOFLOW_ENDING = re.compile(r"_(?:jpe?g|png)\.rf\.\w+$", re.IGNORECASE)
@@ -45,7 +44,7 @@ class Gatherer:
 
     def name(self, spelling: str | None) -> str:
         """Register a class. Spellings that differ only in case or spacing are one class."""
-        tidy = " ".join(unicodedata.normalize("NFC", str(spelling)).split()) if spelling is not None else ""
+        tidy = tidied(str(spelling)) if spelling is not None else ""
         if not tidy:
             raise ValueError("a class has no name")
         return self.names.setdefault(tidy.casefold(), tidy)
@@ -53,7 +52,7 @@ class Gatherer:
     def frame(self, path: Path, size: Size, index: int = 0, site: str = "", source: str = "") -> Draft:
         if min(size) <= 0 or index < 0:
             raise ValueError(f"frame {index} of size {size[0]}x{size[1]} cannot exist")
-        draft = Draft(path, index, size, site or _recording(path), source or "all")
+        draft = Draft(path, index, size, site or recording_by_name(path), source or "all")
         return self.drafts.setdefault((path, index), draft)
 
     def box(
@@ -69,6 +68,8 @@ class Gatherer:
         shown = f"the box from ({left:g}, {top:g}) to ({right:g}, {bottom:g})"
         if not np.isfinite(box).all() or right < left or bottom < top:
             raise ValueError(f"{shown} has no proper width and height")
+        if not np.isfinite(outline).all():
+            raise ValueError("its outline has a point that is not a number")
         if right == left or bottom == top:
             self.repairs.append(f"{where}: left out a box with no area")
             return
@@ -84,7 +85,10 @@ class Gatherer:
         elif (key := (self.name(name), cut)) in draft.fish:
             self.repairs.append(f"{where}: left out a repeated box")
         else:
-            draft.fish[key] = outline
+            corners_only = len(outline) <= 5 and all(len(set(axis)) <= 2 for axis in outline.T)
+            draft.fish[key] = (
+                NO_OUTLINE if corners_only else outline
+            )  # some tools write each box as a polygon
 
     def finished(self) -> LabelSet:
         """The set. Classes that no box uses are dropped: exports often list one that is only a heading."""
@@ -94,14 +98,17 @@ class Gatherer:
         for draft in self.drafts.values():
             boxes = np.array([box for _, box in draft.fish], float).reshape(-1, 4)
             classes = np.array([names.index(name) for name, _ in draft.fish], int)
-            fish = Detections(boxes, np.ones(len(boxes)), classes)
-            ignore, outlines = np.array(draft.ignore, float).reshape(-1, 4), list(draft.fish.values())
+            outlines = ragged(draft.fish.values()) if any(map(len, draft.fish.values())) else None
+            fish = Detections(boxes, np.ones(len(boxes)), classes, outlines)
+            ignore = np.array(draft.ignore, float).reshape(-1, 4)
             frames.append(
-                LabelledFrame(
-                    draft.path, draft.index, draft.size, fish, ignore, outlines, draft.group, draft.source
-                )
+                LabelledFrame(draft.path, draft.index, draft.size, fish, ignore, draft.group, draft.source)
             )
         return LabelSet(names, frames, self.repairs)
+
+
+def tidied(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def frames_that_were_viewed(with_boxes: set[int]) -> list[int]:
@@ -115,7 +122,7 @@ def frames_that_were_viewed(with_boxes: set[int]) -> list[int]:
     return list(range(min(with_boxes), max(with_boxes) + 1)) if dense else sorted(with_boxes)
 
 
-def _recording(path: Path) -> str:
+def recording_by_name(path: Path) -> str:
     """The video that a file is, or that a still was cut from, as far as its name tells."""
     if not is_still(path):
         return str(path)

@@ -14,6 +14,7 @@ from shoalwatch.formats.viame import read_viame
 from shoalwatch.formats.voc import read_voc
 from shoalwatch.formats.yolo import names_beside, read_yolo_images, read_yolo_yaml
 from shoalwatch.video.folders import files_below
+from shoalwatch.video.reader import VIDEO_ENDINGS
 from shoalwatch.video.stills import is_still
 
 
@@ -43,6 +44,21 @@ def read_held_out(data: str | Path) -> LabelSet:
     """The validation split if there is one, or else everything."""
     train, val = read_splits(data)
     return val if val.frames else train
+
+
+def holds_boxes(files: list[Path]) -> bool:
+    """Whether these files look like a set of labelled boxes, and not just pictures."""
+    stills = {file.stem for file in files if is_still(file)}
+    endings = {file.suffix.lower() for file in files}
+    return (
+        len(files) == 1 > len(stills)
+        or bool(endings & {".yaml", ".yml", ".xml"})
+        or (bool(endings & VIDEO_ENDINGS) and ".csv" in endings)
+        or any(
+            _is_coco(file) or _is_mot(file) or (file.suffix == ".txt" and file.stem in stills)
+            for file in files
+        )
+    )
 
 
 def _reader(path: Path, media: MediaIndex) -> Callable[[Path, Gatherer], None]:

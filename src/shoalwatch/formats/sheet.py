@@ -2,13 +2,18 @@
 
 import csv
 import io
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, reading
+from shoalwatch.core.errors import InputError, UsageError, reading
 
 SEPARATORS = ",;\t|"
+HEADER_WITHIN = 8192
+_ESCAPED = re.compile("'[-+=@]")
+"""As our own tables guard text that a spreadsheet would run."""
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
@@ -28,10 +33,80 @@ def decimal_point(cell: str) -> str:
     return cell.replace(",", ".") if re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", cell) else cell
 
 
+def number(cell: str) -> float:
+    """With a decimal point or comma. `1,250` could be either of two numbers, and is refused."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise ValueError(f"'{cell}' could be thousands or a fraction: leave out the comma, or use a point")
+    try:
+        value = float(decimal_point(cell))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"'{cell}' is not a number")
+    return value
+
+
 def whole_number(cell: str | float, what: str) -> int:
-    if not float(cell).is_integer():
+    value = number(cell) if isinstance(cell, str) else float(cell)
+    if not value.is_integer():
         raise ValueError(f"the {what} {cell} is not a whole number")
-    return int(float(cell))
+    return int(value)
+
+
+class Table:
+    """A sheet with a header. Each row maps its columns' keys to the cells that are not blank."""
+
+    def __init__(self, path: Path, is_header: Callable[[list[str]], bool], expected: str) -> None:
+        """`is_header` is asked of a row's cells, as keys."""
+        self.path = path
+        (line, titles), *rows = rows_from(path, lambda cells: is_header([*map(column_key, cells)]), expected)
+        self.keys = [column_key(title) for title in titles]
+        if repeated := next((key for key in self.keys if key and self.keys.count(key) > 1), None):
+            raise InputError(f"{path}, line {line}: two columns are called {repeated}")
+        self.rows = [(line, cells) for line, cells in rows if cells != titles and not _is_remark(cells)]
+        if not self.rows:
+            raise InputError(f"{path}: there are no rows under the header")
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
+        for line, cells in self.rows:
+            row = {key: cell for key, cell in zip_longest(self.keys, cells, fillvalue="") if cell}
+            if "" in row and (self.keys[0] or row[""] != cells[0]):  # R and pandas leave row numbers untitled
+                raise InputError(
+                    f"{self.path}, line {line}: a value stands in a column with no title. "
+                    "Quote text that holds the separator."
+                )
+            yield (
+                line,
+                {
+                    key: cell.removeprefix("'") if _ESCAPED.match(cell) else cell
+                    for key, cell in row.items()
+                    if key
+                },
+            )
+
+    def column(self, title: str, option: str) -> str:
+        if (key := column_key(title)) not in self.keys:
+            raise UsageError(f"{option}: {self.path} has no column {title}. It has {', '.join(self.keys)}.")
+        return key
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """A comment or a row of totals."""
+    return (len(cells) == 1 and cells[0].startswith(("#", "`"))) or column_key(cells[0]) in (
+        "total",
+        "totals",
+    )
+
+
+def has_header(path: Path, is_header: Callable[[list[str]], bool]) -> bool:
+    """Whether one of a file's first lines is such a header. It decides only which reader to use."""
+    with reading(path), path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(HEADER_WITHIN).replace("\0", "").splitlines()
+    return any(is_header([*map(column_key, re.split(f"[{SEPARATORS}]", line))]) for line in lines)
+
+
+def first_of(row: dict[str, str], keys: Iterable[str]) -> str:
+    return next((row[key] for key in keys if key in row), "")
 
 
 def numeric_rows(path: Path, also_spaces: bool = False) -> list[Row]:

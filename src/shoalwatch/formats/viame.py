@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.errors import InputError, reading
-from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer, frames_that_were_viewed
+from shoalwatch.core.masks import joined
+from shoalwatch.formats.gathering import Draft, Gatherer, frames_that_were_viewed
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
 from shoalwatch.formats.sheet import Row, numeric_rows, read_text, whole_number
 from shoalwatch.formats.times import seconds
@@ -33,8 +34,8 @@ def read_viame(path: Path, into: Gatherer) -> None:
         drafts = _video_drafts(path, rows, frames, media, into)
     for line, cells in rows:
         with reading(path, f"line {line}"):
-            polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith("(poly)")]
-            outline = np.array(polygons[0], float).reshape(-1, 2) if len(polygons) == 1 else NO_OUTLINE
+            polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith(("(poly)", "(hole)"))]
+            outline = joined([np.array(points, float).reshape(-1, 2) for points in polygons])
             name = names[int(float(cells[0]))] or "unknown"
             into.box(drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], name, outline)
 

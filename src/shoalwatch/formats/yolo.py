@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from shoalwatch.core.detections import around
+from shoalwatch.core.detections import NO_OUTLINE, around
 from shoalwatch.core.errors import InputError, reading
-from shoalwatch.formats.gathering import NO_OUTLINE, Draft, Gatherer
+from shoalwatch.formats.gathering import Draft, Gatherer
 from shoalwatch.formats.media import displayed_size, portable
 from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
 from shoalwatch.video.folders import files_below, media_below

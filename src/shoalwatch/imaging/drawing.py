@@ -1,12 +1,13 @@
 """Boxes on pictures, and pictures as JPEG."""
 
 import colorsys
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import around, centres, sides
+from shoalwatch.core.detections import NO_OUTLINE, around, centres, sides
+from shoalwatch.core.frame import resized, with_area
+from shoalwatch.core.masks import filled
 
 Colour = tuple[int, int, int]
 INK, PAPER = (16, 24, 32), (255, 255, 255)
@@ -31,10 +32,15 @@ def track_colour(track: int) -> Colour:
     return red, green, blue
 
 
-def draw_box(image: np.ndarray, box: Sequence[float], colour: Colour, label: str = "") -> None:
+def draw_box(
+    image: np.ndarray, box: np.ndarray, colour: Colour, label: str = "", outline: np.ndarray = NO_OUTLINE
+) -> None:
     left, top, right, bottom = (round(value) for value in box)
     thickness = 1 if max(image.shape) < 700 else 2
     cv2.rectangle(image, (left, top), (right, bottom), colour, thickness)
+    if len(outline):
+        inside = filled(outline, image.shape[1::-1])
+        image[inside] = 0.6 * image[inside] + 0.4 * np.array(colour)
     if label:
         draw_tag(image, label, (left, top), colour)
 
@@ -48,10 +54,31 @@ def draw_tag(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colo
     cv2.putText(image, text, (left + 2, bottom - drop), _FONT, scale, INK, 1, cv2.LINE_AA)
 
 
-def portrait(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """A small picture of what is in a box, with a little around it."""
+def crop(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """What is in a box, with a little around it."""
     left, top, right, bottom = around(centres(box), sides(box) * 1.2 + 6).clip(0).astype(int)
-    crop = image[top:bottom, left:right]
-    scale = min(1, PORTRAIT_PX / max(crop.shape))
-    size = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
-    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
+    return image[top:bottom, left:right]
+
+
+def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
+    """A copy whose longer side is at most this."""
+    scale = min(1, longest / max(image.shape[:2]))
+    size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
+    return resized(image, size)
+
+
+def portrait(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return shrunk(crop(image, box), PORTRAIT_PX)
+
+
+def explained(image: np.ndarray, heat: np.ndarray, caption: str) -> np.ndarray:
+    """The picture, and beside it the same with a heat map laid over it."""
+    size = with_area((image.shape[1], image.shape[0]), 300 * 300)
+    image, warmth = (
+        resized(image, size),
+        cv2.resize(heat / max(heat.max(), 1e-9), size, interpolation=cv2.INTER_CUBIC),
+    )
+    colours = cv2.applyColorMap((warmth.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
+    both = np.hstack([image, cv2.addWeighted(image, 0.55, colours, 0.45, 0)])
+    draw_tag(both, caption, (0, 0))
+    return both

@@ -3,12 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from shoalwatch.core.frame import Frame
+from shoalwatch.core.frame import Frame, Size, resized
 
 NEIGHBOUR_S = 0.19
 """Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
@@ -19,27 +18,44 @@ BACKGROUND_FRAMES = 15
 CHANNELS = 8
 
 
-class Views(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Views:
     """Four RGB pictures of one size. Where one is not known, the image stands in for it."""
 
     image: np.ndarray
     background: np.ndarray
     before: np.ndarray
     after: np.ndarray
+    foreground: np.ndarray | None = None
+    """A background mixture's mask, at any size, for the detectors that take one."""
 
     @classmethod
     def still(cls, image: np.ndarray) -> "Views":
         return cls(image, image, image, image)
 
-    def stacked(self) -> np.ndarray:
-        """Height x width x 8, uint8: RGB, its difference from the background, two grey differences."""
+    @property
+    def pictures(self) -> tuple[np.ndarray, ...]:
+        return self.image, self.background, self.before, self.after
+
+    def resized(self, size: Size) -> "Views":
+        return Views(*(resized(picture, size) for picture in self.pictures), foreground=self.foreground)  # type: ignore[misc]
+
+    def stacked(self, channels: int = CHANNELS) -> np.ndarray:
+        """Height x width x 8, uint8: RGB, its difference from the background, two grey differences.
+
+        A ninth channel, if asked for, is the foreground.
+        """
         now, before, after = (
             cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in (self.image, self.before, self.after)
         )
         pairs = (self.image, self.background), (now, before), (now, after)
         planes = [self.image, *(cv2.addWeighted(ours, 3, theirs, -3, 128) for ours, theirs in pairs)]
-        stack = np.empty((*now.shape, CHANNELS), np.uint8)
-        cv2.mixChannels(planes, [stack], np.repeat(np.arange(CHANNELS), 2).tolist())
+        if channels > CHANNELS:
+            planes.append(
+                np.zeros_like(now) if self.foreground is None else resized(self.foreground, now.shape[::-1])
+            )
+        stack = np.empty((*now.shape, channels), np.uint8)
+        cv2.mixChannels(planes, [stack], np.repeat(np.arange(channels), 2).tolist())
         return stack
 
 

@@ -1,11 +1,12 @@
 """A deployment's results in a row for each taxon."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis, Status
-from shoalwatch.measures.abundance import by_taxon
+from shoalwatch.measures.abundance import Abundance
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class SummaryRow:
     metadata: dict[str, str] = field(default_factory=dict)
 
 
-def summarise(analysis: Analysis) -> list[SummaryRow]:
+def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[SummaryRow]:
     deployment = analysis.deployment
     if analysis.status == "unreadable":
         return [
@@ -37,7 +38,7 @@ def summarise(analysis: Analysis) -> list[SummaryRow]:
             for taxon in analysis.taxa
         ]
     fish, rows = analysis.sightings[analysis.sightings.counted], []
-    for label, (taxon, seen) in enumerate(by_taxon(analysis).items()):
+    for label, (taxon, seen) in enumerate(abundance.items()):
         peak = analysis.samples[seen.max_n_sample]
         rows.append(
             SummaryRow(
@@ -61,3 +62,14 @@ def summarise(analysis: Analysis) -> list[SummaryRow]:
 
 def _milliseconds(time_s: float | None) -> float | None:
     return None if time_s is None else round(time_s, 3)
+
+
+def worth_showing(summary: list[SummaryRow]) -> list[SummaryRow]:
+    """The taxa that were seen; or one row, for a deployment with none."""
+    shown = []
+    for _, group in groupby(summary, lambda row: row.deployment):
+        rows = list(group)
+        shown += [row for row in rows if row.max_n] or [
+            replace(rows[0], taxon="any") if rows[1:] else rows[0]
+        ]
+    return shown

@@ -53,18 +53,25 @@ class Matches:
 
 
 def match(
-    found: Detections, truth: np.ndarray, ignore: np.ndarray, band: tuple[float, float] = ANY_SIZE
+    found: Detections,
+    truth: np.ndarray,
+    ignore: np.ndarray,
+    band: tuple[float, float] = ANY_SIZE,
+    overlaps: np.ndarray | None = None,
 ) -> Matches:
     """Pair one frame's detections with its true boxes, best score first, at every IoU step.
 
     A detection on a region to ignore, or on a fish outside the size band, is neither right nor wrong.
+    `overlaps`, of each detection with each fish, stand in for those of the boxes.
     """
-    found = found[np.argsort(-found.scores, kind="stable")[:MOST_DETECTIONS]]
+    best = np.argsort(-found.scores, kind="stable")[:MOST_DETECTIONS]
+    found = found[best]
+    overlaps = iou(found.boxes, truth) if overlaps is None else overlaps[best]
 
     def in_band(boxes: np.ndarray) -> np.ndarray:
         return (areas(boxes) >= band[0]) & (areas(boxes) <= band[1])
 
-    overlaps = np.hstack([iou(found.boxes, truth), share_inside(found.boxes, ignore)])
+    overlaps = np.hstack([overlaps, share_inside(found.boxes, ignore)])
     counts = np.append(in_band(truth), np.zeros(len(ignore), bool))
     verdicts = np.tile(
         np.where(in_band(found.boxes), FALSE, IGNORED).astype(np.int8)[:, None], len(IOU_STEPS)

@@ -11,12 +11,11 @@ import numpy as np
 
 from shoalwatch.core.detections import Detections, iou, share_inside
 from shoalwatch.core.labels import LabelledFrame
+from shoalwatch.core.masks import mask_overlaps
 from shoalwatch.metrics.detection import ANY_SIZE, IOU_STEPS, SIZES, Matches, match
+from shoalwatch.metrics.intervals import Interval, middle_95, resamples
 
-RESAMPLES = 200
 CROWDING = {"0": (0, 0), "1-2": (1, 2), "3-5": (3, 5), "6-10": (6, 10), "11 or more": (11, math.inf)}
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +37,17 @@ class Judged:
                 self.truth.ignore,
                 band,
             )
+            for label in range(self.classes)
+        ]
+
+    def mask_matches(self) -> list[Matches]:
+        def of_class(found: Detections, fish: Detections) -> Matches:
+            overlaps = mask_overlaps(found.each_outline(), fish.each_outline(), self.truth.size)
+            return match(found, fish.boxes, self.truth.ignore, overlaps=overlaps)
+
+        fish = self.truth.fish
+        return [
+            of_class(self.found[self.found.classes == label], fish[fish.classes == label])
             for label in range(self.classes)
         ]
 
@@ -99,10 +109,14 @@ class Scores:
     ap50_by_class: dict[str, float]
     ap50_by_size: dict[str, float]
     max_n_by_crowding: dict[str, CountError]
+    mask_ap50: float
+    mask_ap: float
+    """Both are of the files in which every fish has an outline."""
 
     def in_brief(self) -> dict[str, str]:
         """A line for each source, for a model's card."""
-        return {
+        masks = {} if math.isnan(self.mask_ap50) else {"masks": f"AP50 {100 * self.mask_ap50:.1f}"}
+        return masks | {
             name: f"AP50 {100 * part.ap50:.1f}, F {100 * part.f:.1f}, MaxN error {part.max_n.error:.2f}"
             for name, part in self.parts.items()
         }
@@ -126,7 +140,19 @@ def score(judged: list[Judged], names: list[str], min_score: float) -> Scores:
             name: count_error(peaks[(peaks[:, 0] >= low) & (peaks[:, 0] <= high)])
             for name, (low, high) in CROWDING.items()
         },
+        *_mask_scores(judged),
     )
+
+
+def _mask_scores(judged: list[Judged]) -> tuple[float, float]:
+    outlined = []
+    for clip in split_by(judged, lambda frame: frame.path).values():
+        lengths = [len(outline) for frame in clip for outline in frame.truth.fish.each_outline()]
+        outlined += clip if lengths and all(lengths) else []
+    if all(frame.found.outlines is None for frame in outlined):
+        return math.nan, math.nan
+    by_class = _pooled([frame.mask_matches() for frame in outlined])
+    return _mean_ap(by_class), _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS)))
 
 
 def split_by(
@@ -184,17 +210,10 @@ def _intervals(groups: list[list[Judged]]) -> tuple[Interval, Interval]:
     """95% intervals of AP50 and of the MaxN error, from drawing whole groups with replacement."""
     matches = [_pooled([frame.all_sizes for frame in group]) for group in groups]
     peaks = [max_n_pairs(group) for group in groups]
-    draws = np.random.default_rng(0).integers(
-        len(groups), size=(RESAMPLES if len(groups) > 1 else 0, len(groups))
-    )
+    draws = resamples(len(groups))
     precisions = [_mean_ap(_pooled([matches[row] for row in draw])) for draw in draws]
     errors = [count_error(np.concatenate([peaks[row] for row in draw])).error for draw in draws]
-    return _middle_95(precisions), _middle_95(errors)
-
-
-def _middle_95(values: list[float]) -> Interval:
-    low, high = np.percentile([value for value in values if not math.isnan(value)] or [math.nan], [2.5, 97.5])
-    return float(low), float(high)
+    return middle_95(precisions), middle_95(errors)
 
 
 def _pooled(frames: list[list[Matches]]) -> list[Matches]:

@@ -6,11 +6,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shoalwatch.core.errors import ModelError
+from shoalwatch.core.errors import ModelError, UsageError
 from shoalwatch.core.files import replacing, sha256
 
-FORMAT_VERSION = 1
-CARD, GRAPH, WEIGHTS = "card.json", "network.onnx", "weights.safetensors"
+FORMAT_VERSION = 2
+"""Format 1 had only detectors, and no `settings` or `curves`. The defaults of those fields stand for it."""
+MODEL_FILES = "card.json", "network.onnx", "weights.safetensors", "known.npz", "study.sqlite"
+CARD, GRAPH, WEIGHTS, KNOWN, STUDY = MODEL_FILES
 SHIPPED = Path(__file__).parent / "shipped"
 
 
@@ -20,9 +22,9 @@ class Card:
     method: str
     labels: list[str]
     threshold: float
-    """The default for `--min-score`."""
+    """The default for `--min-score`: the lowest score that counts, or that gives a name."""
     pixels: int
-    """Frames are scaled to about this area, keeping their shape."""
+    """A detector's frames are scaled to about this area, keeping their shape. Crops become squares of it."""
     multiple: int
     """Both sides of the scaled frame are multiples of this."""
     precision: str
@@ -36,6 +38,10 @@ class Card:
     limits: list[str] = field(default_factory=list)
     """Where it fails."""
     task: str = "detector"
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The method's settings, as it was trained."""
+    curves: list[dict[str, float]] = field(default_factory=list)
+    """Losses and accuracy in the course of training."""
     format_version: int = FORMAT_VERSION
 
     @property
@@ -59,13 +65,14 @@ def locate(model: str | Path) -> Path:
         return SHIPPED / model
     if not Path(model).exists():
         raise ModelError(
-            f"There is no model {model}. Give {', '.join(shipped_names())}, a model folder or an .onnx file."
+            f"There is no model {model}. Give a model's folder, an .onnx file, or a shipped name: "
+            f"{', '.join(shipped_names())}."
         )
     return Path(model)
 
 
-def read_card(folder: Path) -> Card:
-    """The card, once the files that it lists have been checked against it."""
+def read_card(folder: Path, *tasks: str) -> Card:
+    """The card, once the files that it lists have been checked against it. It must be for one of `tasks`."""
     try:
         fields = json.loads((folder / CARD).read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
@@ -82,4 +89,14 @@ def read_card(folder: Path) -> Card:
         ) from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{folder / CARD} is not a model card: {error}") from error
+    if tasks and card.task not in tasks:
+        raise ModelError(
+            f"{card.name} is a {card.task} model, but a {' or '.join(tasks)} model is needed here."
+        )
     return card
+
+
+def checked_score(asked: float | None, default: float) -> float:
+    if asked is not None and not 0 <= asked <= 1:
+        raise UsageError(f"--min-score is {asked}; it must lie between 0 and 1.")
+    return default if asked is None else asked

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from shoalwatch.core.detections import Detections
-from shoalwatch.core.errors import UsageError
 from shoalwatch.core.frame import Frame, Size
 from shoalwatch.imaging.motion import Scene, Views, scenes
+from shoalwatch.models.card import checked_score
 from shoalwatch.models.runtime import Network
 
 MOST_CANDIDATES = 2000
@@ -30,9 +30,7 @@ class Detector(ABC):
 
     def min_score(self, asked: float | None) -> float:
         """The lowest score that counts: the one asked for, or else the detector's own."""
-        if asked is not None and not 0 <= asked <= 1:
-            raise UsageError(f"--min-score is {asked}; it must lie between 0 and 1.")
-        return self.threshold if asked is None else asked
+        return checked_score(asked, self.threshold)
 
     def scenes(self, frames: Iterable[Frame]) -> Iterator[Scene]:
         """One video's frames, with the views that this detector looks at."""
@@ -41,6 +39,9 @@ class Detector(ABC):
     @abstractmethod
     def fit(self, size: Size) -> Size:
         """The size to which a frame of this size must be scaled."""
+
+    def fit_still(self, size: Size) -> Size:
+        return self.fit(size)
 
     @abstractmethod
     def detect(self, views: Views, floor: float) -> Detections:

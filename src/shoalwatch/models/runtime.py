@@ -7,6 +7,8 @@ import onnxruntime
 
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.threads import cores
+from shoalwatch.models.backbone import FILE, backbone_file
+from shoalwatch.models.card import GRAPH, WEIGHTS, Card
 
 MOST_LANES = 8
 
@@ -34,8 +36,18 @@ class Network:
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError(f"{graph} is not an ONNX model that can be run here: {error}") from error
         self.input = self.session.get_inputs()[0]
+        self._input_names = [each.name for each in self.session.get_inputs()]
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
         self.device = f"CPU, {self.lanes * options.intra_op_num_threads} threads"
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
-        return self.session.run(None, {self.input.name: batch})
+    def run(self, *batches: np.ndarray) -> list[np.ndarray]:
+        return self.session.run(None, dict(zip(self._input_names, batches, strict=True)))
+
+
+def published_for(card: Card, backbone: str | Path | None) -> Path | None:
+    return backbone_file(backbone) if card.backbone else None
+
+
+def network_of(folder: Path, published: Path | None) -> Network:
+    """A model folder's graph, with the files from which it takes its weights."""
+    return Network(folder / GRAPH, {WEIGHTS: folder / WEIGHTS} | ({FILE: published} if published else {}))

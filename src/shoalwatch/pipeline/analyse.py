@@ -3,41 +3,26 @@
 import math
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from shoalwatch.core.analysis import Problem, Settings
-from shoalwatch.core.errors import UsageError
+from shoalwatch.core.analysis import Model, Settings
+from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.version import VERSION
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.times import option_seconds
-from shoalwatch.measures.summary import SummaryRow, summarise
+from shoalwatch.models.card import locate
+from shoalwatch.models.classifier import Classifier
 from shoalwatch.models.loading import load_detector
 from shoalwatch.pipeline.counting import count_fish
 from shoalwatch.pipeline.footage import Footage
+from shoalwatch.pipeline.naming import name_tracks
 from shoalwatch.pipeline.planning import plan
+from shoalwatch.pipeline.publishing import Results, as_published, publish
 from shoalwatch.pipeline.reuse import check_folder, work_left
 from shoalwatch.report.annotated import remove_pictures, render_deployment
-from shoalwatch.report.survey import write_report
-from shoalwatch.store.layout import REPORT
-from shoalwatch.store.record import open_record
-from shoalwatch.store.tables import write_tables
-
-
-@dataclass(frozen=True)
-class Results:
-    """What a folder holds after a run, earlier runs' deployments included."""
-
-    folder: Path
-    summary: list[SummaryRow]
-    problems: list[Problem]
-    incomplete: list[str]
-    """The deployments of this run that are partial or unreadable."""
-
-    @property
-    def report(self) -> Path:
-        return self.folder / REPORT
+from shoalwatch.store.record import Record, open_record
 
 
 def analyse(
@@ -46,6 +31,7 @@ def analyse(
     *,
     rate: float | str = 5,
     detector: str | Path = "general",
+    species: str | Path | None = None,
     min_score: float | None = None,
     start: float | str = 0,
     duration: float | str | None = None,
@@ -64,6 +50,7 @@ def analyse(
         output: The results folder. Deployments that are already finished there are reused.
         rate: Frames analysed a second, or "all".
         detector: A shipped name, a model folder, or another tool's `.onnx` file.
+        species: A model that names each track: a shipped name or a model folder.
         min_score: The lowest score that counts. The default is the detector's own.
         start: Where counting starts in each deployment, in seconds or as text such as "2m30s".
         duration: The soak time. The default is to the end of the footage.
@@ -87,33 +74,39 @@ def analyse(
 
     model = load_detector(detector, backbone)
     min_score = model.min_score(min_score)
+    namer = None if species is None else Classifier(locate(species), backbone)
+    named_by = Model(namer.name, namer.checksum, namer.labels) if namer else None
     settings = Settings(
-        model.name, model.checksum, model.labels, hertz, min_score, VERSION, model.description
+        model.name, model.checksum, model.labels, hertz, min_score, VERSION, model.description, named_by
     )
     listener.say(f"{len(planned)} deployment(s). Detector: {model.description}.")
 
     with open_record(folder) as record:
-        earlier = record.statuses()
+        earlier, earlier_settings = record.statuses(), record.settings if record.statuses() else settings
         left = work_left(record, planned, settings, overwrite, listener)
-        remove_pictures(folder, earlier.keys() - (record.statuses().keys() - {each.name for each in left}))
+        unchanged = record.statuses().keys() - {each.name for each in left}
+        remove_pictures(
+            folder, earlier.keys() - (unchanged if earlier_settings.species == named_by else set())
+        )
         reels = [Footage(deployment, hertz) for deployment in left]
         with closing(count_fish(reels, model, min_score, listener)) as analyses:
             for analysis in analyses:
                 record.save(analysis)
-
-        summary, problems = [], []
-        for analysis in record.analyses():
-            summary += summarise(analysis)
-            problems += analysis.problems
-        write_tables(record, folder, summary, problems, listener)
-        write_report(record, folder, summary, problems)
+        if namer:
+            _name_fish(record, namer, listener)
+        results = publish(record, folder, listener)
         if render:
             for deployment in planned:
-                render_deployment(record.load(deployment.name), folder, listener)
-        statuses = record.statuses()
-    return Results(
-        folder, summary, problems, [each.name for each in planned if statuses[each.name] != "complete"]
-    )
+                render_deployment(as_published(record, deployment.name), folder, listener)
+    return replace(results, incomplete=[each.name for each in planned if each.name in results.incomplete])
+
+
+def _name_fish(record: Record, classifier: Classifier, listener: Listener) -> None:
+    for name in record.unnamed():
+        try:
+            record.add_names(name, name_tracks(record.load(name), classifier, listener))
+        except InputError as error:
+            listener.say(f"The fish of {name} cannot be named now: {error}.")
 
 
 def _hertz(rate: float | str) -> float | None:

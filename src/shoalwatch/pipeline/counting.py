@@ -6,18 +6,15 @@ from itertools import groupby
 
 import numpy as np
 
-from shoalwatch.core.analysis import SAMPLE, Analysis, Problem, Sightings
-from shoalwatch.core.detections import Detections
-from shoalwatch.core.errors import InputError
+from shoalwatch.core.analysis import SAMPLE, Analysis, Sightings
+from shoalwatch.core.detections import Detections, scaled
 from shoalwatch.core.listener import Listener
 from shoalwatch.imaging.drawing import portrait, to_jpeg
 from shoalwatch.imaging.motion import Scene
-from shoalwatch.measures.abundance import by_taxon
 from shoalwatch.models.detector import Detector
 from shoalwatch.pipeline.detecting import detecting
 from shoalwatch.pipeline.footage import Footage, Shot
 from shoalwatch.tracking.sightings import FLOOR, Follower
-from shoalwatch.video.revisit import revisit
 
 
 def count_fish(
@@ -44,7 +41,7 @@ def count_fish(
     with detecting(work(), detector, min(FLOOR, min_score)) as detected:
         for footage, results in groupby(detected, lambda result: result[0][0]):
             follower = Follower(min_score, detector.threshold)
-            yield _with_pictures(_followed(footage, reported(footage, results), follower, detector.labels))
+            yield _followed(footage, reported(footage, results), follower, detector.labels)
             done += footage.expected_frames
             listener.advance("Counting", done, total)
 
@@ -56,14 +53,13 @@ def _followed(
     best: dict[int, tuple[float, bytes]] = {}
     for shot, found in results:
         frame = shot.scene.frame
-        scale = np.tile(np.divide(frame.scaled_size, frame.size), 2)
         samples.append((shot.part, frame.index, frame.time_s, shot.time_s, *frame.size))
         tracks = follower.add(shot.time_s, found, shot.follows_on)
         for row in np.flatnonzero(found.scores >= follower.min_score):
             if found.scores[row] > best.get(tracks[row], (0,))[0]:
                 best[tracks[row]] = (
                     found.scores[row],
-                    to_jpeg(portrait(frame.image, found.boxes[row] * scale)),
+                    to_jpeg(portrait(frame.image, scaled(found.boxes[row], frame.size, frame.scaled_size))),
                 )
     sightings = follower.finish()
     numbers = _track_numbers(sightings)
@@ -82,17 +78,3 @@ def _track_numbers(sightings: Sightings) -> np.ndarray:
     """New numbers for the tracks, so that those with counted fish come first, from 1."""
     counted = np.bincount(sightings.tracks, sightings.counted, 1) > 0
     return np.argsort(np.argsort(~counted, kind="stable")) + 1
-
-
-def _with_pictures(analysis: Analysis) -> Analysis:
-    """Add the frame of each MaxN. Where no fish was counted, one from the middle shows the scene."""
-    peaks = {seen.max_n_sample for seen in by_taxon(analysis).values() if seen.max_n}
-    for row in sorted(peaks or {len(analysis.samples) // 2}) if len(analysis.samples) else []:
-        try:
-            for _, frame in revisit(analysis.deployment.parts, analysis.samples, [row]):
-                analysis.pictures[row] = to_jpeg(frame.image)
-        except InputError as error:
-            analysis.problems.append(
-                Problem(analysis.deployment.name, "", f"its MaxN frame is not shown: {error}")
-            )
-    return analysis

@@ -9,7 +9,8 @@ import numpy as np
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.imaging.drawing import draw_tag
 from shoalwatch.imaging.simulator import simulate
-from shoalwatch.pipeline.analyse import Results, analyse
+from shoalwatch.pipeline.analyse import analyse
+from shoalwatch.pipeline.publishing import Results
 from shoalwatch.pipeline.reuse import check_folder
 from shoalwatch.video.writer import write_video
 

@@ -96,7 +96,7 @@ class Footage:
             )
         for place in sorted(range(len(parts)), key=times.__getitem__):
             try:
-                frame = read_still(_present(parts[place]).path, detector.fit)
+                frame = read_still(_present(parts[place]).path, detector.fit_still)
             except InputError as error:
                 self._fail(parts[place], str(error))
             else:

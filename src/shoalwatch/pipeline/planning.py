@@ -59,7 +59,7 @@ def _checked(deployment: Deployment) -> Deployment:
         if not all(is_still(part.path) for part in deployment.parts if part.fingerprint):
             raise UsageError(f"Deployment {deployment.name} mixes videos and stills. Give each their own.")
         deployment = replace(deployment, start_s=0.0, duration_s=None)  # a window is a stretch of video
-    return replace(deployment, name=_printable(deployment.name))
+    return replace(deployment, name=printable(deployment.name))
 
 
 def _find_files(inputs: list[Path]) -> dict[Path, PurePosixPath]:
@@ -139,16 +139,16 @@ def _parts(files: list[Path], names: dict[Path, PurePosixPath]) -> list[Part]:
     """Chapters that are missing from between others get a part too, so that they become gaps."""
 
     def absent(paths: Iterable[Path]) -> list[Part]:
-        return [Part(path, _printable(path.name), "") for path in paths]
+        return [Part(path, printable(path.name), "") for path in paths]
 
     parts = []
     for earlier, path in pairwise([files[0], *files]):
         parts += absent(chapters_between(earlier, path))
         parts += (
-            [Part(path, _printable(str(names[path])), fingerprint(path))] if path in names else absent([path])
+            [Part(path, printable(str(names[path])), fingerprint(path))] if path in names else absent([path])
         )
     return parts
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -18,6 +18,7 @@ from shoalwatch.models.detector import Detector
 from shoalwatch.pipeline.detecting import detecting
 from shoalwatch.tracking.sightings import FLOOR, SUPPORT_S, Follower
 from shoalwatch.video.labelled import frames_around, near_labels
+from shoalwatch.video.stills import is_still
 
 AP_FLOOR = 0.01
 THRESHOLDS = np.arange(0.2, 0.701, 0.02).round(2).tolist()
@@ -54,7 +55,11 @@ def comparable(labels: LabelSet, detector: Detector) -> tuple[LabelSet, np.ndarr
 
 
 def predict(
-    labels: LabelSet, detector: Detector, listener: Listener = SILENT, deadline: float = math.inf
+    labels: LabelSet,
+    detector: Detector,
+    listener: Listener = SILENT,
+    deadline: float = math.inf,
+    support_s: float = SUPPORT_S,
 ) -> tuple[list[Clip], list[str]]:
     """Predictions for each file, with the names of their classes. It stops early at the deadline."""
     labels, classes = comparable(labels, detector)
@@ -62,8 +67,9 @@ def predict(
     def work() -> Iterator[tuple[tuple[int, float, LabelledFrame | None], Scene]]:
         for number, labelled in enumerate(labels.by_file()):
             truths = {frame.index: frame for frame in labelled}
-            scenes = detector.scenes(frames_around(labelled, detector.fit))
-            for scene in near_labels(scenes, set(truths), SUPPORT_S):
+            fit = detector.fit_still if is_still(labelled[0].path) else detector.fit
+            scenes = detector.scenes(frames_around(labelled, fit))
+            for scene in near_labels(scenes, set(truths), support_s):
                 truth = truths.get(scene.frame.index)
                 yield (number, scene.frame.time_s, truth and truth.rescaled(scene.frame.size)), scene
 

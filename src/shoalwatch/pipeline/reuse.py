@@ -38,6 +38,16 @@ def work_left(
         record.restart(settings)
         return deployments
 
+    earlier = record.settings
+    if (
+        earlier.species
+        and earlier.species.checksum != (settings.species and settings.species.checksum)
+        and not overwrite
+    ):
+        raise UsageError(
+            f"The fish here were named by {earlier.species.name} ({earlier.species.checksum[:8]}). "
+            "Give that as --species, or add --overwrite to replace the names. The detections are kept."
+        )
     left, kept = [], []
     for new in deployments:
         if statuses.get(new.name, "unreadable") == "unreadable":
@@ -59,6 +69,7 @@ def work_left(
         else:
             raise UsageError(f"The results for {new.name} in this folder were made {difference}. {_REMEDY}")
     record.redescribe(kept)
+    record.resettle(replace(settings, version=earlier.version, device=earlier.device))
     if kept:
         listener.say(f"Reusing {len(kept)} finished deployment(s).")
     return left

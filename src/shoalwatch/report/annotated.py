@@ -21,10 +21,12 @@ def annotated(image: np.ndarray, analysis: Analysis, row: int) -> np.ndarray:
     """A copy of a sampled frame with its counted fish, each tagged with its track."""
     image, sample, here = image.copy(), analysis.samples[row], analysis.sightings.at(row)
     fish = here[here.counted]
-    scale = np.tile([image.shape[1] / sample["width"], image.shape[0] / sample["height"]], 2)
-    for box, track, label in zip(fish.found.boxes * scale, fish.tracks, fish.found.classes, strict=True):
+    found = fish.found.rescaled((sample["width"], sample["height"]), (image.shape[1], image.shape[0]))
+    for box, outline, track, label in zip(
+        found.boxes, found.each_outline(), fish.tracks, found.classes, strict=False
+    ):
         name = f" {analysis.taxa[label]}" if len(analysis.taxa) > 1 else ""
-        draw_box(image, box, track_colour(track), f"{track}{name}")
+        draw_box(image, box, track_colour(track), f"{track}{name}", outline)
     return image
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.detections import areas, iou
+from shoalwatch.core.detections import areas, iou, scaled
 from shoalwatch.core.frame import at_most
 from shoalwatch.imaging.drawing import draw_box, to_jpeg
 from shoalwatch.metrics.scoring import Judged, Scores, split_by
@@ -64,9 +64,15 @@ def _false_boxes(frame: Judged) -> list[Mistake]:
 def _picture(mistake: Mistake) -> str:
     truth = mistake.frame.truth
     frame = next(frames_around([truth], at_most(640 * 400), context_s=0))
-    image, scale = frame.image.copy(), np.tile(np.divide(frame.scaled_size, truth.size), 2)
-    wrong = mistake.box + np.array([[-1, -1, 1, 1], [0, 0, 0, 0]]) / scale
-    for boxes, colour in (truth.fish.boxes, LABELLED), (mistake.frame.claimed.boxes, COUNTED), (wrong, WRONG):
-        for box in boxes * scale:
-            draw_box(image, box, colour)
+    image = frame.image.copy()
+    for found, colour in (truth.fish, LABELLED), (mistake.frame.claimed, COUNTED):
+        shown = found.rescaled(truth.size, frame.scaled_size)
+        for box, outline in zip(shown.boxes, shown.each_outline(), strict=True):
+            draw_box(image, box, colour, outline=outline)
+    for margin in 0, 1:
+        draw_box(
+            image,
+            scaled(mistake.box, truth.size, frame.scaled_size) + margin * np.array([-1, -1, 1, 1]),
+            WRONG,
+        )
     return inline(to_jpeg(image))

@@ -1,9 +1,11 @@
 """Fill in a page. Pages carry their own styles and pictures, run no script, and load nothing."""
 
 import base64
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from shoalwatch.core.files import replacing
 from shoalwatch.formats.times import clock
@@ -13,14 +15,24 @@ def inline(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def write_page(template: str, path: Path, **values: object) -> None:
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("shoalwatch.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.filters["clock"] = lambda time_s: "" if time_s is None else clock(time_s)
+    return environment
+
+
+def fragment(template: str, **values: object) -> Markup:
+    return Markup(_environment().get_template(template).render(values))
+
+
+def write_page(template: str, path: Path, **values: object) -> None:
     with replacing(path) as unfinished:
-        environment.get_template(template).stream(values).dump(str(unfinished), "utf-8")
+        _environment().get_template(template).stream(values).dump(str(unfinished), "utf-8")

@@ -6,17 +6,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+from markupsafe import Markup
 
-from shoalwatch.core.analysis import Analysis, Problem
+from shoalwatch.core.analysis import Analysis, Problem, Settings
 from shoalwatch.core.files import replacing
 from shoalwatch.imaging.drawing import from_jpeg, to_jpeg
-from shoalwatch.measures.abundance import by_taxon
-from shoalwatch.measures.summary import SummaryRow, summarise
+from shoalwatch.measures.findings import Findings
+from shoalwatch.measures.summary import SummaryRow, worth_showing
 from shoalwatch.report.annotated import annotated, picture_path
-from shoalwatch.report.pages import inline, write_page
+from shoalwatch.report.pages import fragment, inline, write_page
 from shoalwatch.report.timeline import HEIGHT, WIDTH, Timeline, timeline
 from shoalwatch.store.layout import MAXN_FRAMES, REPORT
-from shoalwatch.store.record import Record
 
 INLINE_DEPLOYMENTS = 150
 """Later deployments link to their frames and have no gallery, so that the page stays small enough to open."""
@@ -49,34 +49,44 @@ class Section:
     gallery: list[Portrait]
 
 
-def write_report(record: Record, folder: Path, summary: list[SummaryRow], problems: list[Problem]) -> None:
-    places = {name: place for place, name in enumerate(record.statuses())}
-    write_page(
-        "survey.html",
-        folder / REPORT,
-        settings=record.settings,
-        summary=summary,
-        problems=problems,
-        places=places,
-        analysed_s=sum({row.deployment: row.analysed_s or 0 for row in summary}.values()),
-        highest=max(row.max_n or 0 for row in summary),
-        sections=(
-            _section(each, folder, place < INLINE_DEPLOYMENTS) for place, each in enumerate(record.analyses())
-        ),
-        width=WIDTH,
-        height=HEIGHT,
-    )
+class SurveyReport:
+    """Each deployment's section is written as it comes, so that its detections need not be kept."""
+
+    def __init__(self, settings: Settings, folder: Path) -> None:
+        self._settings, self._folder = settings, folder
+        self._sections: dict[str, Markup] = {}
+
+    def add(self, findings: Findings) -> None:
+        place = len(self._sections)
+        section = _section(findings, self._folder, place < INLINE_DEPLOYMENTS)
+        html = fragment("deployment.html", section=section, place=place, width=WIDTH, height=HEIGHT)
+        self._sections[findings.analysis.deployment.name] = html
+
+    def write(self, summary: list[SummaryRow], problems: list[Problem]) -> None:
+        write_page(
+            "survey.html",
+            self._folder / REPORT,
+            settings=self._settings,
+            summary=worth_showing(summary),
+            problems=problems,
+            places={name: place for place, name in enumerate(self._sections)},
+            analysed_s=sum({row.deployment: row.analysed_s or 0 for row in summary}.values()),
+            highest=max(row.max_n or 0 for row in summary),
+            sections=self._sections.values(),
+        )
 
 
-def _section(analysis: Analysis, folder: Path, inlined: bool) -> Section:
-    pictures = {}
-    for sample, jpeg in analysis.pictures.items():
+def _section(findings: Findings, folder: Path, inlined: bool) -> Section:
+    analysis, pictures = findings.analysis, {}
+    for sample in sorted(findings.samples_shown & analysis.pictures.keys()):
         path = picture_path(folder, MAXN_FRAMES, analysis, sample)
         if not path.exists():
             with replacing(path) as unfinished:
-                unfinished.write_bytes(to_jpeg(annotated(from_jpeg(jpeg), analysis, sample)))
+                unfinished.write_bytes(
+                    to_jpeg(annotated(from_jpeg(analysis.pictures[sample]), analysis, sample))
+                )
         pictures[sample] = inline(path.read_bytes()) if inlined else quote(f"{MAXN_FRAMES}/{path.name}")
-    pairs = list(zip(summarise(analysis), by_taxon(analysis).values(), strict=False))
+    pairs = list(zip(findings.summary, findings.abundance.values(), strict=False))
     panels = [
         Panel(
             row,

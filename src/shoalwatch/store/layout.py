@@ -6,6 +6,7 @@ from pathlib import Path
 
 RECORD = "shoalwatch.sqlite"
 SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
+NAMES = "names.csv"
 MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
 SCORES, EVALUATION = "scores.json", "evaluation.html"
 DERIVED = SUMMARY, DETECTIONS, PROBLEMS, REPORT, MAXN_FRAMES, ANNOTATED

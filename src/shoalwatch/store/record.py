@@ -11,13 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, Problem, Settings, Sightings, Status
-from shoalwatch.core.detections import Detections
+from shoalwatch.core.analysis import (
+    SAMPLE,
+    Analysis,
+    Deployment,
+    Model,
+    Name,
+    Part,
+    Problem,
+    Settings,
+    Sightings,
+    Status,
+)
+from shoalwatch.core.detections import Detections, ragged
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.store.layout import RECORD
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"SHOL")
+SCHEMA = Path(__file__).with_name("schema")
 ROWS_AT_ONCE = 50_000
 
 
@@ -43,16 +55,18 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
         database.execute(query).fetchone()[0]
         for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
     )
-    if not tables:
-        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
-        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-        database.executescript(f"BEGIN; {schema} {stamp} COMMIT")
-    elif application != APPLICATION_ID:
+    if tables and application != APPLICATION_ID:
         raise ShoalwatchError(f"{path} is not a shoalwatch record. Choose another folder.")
-    elif version > FORMAT_VERSION:
+    if version > FORMAT_VERSION:
         raise ShoalwatchError(
             f"{path} was written by a newer shoalwatch (format {version}). Upgrade to open it."
         )
+    if version < FORMAT_VERSION:  # a new record takes every step, so old and new cannot differ
+        steps = "".join(
+            (SCHEMA / f"{step + 1}.sql").read_text("utf-8") for step in range(version, FORMAT_VERSION)
+        )
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        database.executescript(f"BEGIN;\n{steps} {stamp} COMMIT")
 
 
 class Record:
@@ -62,14 +76,26 @@ class Record:
     @property
     def settings(self) -> Settings:
         (text,) = self._database.execute("SELECT settings FROM run").fetchone()
-        return Settings(**json.loads(text))
+        values = json.loads(text)
+        values |= {key: Model(**value) for key, value in values.items() if isinstance(value, dict)}
+        return Settings(**values)
 
     def restart(self, settings: Settings) -> None:
         """Drop every result, and take new settings."""
         with self._database as database:
             database.execute("DELETE FROM deployments")
-            database.execute("DELETE FROM run")
-            database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
+            self._write(settings)
+
+    def resettle(self, settings: Settings) -> None:
+        """Take settings under which the detections still hold. Another species model's names do not."""
+        with self._database as database:
+            if _checksum(settings.species) != _checksum(self.settings.species):
+                database.execute("DELETE FROM names")
+            self._write(settings)
+
+    def _write(self, settings: Settings) -> None:
+        self._database.execute("DELETE FROM run")
+        self._database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
 
     def statuses(self) -> dict[str, Status]:
         """Each deployment by name, in the order in which they were first analysed."""
@@ -93,9 +119,30 @@ class Record:
                 found = some.found
                 columns = some.samples, some.tracks, *found.boxes.T, found.scores, found.classes, some.counted
                 self._insert("detections", key, zip(*(column.tolist() for column in columns), strict=True))
+            if (outlines := sightings.found.outlines) is not None:
+                blobs = (outline.astype("<f4").tobytes() for outline in outlines)
+                self._insert(
+                    "outlines",
+                    key,
+                    zip(sightings.samples.tolist(), sightings.tracks.tolist(), blobs, strict=True),
+                )
             self._insert("problems", key, (astuple(problem)[1:] for problem in analysis.problems))
             self._insert("pictures", key, analysis.pictures.items())
             self._insert("portraits", key, analysis.portraits.items())
+
+    def add_pictures(self, name: str, pictures: dict[int, bytes]) -> None:
+        with self._database:
+            self._insert("pictures", self._key(name), pictures.items())
+
+    def add_names(self, name: str, names: dict[int, Name]) -> None:
+        with self._database:
+            self._insert("names", self._key(name), ((track, *each) for track, each in names.items()))
+
+    def unnamed(self) -> list[str]:
+        """The deployments that have counted fish but no names."""
+        query = """SELECT name FROM deployments WHERE NOT EXISTS (SELECT 1 FROM names WHERE deployment = id)
+            AND EXISTS (SELECT 1 FROM detections WHERE deployment = id AND counted) ORDER BY id"""
+        return [name for (name,) in self._database.execute(query)]
 
     def redescribe(self, deployments: list[Deployment]) -> None:
         """Take new paths and metadata for deployments whose results still hold."""
@@ -128,24 +175,29 @@ class Record:
         columns = 'sample, track, taxon, counted, score, "left", top, "right", bottom'
         rows = np.fromiter(self._select(columns, "detections", key, "sample, track"), np.dtype((float, 9)))
         sample, track, taxon, counted = rows[:, :4].T.astype(int, order="C")
+        outlines = [
+            np.frombuffer(blob, "<f4").reshape(-1, 2)
+            for (blob,) in self._select("points", "outlines", key, "sample, track")
+        ]
+        found = Detections(rows[:, 5:], rows[:, 4], taxon, ragged(outlines) if outlines else None)
         return Analysis(
             self.deployment(name),
             status,
             analysed_s,
             self.settings.taxa,
             samples,
-            Sightings(Detections(rows[:, 5:], rows[:, 4], taxon), sample, track, counted > 0),
+            Sightings(found, sample, track, counted > 0),
             [
                 Problem(name, *row)
                 for row in self._select("file, cause, start_s, end_s", "problems", key, "rowid")
             ],
             dict(self._select("sample, jpeg", "pictures", key, "sample")),
             dict(self._select("track, jpeg", "portraits", key, "track")),
+            {
+                track: Name(*rest)
+                for track, *rest in self._select("track, taxon, score, best_guess", "names", key, "track")
+            },
         )
-
-    def analyses(self) -> Iterator[Analysis]:
-        """Every deployment, loaded one at a time."""
-        return map(self.load, self.statuses())
 
     def written_checksums(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT name, sha256 FROM outputs"))
@@ -165,3 +217,7 @@ class Record:
     def _insert(self, table: str, key: int | None, rows: Iterable[tuple[Any, ...]]) -> None:
         if full := [(key, *row) for row in rows]:
             self._database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)
+
+
+def _checksum(model: Model | None) -> str | None:
+    return model.checksum if model else None

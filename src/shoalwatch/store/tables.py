@@ -2,16 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, fields
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from shoalwatch.core.analysis import Analysis, Problem
+from shoalwatch.core.analysis import Analysis, Name, Problem, Settings
 from shoalwatch.core.files import replacing, sha256
 from shoalwatch.core.listener import Listener
+from shoalwatch.measures.findings import Findings
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.store.layout import DETECTIONS, PROBLEMS, SUMMARY
+from shoalwatch.store.layout import DETECTIONS, NAMES, PROBLEMS, SUMMARY
 from shoalwatch.store.record import ROWS_AT_ONCE, Record
 
 DETECTION_COLUMNS = (
@@ -26,42 +29,85 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def write_tables(
-    record: Record, folder: Path, summary: list[SummaryRow], problems: list[Problem], listener: Listener
+@contextmanager
+def table_writer(path: Path, header: Sequence[object], ours: str | None, listener: Listener) -> Iterator[Any]:
+    """A CSV writer. A different table of that name is set aside, unless its checksum is `ours`."""
+    with replacing(path) as fresh:
+        with fresh.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(as_text, header))
+            yield writer
+        if path.exists() and sha256(path) not in (sha256(fresh), ours):
+            why = "edited" if ours else "earlier"
+            names = (path.with_stem(f"{path.stem}-{why}-{number}") for number in count(1))
+            kept = path.rename(next(name for name in names if not name.exists()))
+            listener.say(f"The {why} {path.name} is kept as {kept.name}.")
+
+
+def write_table(
+    path: Path,
+    header: Sequence[object],
+    rows: Iterable[Iterable[object]],
+    ours: str | None,
+    listener: Listener,
 ) -> None:
-    min_score = record.settings.min_score
-    detections = (row for analysis in record.analyses() for row in _detection_rows(analysis, min_score))
-    problem_rows = ([*map(as_text, astuple(problem))] for problem in problems)
-    tables: dict[str, tuple[Sequence[object], Iterable[Sequence[object]]]] = {
-        SUMMARY: _summary_table(summary),
-        DETECTIONS: (DETECTION_COLUMNS, detections),
-        PROBLEMS: ([column.name for column in fields(Problem)], problem_rows),
-    }
-    for name, (header, rows) in tables.items():
-        path = folder / name
-        with replacing(path) as fresh:
-            with fresh.open("w", encoding="utf-8", newline="") as file:
-                writer = csv.writer(file)
-                writer.writerow(header)
-                writer.writerows(rows)
-            checksum = sha256(fresh)
-            if path.exists() and sha256(path) not in (checksum, record.written_checksums().get(name)):
-                _set_aside(path, listener)
-        record.note_written(name, checksum)
+    with table_writer(path, header, ours, listener) as writer:
+        writer.writerows(map(as_text, row) for row in rows)
 
 
-def _set_aside(path: Path, listener: Listener) -> None:
-    names = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
-    kept = path.rename(next(name for name in names if not name.exists()))
-    listener.say(f"{path.name} had been edited. That version is kept as {kept.name}.")
+class Tables:
+    def __init__(self, open_table: Callable[[str, Sequence[object]], Any], settings: Settings) -> None:
+        self._open, self._settings = open_table, settings
+        self._summary: list[SummaryRow] = []
+        self._detections = open_table(DETECTIONS, DETECTION_COLUMNS)
+        self._writers: dict[str, Any] = {}
+
+    def add(self, findings: Findings) -> None:
+        analysis = findings.analysis
+        self._summary += findings.summary
+        self._detections.writerows(_detection_rows(analysis, self._settings.min_score))
+        self._extend(PROBLEMS, [column.name for column in fields(Problem)], map(astuple, analysis.problems))
+        if self._settings.species:
+            self._extend(
+                NAMES,
+                ["deployment", "track", *Name._fields],
+                ((analysis.deployment.name, track, *name) for track, name in analysis.names.items()),
+            )
+
+    def finish(self) -> None:
+        self._extend(SUMMARY, *_summary_table(self._summary))
+
+    def _extend(self, name: str, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
+        if name not in self._writers:
+            self._writers[name] = self._open(name, header)
+        self._writers[name].writerows(map(as_text, row) for row in rows)
 
 
-def _summary_table(summary: list[SummaryRow]) -> tuple[list[object], list[list[object]]]:
+@contextmanager
+def writing_tables(record: Record, folder: Path, listener: Listener) -> Iterator[Tables]:
+    """The tables take their places together, once all are whole. Those that no longer apply go."""
+    checksums, written = record.written_checksums(), []
+    with ExitStack() as files:
+
+        def open_table(name: str, header: Sequence[object]) -> Any:
+            written.append(name)
+            return files.enter_context(table_writer(folder / name, header, checksums.get(name), listener))
+
+        yield (tables := Tables(open_table, record.settings))
+        tables.finish()
+    for name in written:
+        record.note_written(name, sha256(folder / name))
+    for name in checksums.keys() - written:
+        if (folder / name).exists() and sha256(folder / name) == checksums[name]:
+            (folder / name).unlink()
+
+
+def _summary_table(summary: list[SummaryRow]) -> tuple[list[str], list[list[object]]]:
     own = [column.name for column in fields(SummaryRow) if column.name != "metadata"]
     extra = list(dict.fromkeys(key for row in summary for key in row.metadata))
     header = [*own, *(f"sheet_{key}" if key in own else key for key in extra)]
     rows = ([*(getattr(row, column) for column in own), *map(row.metadata.get, extra)] for row in summary)
-    return [*map(as_text, header)], [[*map(as_text, row)] for row in rows]
+    return header, list(rows)
 
 
 def _detection_rows(analysis: Analysis, min_score: float) -> Iterator[tuple[object, ...]]:

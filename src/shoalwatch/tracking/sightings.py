@@ -1,5 +1,7 @@
 """Follow a deployment's detections, then judge each box by its whole track."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from shoalwatch.core.analysis import Sightings
@@ -48,7 +50,7 @@ class Follower:
         samples = np.repeat(np.arange(len(self._found)), [len(frame) for frame in self._found])
         times, runs = np.array(self._times), np.cumsum(self._breaks, dtype=int)
         scores = _rescored(found.scores, samples, tracks, times, runs)
-        judged = Detections(found.boxes, scores, _voted(found, tracks))
+        judged = replace(found, scores=scores, classes=_voted(found, tracks))
         counted = (scores >= self.min_score) & ~_flicker(found.scores, samples, tracks, times, runs)
         rows = np.flatnonzero(counted)
         for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):

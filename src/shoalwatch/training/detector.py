@@ -1,15 +1,14 @@
 """Train a detector within a budget of time, and save it as a model folder."""
 
-import time
-from importlib.util import find_spec
+from collections.abc import Mapping
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, ShoalwatchError
+from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.formats.label_sets import read_held_out, read_splits
-from shoalwatch.formats.times import option_seconds
 from shoalwatch.models.card import Card
-from shoalwatch.training.splitting import check_apart, split
+from shoalwatch.training.detection.splitting import check_apart, split
+from shoalwatch.training.job import TRIALS, Job
 
 
 def train_detector(
@@ -20,6 +19,9 @@ def train_detector(
     val: str | Path | None = None,
     budget: float | str = "5m",
     scratch: bool = False,
+    settings: Mapping[str, object] | None = None,
+    tune: str | None = None,
+    trials: int = TRIALS,
     overwrite: bool = False,
     backbone: str | Path | None = None,
     listener: Listener = SILENT,
@@ -29,11 +31,14 @@ def train_detector(
     Args:
         data: COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels: a file or a folder.
         output: The model folder to write.
-        method: "general" or "fast".
+        method: "general", "fast", "rfcn" or "capsule-mask-rcnn".
         val: Labels to score on. The default is the set's own validation split, or a fifth of its
             sites or videos.
         budget: The time for the whole call, in seconds or as text such as "5m".
         scratch: Start from the published backbone alone, and not from the shipped detector.
+        settings: Values for the method's own settings, such as `{"rate": 0.001}`.
+        tune: "engo", "miwo", "tpe" or "random": spend a part of the budget on a search for settings.
+        trials: The most settings that the search tries.
         overwrite: Replace a model, or another run's checkpoint, in `output`.
         backbone: A folder made by `fetch`, for use offline.
         listener: Hears of progress.
@@ -41,11 +46,7 @@ def train_detector(
     Raises:
         ShoalwatchError: The labels, an option or the folder is at fault.
     """
-    deadline = time.monotonic() + option_seconds("--budget", budget)
-    if not all(map(find_spec, ("torch", "timm", "onnxscript"))):
-        raise ShoalwatchError(
-            'Training needs more packages. In the shoalwatch folder, run: pip install ".[train]"'
-        )
+    job = Job("detector", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
     train, held_out = read_splits(data)
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")
@@ -59,9 +60,7 @@ def train_detector(
     for labels in train, held_out:
         labels.report_repairs(listener)
 
-    from shoalwatch.training.run import (
-        Run,
-    )  # PyTorch takes seconds to load, so faults in the labels come first
+    # PyTorch takes seconds to load, so faults in the labels come first.
+    from shoalwatch.training.detection.run import Run
 
-    run = Run(train, Path(output), method, scratch, overwrite, backbone, deadline, listener)
-    return run.finish(held_out, Path(data).name, cautions)
+    return Run(job, train, scratch).finish(held_out, Path(data).name, cautions)

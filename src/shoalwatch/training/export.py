@@ -15,11 +15,11 @@ from onnxruntime import quantization
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.core.files import sha256
 from shoalwatch.models.backbone import FILE as BACKBONE_FILE
-from shoalwatch.models.card import GRAPH, WEIGHTS
-from shoalwatch.training.methods.dense import DenseDetector
+from shoalwatch.models.card import GRAPH, KNOWN, WEIGHTS
 from shoalwatch.training.methods.dinov2 import LowRankUpdate, Published
+from shoalwatch.training.methods.method import Network
 
 
 def stored_tensors(network: nn.Module) -> dict[str, Tensor]:
@@ -41,9 +41,9 @@ class _WeightsAsInputs(nn.Module):
         super().__init__()
         self.hidden, self.names = [network], names  # in a list, it is no submodule
 
-    def forward(self, views: Tensor, tensors: list[Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, inputs: list[Tensor], tensors: list[Tensor]) -> tuple[Tensor, ...]:
         weights = {name: tensor.float() for name, tensor in zip(self.names, tensors, strict=True)}
-        return torch.func.functional_call(self.hidden[0], weights, views)
+        return torch.func.functional_call(self.hidden[0], weights, tuple(inputs))
 
 
 @contextmanager
@@ -57,10 +57,12 @@ def _quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def export_graph(
-    network: DenseDetector, folder: Path, backbone: Path | None, int8_backbone: bool = True
-) -> None:
-    """Write a graph for frames of any size, whose weights are external data in the safetensors files.
+def checksums(folder: Path) -> dict[str, str]:
+    return {name: sha256(folder / name) for name in (GRAPH, WEIGHTS, KNOWN) if (folder / name).exists()}
+
+
+def export_graph(network: Network, folder: Path, backbone: Path | None, int8_backbone: bool = True) -> None:
+    """Write a graph whose weights are external data in the safetensors files.
 
     Only the weights' places matter, so the graph can be made before training.
     """
@@ -74,17 +76,20 @@ def export_graph(
         elif isinstance(module, Published):
             tensors |= dict(module.named_buffers(prefix))
             public_names += [name.replace("/", ".") for name, _ in module.named_buffers()]
-    views = torch.zeros(1, 5 * network.multiple, 7 * network.multiple, CHANNELS, dtype=torch.uint8)
-    sides = {
-        axis: network.multiple * torch.export.Dim(name, min=2) for axis, name in ((1, "rows"), (2, "columns"))
-    }
+    signature = network.signature()
+    inputs = list(signature.inputs.values())
+    shapes: list[dict | None] = [None] * len(inputs)
+    if step := signature.multiple:
+        shapes[0] = {
+            axis: step * torch.export.Dim(name, min=2) for axis, name in ((1, "rows"), (2, "columns"))
+        }
     with _quietly():
         program = torch.onnx.export(
             _WeightsAsInputs(network, list(tensors)).eval(),
-            (views, list(tensors.values())),
-            input_names=["views", *public_names],
-            output_names=["scores", "boxes"],
-            dynamic_shapes=(sides, [None] * len(tensors)),
+            (inputs, list(tensors.values())),
+            input_names=[*signature.inputs, *public_names],
+            output_names=signature.outputs,
+            dynamic_shapes=(shapes, [None] * len(tensors)),
             opset_version=20,
             dynamo=True,
             verbose=False,
@@ -92,14 +97,14 @@ def export_graph(
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for given, tensor in zip(graph.input[1:], tensors.values(), strict=True):
+    for given, tensor in zip(graph.input[len(inputs) :], tensors.values(), strict=True):
         external = graph.initializer.add(
             name=given.name, dims=tensor.shape, data_type=given.type.tensor_type.elem_type
         )
         external.data_location = onnx.TensorProto.EXTERNAL
         for key, value in places[given.name].items():
             external.external_data.add(key=key, value=value)
-    del graph.input[1:], graph.value_info[:]
+    del graph.input[len(inputs) :], graph.value_info[:]
     for item in graph, *graph.node, *graph.input, *graph.output, *graph.initializer:
         del item.metadata_props[:]  # stack traces, with the paths of the computer that trained it
     (folder / GRAPH).write_bytes(model.SerializeToString())
@@ -130,7 +135,7 @@ def quantise(folder: Path, inputs: Iterable[np.ndarray]) -> None:
     heads = [place for place, node in enumerate(nodes) if node.op_type == "Conv"][-2:]
     trunk = [node for node in nodes[: heads[0]] if node.op_type in ("Conv", "Relu", "Add", "Resize")]
     quantise_nodes(
-        path, ({"views": stack[None]} for stack in inputs), nodes_to_quantize=[node.name for node in trunk]
+        path, ({"views": batch} for batch in inputs), nodes_to_quantize=[node.name for node in trunk]
     )
 
 

@@ -1,42 +1,51 @@
 """The folder in which a model is made, so that a killed run resumes and a finished model is never lost."""
 
 import hashlib
+import json
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.labels import LabelSet
-from shoalwatch.models.card import CARD, GRAPH, WEIGHTS
-from shoalwatch.training.examples import release_files
+from shoalwatch.models.card import CARD, MODEL_FILES, STUDY, Card
+from shoalwatch.training.job import Job
+from shoalwatch.training.options import Settings
 
 
 class Workspace:
-    def __init__(self, model: Path, labels: LabelSet, recipe: str, overwrite: bool) -> None:
-        self.model, self.root = model, model / ".training"
+    def __init__(self, job: Job, labels: Iterable[object]) -> None:
+        """A run resumes only if its options are the same, and so is every fact in `labels`."""
+        model, overwrite, digest = Path(job.output), job.overwrite, hashlib.sha256()
+        for fact in *job.identity, *labels:
+            digest.update(fact if isinstance(fact, bytes) else ascii(fact).encode())
+        self.model, self.root, tag = model, model / ".training", digest.hexdigest()[:16]
         self.pictures, self.staged = self.root / "pictures", self.root / "model"
-        self.checkpoint = self.root / f"checkpoint-{_digest(labels, recipe)}.pt"
-        if not overwrite and any((model / name).exists() for name in (CARD, GRAPH, WEIGHTS)):
+        self.checkpoint, self.study = self.root / f"checkpoint-{tag}.pt", self.root / f"study-{tag}.sqlite"
+        if not overwrite and any((model / name).exists() for name in MODEL_FILES):
             raise UsageError(f"{model} already holds a model. Choose another folder, or add --overwrite.")
-        if not overwrite and set(self.root.glob("checkpoint-*.pt")) - {self.checkpoint}:
+        unfinished = {*self.root.glob("checkpoint-*.pt"), *self.root.glob("study-*.sqlite")}
+        if not overwrite and unfinished - {self.checkpoint, self.study}:
             raise UsageError(
                 f"{model} holds an unfinished run with other labels or options. Repeat that command to "
                 "resume it, or add --overwrite."
             )
-        self.staged.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(self.staged, ignore_errors=True)
+        self.staged.mkdir(parents=True)
 
-    def discard_pictures(self) -> None:
-        release_files()
-        shutil.rmtree(self.pictures, ignore_errors=True)
+    def remembered(self, settings: Settings) -> Settings:
+        """The settings with which this run began. Some depend on the budget, which may have changed."""
+        file = self.checkpoint.with_suffix(".json")
+        if not (file.exists() and (self.checkpoint.exists() or self.study.exists())):
+            file.write_text(json.dumps(settings), "utf-8")
+        return json.loads(file.read_bytes())
 
-    def publish(self) -> None:
-        for name in GRAPH, WEIGHTS, CARD:
-            (self.staged / name).replace(self.model / name)
+    def publish(self, card: Card) -> None:
+        card.write(self.staged)
+        if self.study.exists():
+            shutil.copyfile(self.study, self.staged / STUDY)
+        for name in sorted(MODEL_FILES, key=lambda name: name == CARD):
+            if (self.staged / name).exists():
+                (self.staged / name).replace(self.model / name)
+            else:
+                (self.model / name).unlink(missing_ok=True)
         shutil.rmtree(self.root)
-
-
-def _digest(labels: LabelSet, recipe: str) -> str:
-    digest = hashlib.sha256(f"{recipe} {labels.names}".encode())
-    for frame in labels.frames:
-        digest.update(f"{frame.path.name!a} {frame.index}".encode())
-        digest.update(frame.fish.boxes.tobytes() + frame.fish.classes.tobytes())
-    return digest.hexdigest()[:16]

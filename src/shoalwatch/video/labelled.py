@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from shoalwatch.core.errors import InputError, naming
 from shoalwatch.core.frame import Fit, Frame
 from shoalwatch.core.labels import LabelledFrame
 from shoalwatch.imaging.motion import Scene
-from shoalwatch.video.reader import Sampler, Video
+from shoalwatch.video.reader import WORTH_A_SEEK_S, Sampler, Video
 from shoalwatch.video.stills import is_still, read_still
 
 CONTEXT_S = 4.0
@@ -17,30 +19,47 @@ CONTEXT_RATE = 5.0
 
 
 def frames_around(labelled: list[LabelledFrame], fit: Fit, context_s: float = CONTEXT_S) -> Iterator[Frame]:
-    """Of one file: every labelled frame, and those near one at the usual sampling rate."""
-    path = labelled[0].path
+    return frames_at(labelled[0].path, [frame.index for frame in labelled], fit, context_s)
+
+
+def frames_at(path: Path, indices: list[int], fit: Fit, context_s: float) -> Iterator[Frame]:
+    """These frames of one file, and those near one at the usual sampling rate."""
     with naming(path):
         if is_still(path):
             yield read_still(path, fit)
-        else:
-            with Video(path) as video:
-                yield from _video_frames(
-                    video, np.unique([frame.index for frame in labelled]), fit, context_s
-                )
+            return
+        wanted = np.unique(indices)
+        with Video(path) as video:
+            far_s = WORTH_A_SEEK_S + 2 * context_s
+            sparse = video.stream.indexed and np.diff(wanted, prepend=0).max() > far_s * video.fps
+            times = video.stream.frame_times() if sparse else np.empty(0)
+        if wanted[-1] >= len(times):
+            yield from _video_frames(path, wanted, fit, context_s, None)
+            return
+        for stretch in np.split(wanted, np.flatnonzero(np.diff(times[wanted]) > far_s) + 1):
+            yield from _video_frames(path, stretch, fit, context_s, times)
 
 
-def _video_frames(video: Video, indices: np.ndarray, fit: Fit, context_s: float) -> Iterator[Frame]:
-    sampler, reach, missing = Sampler(CONTEXT_RATE), context_s * video.fps, set(indices.tolist())
+def _video_frames(
+    path: Path, indices: np.ndarray, fit: Fit, context_s: float, times: np.ndarray | None
+) -> Iterator[Frame]:
+    """Given the `times` of all frames, it seeks to the first that is wanted, and numbers frames by them."""
+    sampler, missing = Sampler(CONTEXT_RATE), set(indices.tolist())
+
+    def number(index: int, time_s: float) -> int:
+        return index if times is None else int(np.searchsorted(times, time_s - 1e-4))
 
     def wanted(index: int, time_s: float) -> bool:
-        sampled = sampler(index, time_s)
+        sampled, index = sampler(index, time_s), number(index, time_s)
         return index in missing or (sampled and np.abs(indices - index).min() <= reach)
 
-    for frame in video.frames(fit, wanted):
-        missing.discard(frame.index)
-        yield frame
-        if frame.index >= indices[-1] + reach / 2:
-            break
+    with Video(path) as video:
+        reach, start_s = context_s * video.fps, 0 if times is None else max(times[indices[0]] - context_s, 0)
+        for frame in video.frames(fit, wanted, start_s, numbered=times is None):
+            missing.discard(index := number(frame.index, frame.time_s))
+            yield replace(frame, index=index)
+            if index >= indices[-1] + reach / 2:
+                break
     if missing:
         raise InputError(f"frame {min(missing)} has labels, but {video.damage or 'the video ends before it'}")
 

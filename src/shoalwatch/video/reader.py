@@ -21,6 +21,8 @@ VIDEO_ENDINGS = frozenset({
 })  # fmt: skip
 PAUSE_S = 2.0
 """A longer silence between frames, and over five frames' worth, is time that the camera did not see."""
+WORTH_A_SEEK_S = 3.0
+"""Between wanted frames that are farther apart, it is quicker to open the file afresh than to decode on."""
 
 Wanted = Callable[[int, float], bool]
 """Asked once for each frame, in order, with its index and time."""

@@ -1,4 +1,4 @@
-"""Read sampled frames again, at a size fit for people."""
+"""Read sampled frames again."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,23 +7,38 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.analysis import Part
-from shoalwatch.core.frame import Frame, at_most
-from shoalwatch.video.reader import Video
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.files import fingerprint
+from shoalwatch.core.frame import Fit, Frame, at_most
+from shoalwatch.video.reader import WORTH_A_SEEK_S, Video
 from shoalwatch.video.stills import is_still, read_still
 
-FOR_VIEWING = at_most(1280 * 720)
+FOR_VIEWING, FOR_CROPS = at_most(1280 * 720), at_most(2704 * 1520)
 
 
-def revisit(parts: list[Part], samples: np.ndarray, rows: list[int]) -> Iterator[tuple[int, Frame]]:
-    """The frames of these rows of `samples`, which must be in rising order."""
+def revisit(
+    parts: list[Part], samples: np.ndarray, rows: list[int], fit: Fit = FOR_VIEWING
+) -> Iterator[tuple[int, Frame]]:
+    """The frames of these rows of `samples`, which must be in rising order. None is left out."""
     for part, group in groupby(rows, lambda row: samples["part"][row]):
         path, by_time = parts[part].path, {float(samples["file_time_s"][row]): row for row in group}
-        frames = [read_still(path, FOR_VIEWING)] if is_still(path) else _at_times(path, set(by_time))
-        yield from ((by_time[frame.time_s], frame) for frame in frames)
+        if fingerprint(path) != parts[part].fingerprint:
+            raise InputError(f"{parts[part].name} is no longer at {path.parent}, or has changed")
+        for frame in (
+            [read_still(path, fit)] if is_still(path) else _at_times(path, np.array([*by_time]), fit)
+        ):
+            yield by_time.pop(frame.time_s), frame
+        if by_time:
+            raise InputError(f"the frame {min(by_time):.1f} s into {parts[part].name} cannot be read again")
 
 
-def _at_times(path: Path, times: set[float]) -> Iterator[Frame]:
-    with Video(path) as video:
-        yield from video.frames(
-            FOR_VIEWING, lambda _, time_s: time_s in times, min(times), max(times) + 1e-3, numbered=False
-        )
+def _at_times(path: Path, times: np.ndarray, fit: Fit) -> Iterator[Frame]:
+    wanted, waits = set(times.tolist()), np.flatnonzero(np.diff(times) > WORTH_A_SEEK_S) + 1
+    if len(waits):
+        with Video(path) as video:
+            waits = waits if video.stream.indexed else waits[:0]
+    for stretch in np.split(times, waits):
+        with Video(path) as video:
+            yield from video.frames(
+                fit, lambda _, time_s: time_s in wanted, stretch[0], stretch[-1] + 1e-3, numbered=False
+            )

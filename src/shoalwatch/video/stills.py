@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.frame import Fit, Frame, Size
+from shoalwatch.core.frame import Fit, Frame, Size, resized
 
 IMAGE_ENDINGS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 
@@ -59,9 +58,3 @@ def read_still(path: Path, fit: Fit) -> Frame:
         if upright.mode.startswith("I;16"):  # convert() would clip, not scale
             upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
         return Frame(resized(np.asarray(upright.convert("RGB")), wanted), 0, 0.0, size)
-
-
-def resized(image: np.ndarray, size: Size) -> np.ndarray:
-    return cv2.resize(
-        image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
-    )

@@ -28,6 +28,7 @@ class Stream:
         self._stream = max(streams, key=lambda stream: stream.width * stream.height)
         self._stream.thread_type = "AUTO"
         self._format = self._container.format.name
+        self.indexed = self._format.startswith(INDEXED_FORMATS)
         self._tick_s, self._first_stamp = float(self._stream.time_base or 0), self._stream.start_time or 0
         # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
         self._by_order = self._format == "avi" and self._stream.codec_context.has_b_frames
@@ -98,7 +99,7 @@ class Stream:
         self, start_s: float, numbered: bool, skipped: list[int]
     ) -> Iterator[av.Packet | None]:
         """Packets from the last key frame before `start_s`. `skipped` gets the stamps of those before."""
-        packets, indexed = self._packets(), self._format.startswith(INDEXED_FORMATS)
+        packets, indexed = self._packets(), self.indexed
         countable = indexed or (self._format == "avi" and not self._by_order)  # .MTS may hold single fields
         if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
             start = self._first_stamp + start_s / self._tick_s

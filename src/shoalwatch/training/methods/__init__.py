@@ -1,49 +1,56 @@
-"""The kinds of detector that can be trained, by name."""
+"""Every method that can be trained, by task and name."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-
-from safetensors.torch import load_file
+from typing import TypeVar
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.models.backbone import REPOSITORY, backbone_file
-from shoalwatch.training.methods.dense import DenseDetector
-from shoalwatch.training.methods.fast import Fast
-from shoalwatch.training.methods.general import General
+from shoalwatch.core.threads import cores
+from shoalwatch.training.job import Job
+from shoalwatch.training.methods import (
+    capsule_mask_rcnn,
+    fast,
+    fusion,
+    general,
+    mobilenet,
+    probe,
+    rfcn,
+    shufflenet,
+)
+from shoalwatch.training.methods.classifier import ClassifierNetwork
+from shoalwatch.training.methods.detector import DetectorNetwork
+from shoalwatch.training.methods.method import Method
+from shoalwatch.training.options import Settings, checked, defaults
+from shoalwatch.training.trainer import best_device
 
-Folder = str | Path | None
-
-
-@dataclass(frozen=True)
-class Method:
-    build: Callable[[int, bool, Folder], DenseDetector]
-    """From the number of classes, whether training is from scratch, and the backbone's folder."""
-    backbone: str | None
-    """The published weights that it needs at inference. One that needs none is quantised whole."""
-    teacher: str | None
-    """The shipped model that it learns from, when trained from scratch."""
-    scratch_rate: float
-    adapting_rate: float
-    cpu_batch: int
-    """Pictures in a step from scratch on a CPU. Adapting takes a third as many, for more steps."""
-
-
-def _general(classes: int, scratch: bool, backbone: Folder) -> General:
-    return General(classes, load_file(backbone_file(backbone)))
-
-
-def _fast(classes: int, scratch: bool, backbone: Folder) -> Fast:
-    return Fast(classes, imagenet=scratch)
-
-
-METHODS = {
-    "general": Method(_general, REPOSITORY, None, scratch_rate=2e-3, adapting_rate=7e-4, cpu_batch=6),
-    "fast": Method(_fast, None, "general", scratch_rate=1.2e-3, adapting_rate=4e-4, cpu_batch=9),
+DETECTORS: dict[str, Method[DetectorNetwork]] = {
+    "general": general.METHOD,
+    "fast": fast.METHOD,
+    "rfcn": rfcn.METHOD,
+    "capsule-mask-rcnn": capsule_mask_rcnn.METHOD,
 }
+SPECIES: dict[str, Method[ClassifierNetwork]] = {
+    "dinov2": probe.METHOD,
+    "mobilenet": mobilenet.METHOD,
+    "shufflenet-se": shufflenet.METHOD,
+    "fusion": fusion.METHOD,
+}
+CORES_IN_A_GPU = 100
+
+M = TypeVar("M", bound=Method)
 
 
-def method_named(name: str) -> Method:
-    if name not in METHODS:
-        raise UsageError(f"There is no method {name}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]
+def method_named(methods: dict[str, M], name: str) -> M:
+    if name not in methods:
+        raise UsageError(f"There is no method {name}. Choose from {', '.join(methods)}.")
+    return methods[name]
+
+
+def settings_for(job: Job, method: Method, scratch: bool = False) -> tuple[Settings, Settings]:
+    """All of the settings, at a size that suits the budget; and those of them that the user gave."""
+    given = checked(method.options, job.settings or {})
+    settings = defaults(method.options) | (method.from_scratch if scratch else {})
+    if method.sizes:
+        hours = job.budget_s / 3600 * (CORES_IN_A_GPU if best_device().type == "cuda" else cores())
+        settings |= method.sizes[max(least for least in method.sizes if least <= hours)]
+        chosen = ", ".join(f"{name}={(settings | given)[name]}" for name in method.sizes[0])
+        job.listener.say(f"The size for this budget: {chosen}.")
+    return settings | given, given

@@ -5,26 +5,26 @@ import math
 import torch
 from torch import Tensor, nn
 
-CELL = 8
-"""Pixels from one cell to the next."""
+from shoalwatch.training.methods.dense_losses import label_loss, teacher_loss
+from shoalwatch.training.methods.detector import CELL, Batch, DetectorNetwork, variety
+from shoalwatch.training.trainer import half_precision
+
+TEACHER_WEIGHT = 2.0
+AT_ONE_SITE = variety(
+    1.35, 0.3, 0.5, 0.15, turned=0, crowds=0, drawn=0.25, still=0.25, shaken=0.05, resting=0.15
+)
+ANYWHERE = {
+    "zoom": 1.6,
+    "mosaic": 0.4,
+    "recoloured": 0.8,
+    "degraded": 0.35,
+    "turned": 0.12,
+    "crowds": 0.5,
+    "shaken": 0.12,
+}
 
 
-def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
-class DenseDetector(nn.Module):
-    """Maps stacked views (batch x height x width x 8, uint8) to a score and a box in each cell."""
-
-    multiple: int
-    """Both sides of the input are multiples of this."""
-    pixels: int
-    """The area of the input at inference."""
-
+class DenseDetector(DetectorNetwork):
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
         self.score = nn.Conv2d(width, classes, 1)
@@ -46,6 +46,13 @@ class DenseDetector(nn.Module):
         centre = cell_centres(cells) + code[..., :2] * 2 * CELL
         half = torch.exp(code[..., 2:].clamp(max=math.log(64))) * 2 * CELL
         return logits, torch.cat([centre - half, centre + half], -1)
+
+    def loss(self, batch: Batch) -> Tensor:
+        with half_precision(batch.views.device):
+            cells = self.cells(batch.views)
+            logits, boxes = self.predict(cells)
+        loss = label_loss(logits, boxes, cell_centres(cells), batch.boxes, batch.classes)
+        return loss + TEACHER_WEIGHT * teacher_loss(logits, boxes, *batch.lesson) if batch.lesson else loss
 
     def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
         logits, boxes = self.predict(self.cells(views))

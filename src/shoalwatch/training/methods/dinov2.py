@@ -5,10 +5,12 @@ rounds the sums to INT8; ONNX Runtime works that out once, when it loads the gra
 """
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD
+from shoalwatch.models.backbone import backbone_file
+from shoalwatch.training.methods.method import Folder, standardised
 
 WIDTH = 384
 HEADS = 6
@@ -102,12 +104,10 @@ class Block(nn.Module):
 class Dinov2(nn.Module):
     """The first `depth` blocks of the network."""
 
-    def __init__(self, tensors: dict[str, Tensor], depth: int, rank: int) -> None:
+    def __init__(self, folder: Folder, depth: int, rank: int) -> None:
         super().__init__()
-        self.published = Published(tensors)
+        self.published = Published(load_file(backbone_file(folder)))
         self.blocks = nn.ModuleList(Block(number, rank) for number in range(depth))
-        for name, values in ("mean", IMAGENET_MEAN), ("std", IMAGENET_STD):
-            self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
 
     def forward(self, rgb: Tensor, extra: Tensor) -> list[Tensor]:
         """Each block's patch tokens. `rgb` runs from 0 to 1; `extra` sets the grid and is added to it."""
@@ -116,7 +116,7 @@ class Dinov2(nn.Module):
         weight, bias = (
             self.published[f"embeddings.patch_embeddings.projection.{p}"] for p in ("weight", "bias")
         )
-        patches = functional.conv2d((rgb - self.mean) / self.std, weight, bias, PATCH)  # type: ignore[operator]
+        patches = functional.conv2d(standardised(rgb), weight, bias, PATCH)
         positions = self.published["embeddings.position_embeddings"]
         grid = positions[:, 1:].unflatten(1, (37, 37)).permute(0, 3, 1, 2)
         patches = (

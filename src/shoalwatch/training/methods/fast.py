@@ -1,15 +1,14 @@
 """`fast`: MobileNetV4-small under a light pyramid. It learns from `general`."""
 
-from typing import Any
-
-import timm
 from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.imaging.motion import CHANNELS
-from shoalwatch.training.methods.dense import DenseDetector, conv
+from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector
+from shoalwatch.training.methods.method import Method, conv, trunk, widened
+from shoalwatch.training.methods.mobilenet import MOBILENET
+from shoalwatch.training.options import Option, descent
 
-TRUNK = "mobilenetv4_conv_small.e2400_r224_in1k"
 WIDTH = 64
 
 
@@ -23,10 +22,9 @@ class Fast(DenseDetector):
 
     def __init__(self, classes: int, imagenet: bool) -> None:
         super().__init__(WIDTH, classes)
-        trunk: Any = timm.create_model(TRUNK, pretrained=imagenet)
-        stem = nn.Conv2d(CHANNELS, 32, 3, 2, 1, bias=False)
-        stem.weight.data.zero_()[:, :3] = trunk.conv_stem.weight.data
-        self.stages = nn.ModuleList([nn.Sequential(stem, trunk.bn1, *trunk.blocks[:2]), *trunk.blocks[2:4]])
+        net = trunk(MOBILENET, imagenet)
+        stem = widened(net.conv_stem, CHANNELS)
+        self.stages = nn.ModuleList([nn.Sequential(stem, net.bn1, *net.blocks[:2]), *net.blocks[2:4]])
         self.sideways = nn.ModuleList(conv(width, WIDTH, 1) for width in (64, 96, 128))
         self.smooth = nn.ModuleList([nn.Sequential(_separable(), _separable()), _separable()])
 
@@ -39,3 +37,12 @@ class Fast(DenseDetector):
         for smooth in reversed(self.smooth):
             cells = smooth(levels.pop() + functional.interpolate(cells, scale_factor=2))
         return cells
+
+
+METHOD = Method(
+    lambda classes, settings, _: Fast(classes, settings["imagenet"]),
+    {**descent(4e-4, 3), **AT_ONE_SITE, "imagenet": Option(False)},
+    from_scratch={"rate": 1.2e-3, "batch": 9, "imagenet": True, **ANYWHERE},
+    teacher="general",
+    quantised=True,
+)

@@ -4,40 +4,41 @@ import torch
 from torch import Tensor, nn
 
 from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.models.backbone import REPOSITORY
 from shoalwatch.training.methods import dinov2
-from shoalwatch.training.methods.dense import CELL, DenseDetector, conv
+from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector
+from shoalwatch.training.methods.detector import CELL
+from shoalwatch.training.methods.method import Folder, Method, conv
+from shoalwatch.training.options import descent
 
 WIDTH = 64
+DEPTH, TOKENS, RANK = 10, 448, 16
+TAPS = 4, 6, 9
+SPLIT = 3
+"""Cells to the side of a token."""
 
 
 class General(DenseDetector):
-    def __init__(
-        self,
-        classes: int,
-        published: dict[str, Tensor],
-        depth: int = 10,
-        split: int = 3,
-        tokens: int = 448,
-        rank: int = 16,
-    ) -> None:
+    multiple = SPLIT * CELL
+    pixels = TOKENS * multiple**2
+
+    def __init__(self, classes: int, backbone: Folder) -> None:
         super().__init__(WIDTH, classes)
-        self.split, self.multiple, self.pixels = split, split * CELL, tokens * (split * CELL) ** 2
-        self.taps = depth // 2 - 1, depth * 3 // 4 - 1, depth - 1
         self.detail = nn.Sequential(
             conv(CHANNELS, 16, stride=2), conv(16, 32, stride=2), conv(32, WIDTH, stride=2)
         )
         self.detail_to_tokens = nn.Sequential(
-            nn.Conv2d(WIDTH, 96, split, split), nn.ReLU(), nn.Conv2d(96, dinov2.WIDTH, 1, bias=False)
+            nn.Conv2d(WIDTH, 96, SPLIT, SPLIT), nn.ReLU(), nn.Conv2d(96, dinov2.WIDTH, 1, bias=False)
         )
         nn.init.zeros_(self.detail_to_tokens[-1].weight)  # type: ignore[arg-type]
-        self.backbone = dinov2.Dinov2(published, depth, rank)
-        spreading = nn.Conv2d(192, WIDTH * split**2, 1)  # a token's cells start out alike, and learn sooner
-        spreading.weight.data = spreading.weight.data[:WIDTH].repeat_interleave(split**2, 0)
+        self.backbone = dinov2.Dinov2(backbone, DEPTH, RANK)
+        spreading = nn.Conv2d(192, WIDTH * SPLIT**2, 1)  # a token's cells start out alike, and learn sooner
+        spreading.weight.data = spreading.weight.data[:WIDTH].repeat_interleave(SPLIT**2, 0)
         self.tokens_to_cells = nn.Sequential(
-            conv(len(self.taps) * dinov2.WIDTH, 192, 1),
+            conv(len(TAPS) * dinov2.WIDTH, 192, 1),
             conv(192, 192, groups=192),
             spreading,
-            nn.PixelShuffle(split),
+            nn.PixelShuffle(SPLIT),
         )
         self.fuse = conv(WIDTH, WIDTH)
         self.refine = nn.Sequential(conv(WIDTH, WIDTH), conv(WIDTH, WIDTH))
@@ -46,7 +47,15 @@ class General(DenseDetector):
         detail = self.detail(planes)
         extra = self.detail_to_tokens(detail)
         blocks = self.backbone(planes[:, :3] * (64 / 255) + 128 / 255, extra)
-        tokens = torch.cat([dinov2.normalised(blocks[tap]) for tap in self.taps], -1)
+        tokens = torch.cat([dinov2.normalised(blocks[tap]) for tap in TAPS], -1)
         meaning = self.tokens_to_cells(tokens.unflatten(1, extra.shape[2:]).permute(0, 3, 1, 2))
         cells = self.fuse(detail + meaning)
         return cells + self.refine(cells)
+
+
+METHOD = Method(
+    lambda classes, _, backbone: General(classes, backbone),
+    {**descent(7e-4, 2), **AT_ONE_SITE},
+    REPOSITORY,
+    from_scratch={"rate": 2e-3, "batch": 6, **ANYWHERE},
+)

@@ -6,30 +6,33 @@ from functools import cache
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import areas, around, centres, sides
-from shoalwatch.core.frame import Size
-from shoalwatch.training.canvas import AFTER, BACKGROUND, BEFORE, IGNORE, IMAGE, Canvas
-from shoalwatch.training.crowds import paste_debris, paste_school
-from shoalwatch.training.cutouts import Cutout
-from shoalwatch.training.examples import Example, sampling_shares
+from shoalwatch.core.detections import NO_OUTLINE, areas, around, centres, sides
+from shoalwatch.core.frame import Size, resized
+from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
+from shoalwatch.training.detection.crowds import paste_debris, paste_school
+from shoalwatch.training.detection.cutouts import Cutout
+from shoalwatch.training.detection.examples import Example, sampling_shares
+from shoalwatch.training.methods.detector import IGNORE
+
+MONOCHROME = 0.19
+"""The share of recoloured pictures."""
 
 
 @dataclass(frozen=True)
 class Variety:
     """How far training pictures stray from the footage. All but `zoom` are shares of the pictures."""
 
-    zoom: float = 1.6
-    mosaic: float = 0.4
-    turned: float = 0.12
-    crowds: float = 0.5
+    zoom: float = 1
+    mosaic: float = 0
+    turned: float = 0
+    crowds: float = 0
     drawn: float = 0.25
     """The share of crowds that are of made-up fish."""
-    still: float = 0.25
-    shaken: float = 0.12
-    resting: float = 0.15
-    recoloured: float = 0.8
-    monochrome: float = 0.15
-    degraded: float = 0.35
+    still: float = 0
+    shaken: float = 0
+    resting: float = 0
+    recoloured: float = 0
+    degraded: float = 0
 
 
 class Augmenter:
@@ -56,7 +59,7 @@ class Augmenter:
             return rng.random() < share
 
         variety, (width, height) = self.variety, size
-        canvas = Canvas(np.full((4, height, width, 3), 114, np.uint8), np.empty((0, 4)), np.empty(0, int))
+        canvas = Canvas(size)
         tiles = [(0, 0, width, height)]
         if sometimes(variety.mosaic):
             x, y = (rng.uniform(0.3, 0.7, 2) * size).astype(int)
@@ -76,11 +79,11 @@ class Augmenter:
         still = sometimes(variety.still)
         views = canvas.views[:1] if still else canvas.views
         if sometimes(variety.recoloured):
-            _recolour(views, sometimes(variety.monochrome / variety.recoloured), rng)
+            _recolour(views, sometimes(MONOCHROME), rng)
         if sometimes(variety.degraded):
             _degrade(views, rng)
         if still:
-            canvas.views[1:] = canvas.views[IMAGE]
+            canvas.views[1:], canvas.foreground[:] = canvas.views[IMAGE], 0
         elif sometimes(0.06):  # the first or last frame of a video
             canvas.views[rng.choice([BEFORE, AFTER])] = canvas.views[IMAGE]
         return canvas
@@ -102,22 +105,33 @@ class Augmenter:
         shown = np.ceil(piece * scale + 1).astype(int).clip(1, room[axes])
         x, y = place = tile[:2] + rng.integers(room - shown[axes] + 1)
 
-        views = example.views
-        for target, source in enumerate([IMAGE, BACKGROUND, *rng.permutation([BEFORE, AFTER])]):
-            picture = cv2.resize(views[source][top:, left:][: piece[1], : piece[0]], tuple(shown))
+        def lay(source: np.ndarray, target: np.ndarray) -> None:
+            picture = cv2.resize(source[top:, left:][: piece[1], : piece[0]], tuple(shown))
             picture = cv2.flip(picture, 1) if mirrored else picture
             picture = cv2.flip(picture, 0) if upended else picture
             picture = cv2.transpose(picture) if transposed else picture
-            canvas.views[target, y : y + picture.shape[0], x : x + picture.shape[1]] = picture
+            target[y : y + picture.shape[0], x : x + picture.shape[1]] = picture
 
-        boxes = np.vstack([labels.fish.boxes, labels.ignore])
+        def moved(points: np.ndarray) -> np.ndarray:
+            shares = (points - corner) / piece
+            return (np.where([mirrored, upended], 1 - shares, shares) * shown)[:, axes] + place
+
+        pictures = example.views.pictures
+        for target, source in enumerate([IMAGE, BACKGROUND, *rng.permutation([BEFORE, AFTER])]):
+            lay(pictures[source], canvas.views[target])
+        if example.foreground is not None:
+            lay(resized(example.foreground, labels.size), canvas.foreground)
+
+        given = np.vstack([labels.fish.boxes, labels.ignore])
         classes = np.append(labels.fish.classes, np.full(len(labels.ignore), IGNORE))
-        middles = (centres(boxes) - corner) / piece
-        middles = np.where([mirrored, upended], 1 - middles, middles) * shown
-        moved = around(middles[:, axes], (sides(boxes) / piece * shown)[:, axes])
-        cut = moved.clip(0, np.tile(shown[axes], 2))
-        classes[(areas(cut) < 0.25 * areas(moved)) | (sides(cut).min(1) < 2)] = IGNORE
-        canvas.add((cut + np.tile(place, 2))[areas(cut) > 0], classes[areas(cut) > 0])
+        boxes = around(moved(centres(given)), (sides(given) / piece * shown)[:, axes])
+        cut = boxes.clip(np.tile(place, 2), np.tile(place + shown[axes], 2))
+        classes[(areas(cut) < 0.25 * areas(boxes)) | (sides(cut).min(1) < 2)] = IGNORE
+        outlines, rows = (
+            labels.fish.each_outline() + [NO_OUTLINE] * len(labels.ignore),
+            np.flatnonzero(areas(cut) > 0),
+        )
+        canvas.add(cut[rows], classes[rows], [moved(outlines[row]) for row in rows])
 
     def _crowd(self, canvas: Canvas, rng: np.random.Generator) -> None:
         for _ in range(rng.integers(4)):

@@ -9,7 +9,7 @@ import numpy as np
 from shoalwatch.core.detections import intersections, sides
 from shoalwatch.core.threads import cores, in_parallel
 from shoalwatch.imaging.sprites import bent, cropped, draw_fish
-from shoalwatch.training.examples import Example
+from shoalwatch.training.detection.examples import Example
 
 SHORTEST_PX = 48
 FEWEST_A_SOURCE, MOST_A_SOURCE = 25, 700
@@ -48,14 +48,14 @@ def drawn(rng: np.random.Generator) -> list[Cutout]:
 
 
 def _cut(example: Example, row: int) -> Cutout | None:
-    box, outline = example.labels.fish.boxes[row], example.labels.outlines[row]
+    box, outline = example.labels.fish.boxes[row], example.labels.fish.each_outline()[row]
     left, top = (box[:2] - 8).clip(0).astype(int)
     right, bottom = (box[2:] + 8).astype(int)
     patch = example.views.image[top:bottom, left:right]
     shrink = min(1, 160 / max(patch.shape))
     patch = cv2.resize(patch, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     mask: np.ndarray | None
-    if len(outline) > 4:
+    if len(outline):
         points = ((outline - (left, top)) * shrink).round().astype(np.int32)
         mask = cv2.fillPoly(np.zeros(patch.shape[:2], np.uint8), [points], 1)
     else:

@@ -5,8 +5,9 @@ import numpy as np
 
 from shoalwatch.core.detections import areas, share_inside
 from shoalwatch.imaging.sprites import lay, overlap, posed
-from shoalwatch.training.canvas import AFTER, BACKGROUND, BEFORE, IGNORE, IMAGE, Canvas
-from shoalwatch.training.cutouts import Cutout
+from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
+from shoalwatch.training.detection.cutouts import Cutout
+from shoalwatch.training.methods.detector import IGNORE
 
 LEAST_VISIBLE = 0.22
 

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from shoalwatch.training.canvas import IGNORE
-from shoalwatch.training.methods.dense import CELL
+from shoalwatch.training.methods.detector import CELL, IGNORE
 
 CELLS_A_FISH = 9
 

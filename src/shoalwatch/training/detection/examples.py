@@ -1,10 +1,11 @@
 """Labelled frames with their views, decoded once and kept on disk for training to draw from."""
 
 import math
+import shutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +15,7 @@ import numpy as np
 from shoalwatch.core.frame import at_most
 from shoalwatch.core.labels import LabelledFrame, LabelSet
 from shoalwatch.core.threads import cores, in_parallel
+from shoalwatch.imaging.mixture import mixture_scenes
 from shoalwatch.imaging.motion import Views, scenes
 from shoalwatch.video.labelled import frames_around
 
@@ -28,12 +30,15 @@ class Example:
     """In the pixels of the stored views."""
     file: Path
     offsets: tuple[int, ...]
+    foreground: np.ndarray | None
 
     @property
     def views(self) -> Views:
         width, height = self.labels.size
         pictures = (_mapped(self.file)[start : start + height * width * 3] for start in self.offsets)
-        return Views(*(picture.reshape(height, width, 3) for picture in pictures))
+        return replace(
+            Views(*(picture.reshape(height, width, 3) for picture in pictures)), foreground=self.foreground
+        )
 
 
 @cache
@@ -41,12 +46,14 @@ def _mapped(file: Path) -> np.ndarray:
     return np.asarray(np.memmap(file, np.uint8, "r"))
 
 
-def release_files() -> None:
-    """Let go of the stored pictures, so that their folder can be deleted or filled anew."""
+def discard_examples(folder: Path) -> None:
     _mapped.cache_clear()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
-def store_examples(labels: LabelSet, folder: Path, seconds: float = math.inf) -> list[Example]:
+def store_examples(
+    labels: LabelSet, folder: Path, seconds: float = math.inf, mixture: bool = False
+) -> list[Example]:
     """Decode the labelled frames into `folder`, or as many as can be read in `seconds`."""
     folder.mkdir(parents=True, exist_ok=True)
     files, deadline = labels.shuffled().by_file(), time.monotonic() + max(seconds, LEAST_READING_S)
@@ -55,7 +62,9 @@ def store_examples(labels: LabelSet, folder: Path, seconds: float = math.inf) ->
     def store(share: int) -> list[Example]:
         examples = []
         with (folder / f"{share}.rgb").open("wb") as out:
-            for example in (each for labelled in files[share::shares] for each in _stored(labelled, out)):
+            for example in (
+                each for labelled in files[share::shares] for each in _stored(labelled, out, mixture)
+            ):
                 examples.append(example)
                 if time.monotonic() > deadline:
                     break
@@ -65,18 +74,20 @@ def store_examples(labels: LabelSet, folder: Path, seconds: float = math.inf) ->
     return sorted(stored, key=lambda example: (example.labels.path, example.labels.index))
 
 
-def _stored(labelled: list[LabelledFrame], out: BinaryIO) -> Iterator[Example]:
+def _stored(labelled: list[LabelledFrame], out: BinaryIO, mixture: bool) -> Iterator[Example]:
     """Write one file's views. A picture that several frames share is written once."""
     by_index = {frame.index: frame for frame in labelled}
     recent: dict[int, tuple[np.ndarray, int]] = {}  # holding a picture keeps its id from reuse
-    for scene in scenes(frames_around(labelled, at_most(STORED_PIXELS))):
+    for scene in (mixture_scenes if mixture else scenes)(frames_around(labelled, at_most(STORED_PIXELS))):
         if frame := by_index.get(scene.frame.index):
-            for view in scene.views:
+            for view in scene.views.pictures:
                 if id(view) not in recent:
                     recent[id(view)] = view, out.tell()
                     out.write(view.data)
-            offsets = tuple(recent[id(view)][1] for view in scene.views)
-            yield Example(frame.rescaled(scene.frame.scaled_size), Path(out.name), offsets)
+            offsets = tuple(recent[id(view)][1] for view in scene.views.pictures)
+            yield Example(
+                frame.rescaled(scene.frame.scaled_size), Path(out.name), offsets, scene.views.foreground
+            )
             recent = dict(list(recent.items())[-100:])
 
 

@@ -13,26 +13,26 @@ from shoalwatch.video.stills import is_still
 VALIDATION_SHARE = 0.2
 
 
-def split(labels: LabelSet) -> tuple[LabelSet, LabelSet]:
-    """About a fifth goes to validation, but never a class's last fish. With one video, nothing does."""
+def split(labels: LabelSet, share: float = VALIDATION_SHARE) -> tuple[LabelSet, LabelSet]:
+    """About this share goes to validation, but never a class's last fish. With one video, nothing does."""
     by_site = len({frame.group for frame in labels.frames}) > 1
 
     def group(frame: LabelledFrame) -> str:
         return frame.group if by_site or is_still(frame.path) else str(frame.path)
 
-    held = _held_groups(labels, group)
+    held = _held_groups(labels, group, share)
     train, val = (
         [frame for frame in labels.frames if (group(frame) in held) == side] for side in (False, True)
     )
     return replace(labels, frames=train), replace(labels, frames=val, repairs=[])
 
 
-def _held_groups(labels: LabelSet, group: Callable[[LabelledFrame], str]) -> set[str]:
+def _held_groups(labels: LabelSet, group: Callable[[LabelledFrame], str], share: float) -> set[str]:
     sizes = Counter(map(group, labels.frames))
     fish = {name: np.zeros(len(labels.names), int) for name in sizes}
     for frame in labels.frames:
         np.add.at(fish[group(frame)], frame.fish.classes, 1)
-    left, room = np.sum(list(fish.values()), 0), VALIDATION_SHARE * len(labels.frames)
+    left, room = np.sum(list(fish.values()), 0), share * len(labels.frames)
 
     def can_spare(name: str) -> bool:
         return bool(((left > fish[name]) | (fish[name] == 0)).all())

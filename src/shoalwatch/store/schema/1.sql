@@ -1,4 +1,4 @@
--- Format 1 of the record. docs/results.md describes it.
+-- Format 1 of the record. Each later file leads to the next format.
 CREATE TABLE run (
     settings TEXT NOT NULL  -- JSON; one row, which holds for every deployment
 );

@@ -1,0 +1,44 @@
+"""Options that several commands share. A command's parameters have the names of its function's."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Option
+
+from shoalwatch.core.errors import UsageError
+
+R = TypeVar("R")
+
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
+Detector = Annotated[
+    str, Option(metavar="MODEL", help="general, fast, a model folder, or a YOLO or RF-DETR .onnx file.")
+]
+MinScore = Annotated[
+    float | None, Option(metavar="P", help="The lowest score that counts. [default: the model's]")
+]
+Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
+Group = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN|REGEX",
+        help="What related pictures share: a sheet's column, or a part of their names.",
+    ),
+]
+
+
+def call(function: Callable[..., R], arguments: dict[str, Any]) -> R:
+    """Call the function behind a command with that command's arguments, showing its progress."""
+    from shoalwatch.cli.terminal import Display
+
+    if "settings" in arguments:
+        arguments = arguments | {"settings": dict(map(_pair, arguments["settings"] or []))}
+    with Display() as display:
+        return function(**arguments, listener=display)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes NAME=VALUE, not {text}.")
+    return name, value

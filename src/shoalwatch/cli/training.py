@@ -1,0 +1,77 @@
+"""The commands under `train`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import shoalwatch
+from shoalwatch.cli.options import Backbone, Detector, Group, call
+from shoalwatch.training.job import TRIALS, TUNERS
+
+train = typer.Typer(help="Fit a model to your own labels.", no_args_is_help=True)
+
+Model = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")]
+Val = Annotated[Path | None, Option(metavar="DATA", help="Labels to score on. [default: split DATA]")]
+Budget = Annotated[str, Option(metavar="TIME", help="How long the whole command may take.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="One of the method's settings.")
+]
+Tune = Annotated[str | None, Option(metavar="|".join(TUNERS), help="Search for settings, within the budget.")]
+Trials = Annotated[int, Option(metavar="N", help="The most settings that --tune tries.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model in that folder.")]
+
+
+@train.command()
+def detector(
+    data: Annotated[Path, Argument(metavar="DATA", help="COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels.")],
+    output: Model,
+    method: Annotated[
+        str, Option(metavar="NAME", help="general, fast, rfcn or capsule-mask-rcnn.")
+    ] = "general",
+    val: Val = None,
+    budget: Budget = "5m",
+    scratch: Annotated[
+        bool, Option("--scratch", help="Start from the backbone alone, not our weights.")
+    ] = False,
+    settings: Settings = None,
+    tune: Tune = None,
+    trials: Trials = TRIALS,
+    overwrite: Overwrite = False,
+    backbone: Backbone = None,
+) -> None:
+    """Teach a detector your site. After a kill, the same command resumes."""
+    _train(shoalwatch.train_detector, locals())
+
+
+@train.command()
+def species(
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="A folder for each species, a sheet, boxes, or EventMeasure points."),
+    ],
+    output: Model,
+    method: Annotated[
+        str, Option(metavar="NAME", help="dinov2, mobilenet, shufflenet-se or fusion.")
+    ] = "dinov2",
+    val: Val = None,
+    budget: Budget = "5m",
+    group: Group = None,
+    detector: Detector = "general",
+    settings: Settings = None,
+    tune: Tune = None,
+    trials: Trials = TRIALS,
+    overwrite: Overwrite = False,
+    backbone: Backbone = None,
+) -> None:
+    """Teach a classifier your species."""
+    _train(shoalwatch.train_species, locals())
+
+
+def _train(function: Callable[..., Any], arguments: dict[str, Any]) -> None:
+    from shoalwatch.cli.terminal import show_card
+
+    show_card(card := call(function, arguments))
+    print(f"Use it with: shoalwatch analyse INPUT -o DIR --{card.task} {arguments['output'].absolute()}")

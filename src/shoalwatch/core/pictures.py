@@ -1,0 +1,66 @@
+"""Fish or scenes that have been given a name: where they are on disk, and their pictures in memory."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.frame import Size
+
+UNKNOWN = "unknown"
+STRANGER = -1
+"""The label of a picture whose name is not among the classes."""
+
+
+@dataclass(frozen=True)
+class Specimen:
+    path: Path
+    name: str
+    group: str
+    """Specimens of one group are too alike to be split between training and testing."""
+    index: int = 0
+    box: tuple[float, ...] | None = None
+    """Left, top, right, bottom; or the x and y of a point on the fish. None for a whole picture."""
+    size: Size | None = None
+    """Of the picture on which the box was drawn, if it may differ from the file's."""
+
+
+@dataclass(frozen=True, eq=False)
+class PictureSet:
+    names: list[str]
+    images: list[np.ndarray]
+    labels: np.ndarray
+    groups: np.ndarray
+    origins: np.ndarray
+    """Each picture's file and frame, in words."""
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "PictureSet":
+        images = [self.images[row] for row in np.arange(len(self))[rows]]
+        return PictureSet(self.names, images, self.labels[rows], self.groups[rows], self.origins[rows])
+
+    def joined(self, other: "PictureSet") -> "PictureSet":
+        columns = ((self.labels, other.labels), (self.groups, other.groups), (self.origins, other.origins))
+        return PictureSet(self.names, self.images + other.images, *map(np.concatenate, columns))
+
+    def regrouped(self, groups: np.ndarray) -> "PictureSet":
+        return replace(self, groups=groups)
+
+    def by_class(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.labels == label) for label in range(len(self.names))]
+
+
+def gathered(named: list[tuple[np.ndarray, str, str, str]], names: list[str] | None = None) -> PictureSet:
+    """From each picture with its name, group and origin. The classes are `names`, or else all that occur."""
+    names = names or sorted({name for _, name, _, _ in named}, key=str.casefold)
+    numbers = {name_key(name): number for number, name in enumerate(names)}
+    labels = np.array([numbers.get(name_key(name), STRANGER) for _, name, _, _ in named], int)
+    groups, origins = (np.array([row[column] for row in named], object) for column in (2, 3))
+    return PictureSet(names, [row[0] for row in named], labels, groups, origins)
+
+
+def name_key(name: str) -> str:
+    """`Gadus_morhua` and `gadus  morhua` are one name."""
+    return " ".join(name.replace("_", " ").casefold().split())

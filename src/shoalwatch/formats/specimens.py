@@ -1,0 +1,170 @@
+"""Read named fish: a folder for each species, a sheet, labelled boxes, or EventMeasure points."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError, UsageError, reading
+from shoalwatch.core.labels import LabelSet
+from shoalwatch.core.listener import Listener
+from shoalwatch.core.pictures import UNKNOWN, Specimen, name_key
+from shoalwatch.formats.class_folders import class_folders, split_named
+from shoalwatch.formats.eventmeasure import is_points_file, read_points
+from shoalwatch.formats.gathering import recording_by_name, tidied
+from shoalwatch.formats.label_sets import holds_boxes, read_splits
+from shoalwatch.formats.media import MediaIndex
+from shoalwatch.formats.sheet import Table, first_of, has_header
+from shoalwatch.video.folders import files_below
+from shoalwatch.video.stills import is_still
+
+FILE_COLUMNS = (
+    "file",
+    "path",
+    "image",
+    "filename",
+    "file_name",
+    "filepath",
+    "file_path",
+    "image_path",
+    "photo",
+)
+NAME_COLUMNS = "taxon", "scientific_name", "species", "species_name", "label", "class", "name"
+GROUP_COLUMNS = (
+    "group",
+    "group_id",
+    "site",
+    "deployment",
+    "video",
+    "track",
+    "track_id",
+    "trajectory",
+    "individual",
+)
+NO_NAME = {UNKNOWN, "unidentified", "unsure", "?", "na", "n/a"}
+
+Splits = tuple[list[Specimen], list[Specimen]]
+
+
+def read_specimens(data: str | Path, group: str | None, listener: Listener) -> Splits:
+    """Those for training, and those that the data set itself sets aside for validation, if any."""
+    path = Path(data).absolute()
+    if not path.exists():
+        raise UsageError(f"{data} does not exist.")
+    if path.suffix.lower() == ".zip":
+        raise InputError(f"{data} is an archive. Unpack it, and give the folder.")
+    files = files_below(path) if path.is_dir() else [path]
+    sheets = [
+        file
+        for file in files
+        if file.suffix.lower() in (".csv", ".tsv", ".txt") and (file == path or file.parent == path)
+    ]
+    if points := [*filter(is_points_file, sheets)]:
+        train, val = [each for file in points for each in read_points(file, listener)], list[Specimen]()
+    elif sheets := [
+        file for file in sheets if has_header(file, _is_header if file == path else _names_species)
+    ]:
+        read = [_read_sheet(file, group) for file in sheets]
+        train, val = ([each for splits in read for each in splits[side]] for side in (0, 1))
+    elif holds_boxes(files):
+        train, val = (_boxed(labels, listener) for labels in read_splits(path))
+    else:
+        train, val = (
+            [Specimen(*each) for each in side] for side in class_folders(path, [*filter(is_still, files)])
+        )
+    if not train and not val:
+        raise InputError(
+            f"{data}: found no named fish. Give a folder for each species, a sheet, boxes or points."
+        )
+    everyone = _respelled(_grouped([*train, *val], None if sheets else group))
+    return (everyone[: len(train)], everyone[len(train) :]) if train else (everyone, [])
+
+
+def read_held_out_specimens(data: str | Path, group: str | None, listener: Listener) -> list[Specimen]:
+    train, val = read_specimens(data, group, listener)
+    return val or train
+
+
+def _is_header(keys: list[str]) -> bool:
+    return bool(set(keys) & set(FILE_COLUMNS)) and len(keys) > 1
+
+
+def _names_species(keys: list[str]) -> bool:
+    return _is_header(keys) and bool(set(keys) & set(NAME_COLUMNS))
+
+
+def _read_sheet(path: Path, group: str | None) -> Splits:
+    """With no column of names, each file's folder names it."""
+    table, media = Table(path, _is_header, "header row with `file` and `species`"), MediaIndex(path)
+    groupings = (
+        [table.column(group, "--group")] if group else [key for key in GROUP_COLUMNS if key in table.keys][:1]
+    )
+    sides: dict[str, list[Specimen]] = defaultdict(list)
+    for line, row in table:
+        with reading(path, f"line {line}"):
+            if not (written := first_of(row, FILE_COLUMNS)):
+                raise ValueError("the row names no file")
+            file, name = media.find(written), first_of(row, NAME_COLUMNS)
+            if not is_still(file):
+                raise ValueError(f"{written} is not a still. For fish in video, give boxes or points.")
+            if row.get("genus") and not name.casefold().startswith(row["genus"].casefold()):
+                name = f"{row['genus']} {name or 'sp'}"
+            name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
+            own = first_of(row, groupings)
+            side = split_named(first_of(row, ("split", "set", "subset"))) or split_named(path.stem) or "train"
+            sides[side].append(Specimen(file, name, own and f"{groupings[0]} {own.casefold()}"))
+    return sides["train"], sides["val"] or ([] if sides["train"] else sides["test"])
+
+
+def _boxed(labels: LabelSet, listener: Listener) -> list[Specimen]:
+    labels.report_repairs(listener)
+    return [
+        Specimen(frame.path, labels.names[label], frame.group, frame.index, tuple(box), frame.size)
+        for frame in labels.frames
+        for box, label in zip(frame.fish.boxes.tolist(), frame.fish.classes, strict=True)
+    ]
+
+
+def _grouped(specimens: list[Specimen], pattern: str | None) -> list[Specimen]:
+    """Where no group was given, names that differ only in a last number are one track or video.
+
+    A stem with no other number, which all of a species share, is only a counter: `IMG_0041`, `cod_7`.
+    """
+    if pattern:
+        return [replace(each, group=_matched(pattern, each.path)) for each in specimens]
+    stems, stems_of = (
+        [Path(recording_by_name(each.path)).name.casefold() for each in specimens],
+        defaultdict(set),
+    )
+    for each, stem in zip(specimens, stems, strict=True):
+        stems_of[each.name].add(stem)
+
+    def by_name(each: Specimen, stem: str) -> str:
+        counter = not re.search(r"\d", stem) and (
+            len(stems_of[each.name]) == 1 or stem in ("_", "_img", "_dsc", "_p")
+        )
+        return str(each.path) if counter else stem
+
+    return [
+        each if each.group else replace(each, group=by_name(each, stem))
+        for each, stem in zip(specimens, stems, strict=True)
+    ]
+
+
+def _matched(pattern: str, path: Path) -> str:
+    try:
+        match = re.search(pattern, path.name)
+    except re.error as error:
+        raise UsageError(f"--group is not a regular expression: {error}.") from error
+    if not match:
+        raise UsageError(f"--group {pattern} matches nothing in the name of {path}.")
+    return f"named {match[1] if match.re.groups else match[0]}"
+
+
+def _respelled(specimens: list[Specimen]) -> list[Specimen]:
+    """Each name as it was first spelled."""
+    spellings = dict.fromkeys(NO_NAME, UNKNOWN)
+    return [
+        replace(each, name=spellings.setdefault(name_key(tidied(each.name)), tidied(each.name)))
+        for each in specimens
+    ]

@@ -1,0 +1,79 @@
+"""Give each track one name, from its best few crops at the footage's full sharpness.
+
+The crops are read in a pass of their own, so results that were counted earlier can be named later.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis, Name
+from shoalwatch.core.detections import areas, scaled, share_inside
+from shoalwatch.core.listener import Listener
+from shoalwatch.core.threads import ahead
+from shoalwatch.imaging.drawing import crop, shrunk
+from shoalwatch.models.classifier import Classifier, look_at
+from shoalwatch.models.known import judged
+from shoalwatch.video.revisit import FOR_CROPS, revisit
+
+CROPS_A_TRACK = 3
+AT_THE_EDGE = 0.5
+"""What a crop is worth if the frame's edge cuts its fish."""
+
+
+def name_tracks(analysis: Analysis, classifier: Classifier, listener: Listener) -> dict[int, Name]:
+    """For each counted track. Raises `InputError` if the footage cannot be read again."""
+    rows = best_sightings(analysis)
+    if not len(rows):
+        return {}
+    chosen = analysis.sightings[rows]
+
+    def crops() -> Iterator[np.ndarray]:
+        for sample, frame in revisit(
+            analysis.deployment.parts, analysis.samples, np.unique(chosen.samples).tolist(), FOR_CROPS
+        ):
+            for box in scaled(chosen.at(sample).found.boxes, frame.size, frame.scaled_size):
+                yield shrunk(crop(frame.image, box), 2 * classifier.card.multiple)
+
+    with closing(ahead(crops(), 64)) as images:
+        looks = look_at(
+            classifier.network, images, report=lambda done: listener.advance("Naming", done, len(rows))
+        )
+    each = classifier.verdicts(looks)
+    tracks, owners, counts = np.unique(chosen.tracks, return_inverse=True, return_counts=True)
+    probabilities = np.zeros((len(tracks), len(classifier.labels)))
+    np.add.at(probabilities, owners, each.probabilities / counts[owners, None])
+    verdicts = judged(
+        probabilities, np.bincount(owners, each.familiarity) / counts, classifier.card.threshold
+    )
+    names = zip(
+        classifier.names(verdicts),
+        probabilities.max(1).round(4).tolist(),
+        probabilities.argmax(1),
+        strict=True,
+    )
+    return {
+        track: Name(taxon, score, classifier.labels[best])
+        for track, (taxon, score, best) in zip(tracks.tolist(), names, strict=True)
+    }
+
+
+def best_sightings(analysis: Analysis) -> np.ndarray:
+    """The rows of the best box in each third of each track: sure, large, whole and clear of other fish."""
+    rows = np.flatnonzero(analysis.sightings.counted)
+    fish = analysis.sightings[rows]
+    boxes, frames = fish.found.boxes, analysis.samples[fish.samples]
+    whole = (
+        (boxes[:, :2] > 2).all(1) & (boxes[:, 2] < frames["width"] - 2) & (boxes[:, 3] < frames["height"] - 2)
+    )
+    merit = fish.found.scores * areas(boxes) ** 0.25 * np.where(whole, 1, AT_THE_EDGE)
+    for together in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(fish.samples)) + 1):
+        if len(together) > 1:
+            merit[together] /= share_inside(boxes[together], boxes[together]).sum(1)
+    order = np.argsort(fish.tracks, kind="stable")
+    tracks = fish.tracks[order]
+    place = (np.arange(len(order)) - np.searchsorted(tracks, tracks)) / np.bincount(tracks)[tracks]
+    thirds = tracks * CROPS_A_TRACK + (place * CROPS_A_TRACK).astype(int)
+    ranked = np.lexsort((-merit[order], thirds))
+    return np.sort(rows[order[ranked[np.unique(thirds[ranked], return_index=True)[1]]]])

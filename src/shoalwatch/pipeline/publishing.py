@@ -1,0 +1,69 @@
+"""Write the tables and the report from the record. No model runs here."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shoalwatch.core.analysis import Analysis, Problem
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.listener import Listener
+from shoalwatch.imaging.drawing import to_jpeg
+from shoalwatch.measures.findings import Findings, findings_of
+from shoalwatch.measures.naming import with_names
+from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.report.survey import SurveyReport
+from shoalwatch.store.layout import REPORT
+from shoalwatch.store.record import Record
+from shoalwatch.store.tables import writing_tables
+from shoalwatch.video.revisit import revisit
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a folder holds after a run, earlier runs' deployments included."""
+
+    folder: Path
+    summary: list[SummaryRow]
+    problems: list[Problem]
+    incomplete: list[str]
+    """The deployments of this run that are partial or unreadable."""
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+
+def as_published(record: Record, name: str) -> Analysis:
+    """A deployment with its tracks under their species' names."""
+    return with_names(record.load(name), record.settings)
+
+
+def publish(record: Record, folder: Path, listener: Listener) -> Results:
+    """Each deployment is loaded once, and only one is in memory at a time."""
+    report, summary, problems = SurveyReport(record.settings, folder), [], []
+    with writing_tables(record, folder, listener) as tables:
+        for name in record.statuses():
+            findings = _with_pictures(findings_of(as_published(record, name), record.settings), record)
+            tables.add(findings)
+            report.add(findings)
+            summary += findings.summary
+            problems += findings.analysis.problems
+    report.write(summary, problems)
+    return Results(
+        folder, summary, problems, list({row.deployment: 0 for row in summary if row.status != "complete"})
+    )
+
+
+def _with_pictures(findings: Findings, record: Record) -> Findings:
+    """The record keeps each frame that a finding points to, so the report outlives the footage's drive."""
+    analysis = findings.analysis
+    missing = sorted(findings.samples_shown - analysis.pictures.keys())
+    try:
+        fetched = {
+            row: to_jpeg(frame.image)
+            for row, frame in revisit(analysis.deployment.parts, analysis.samples, missing)
+        }
+    except InputError as error:
+        problem = Problem(analysis.deployment.name, "", f"a frame is not shown: {error}")
+        return replace(findings, analysis=replace(analysis, problems=[*analysis.problems, problem]))
+    record.add_pictures(analysis.deployment.name, fetched)
+    return replace(findings, analysis=replace(analysis, pictures=analysis.pictures | fetched))

@@ -1,0 +1,35 @@
+"""`evaluation.html` for a classifier: its scores, its curves, and pictures of its surest mistakes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.pictures import STRANGER
+from shoalwatch.imaging.drawing import PORTRAIT_PX, shrunk, to_jpeg
+from shoalwatch.metrics.classification import ClassScores, Guesses
+from shoalwatch.models.card import Card
+from shoalwatch.report.pages import inline, write_page
+
+SHOWN = 24
+
+
+def write_classification(path: Path, scores: ClassScores, guesses: Guesses, card: Card, data: str) -> None:
+    best, sureness = guesses.probabilities.argmax(1), guesses.probabilities.max(1)
+    wrong = np.flatnonzero((best != guesses.truths) & (guesses.truths != STRANGER))
+    wrong = wrong[np.argsort(-sureness[wrong], kind="stable")]
+    wrong = wrong[np.sort(np.unique(guesses.pictures.groups[wrong], return_index=True)[1])][:SHOWN]
+    mistakes = [
+        {
+            "picture": inline(to_jpeg(shrunk(guesses.pictures.images[row][..., :3], 2 * PORTRAIT_PX))),
+            "truth": card.labels[guesses.truths[row]],
+            "guess": card.labels[best[row]],
+            "score": sureness[row],
+            "origin": Path(guesses.pictures.origins[row]).name,
+        }
+        for row in wrong
+    ]
+    keys = "loss", "held_out_loss", "held_out_top1"
+    curves = {key: [(point["step"], point[key]) for point in card.curves] for key in keys}
+    write_page(
+        "classification.html", path, scores=scores, card=card, data=data, mistakes=mistakes, curves=curves
+    )

@@ -1,0 +1,75 @@
+"""Learn from held-out groups how sure a classifier may be, and when a picture is unlike all it knows."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from sklearn.cluster import KMeans
+
+from shoalwatch.models.known import Known, unit
+
+PROTOTYPES, CLUSTERED = 32, 400
+"""For each class: the most that are kept, and the most pictures that they are drawn from."""
+UNFAMILIAR_SHARE = 0.035
+"""Of pictures of known classes, the share that is given up to catch strangers."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What a model made of pictures whose groups it had not seen."""
+
+    rows: np.ndarray
+    logits: np.ndarray
+    likeness: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: list["HeldOut"]) -> "HeldOut":
+        return cls(
+            *map(
+                np.concatenate, zip(*((each.rows, each.logits, each.likeness) for each in parts), strict=True)
+            )
+        )
+
+
+def prototypes_of(embeddings: np.ndarray, labels: np.ndarray) -> Known:
+    centre, scale = embeddings.mean(0), embeddings.std(0)
+    scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
+    prototypes, owners = [], []
+    for label in np.unique(labels):
+        own = unit((embeddings[labels == label][:CLUSTERED] - centre) / scale)
+        if len(own) > PROTOTYPES:
+            with warnings.catch_warnings(action="ignore"):  # of duplicate pictures
+                own = unit(
+                    KMeans(PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
+                    .fit(own)
+                    .cluster_centers_
+                )
+        prototypes.append(own)
+        owners += [label] * len(own)
+    return Known(centre, scale, np.concatenate(prototypes), np.array(owners))
+
+
+def calibrated(known: Known, held: HeldOut, labels: np.ndarray, open_set: bool) -> Known:
+    """`labels` are the held-out pictures'. Without `open_set`, nothing is ever too unfamiliar."""
+    known = replace(known, temperature=temperature_for(held.logits, labels))
+    if not open_set:
+        return known
+    best = held.logits.max(1)
+    known = replace(known, logit_weight=float(held.likeness.std() / (best.std() + 1e-6)))
+    levels = np.sort(known.level(held.logits, held.likeness))
+    spread, below = float(levels.std()) + 1e-3, int(UNFAMILIAR_SHARE * (len(levels) + 1))
+    # With under about 30 pictures, even the lowest is above the share that may be given up.
+    return replace(known, floor=float(levels[below - 1] if below else levels[0] - spread), spread=spread)
+
+
+def temperature_for(logits: np.ndarray, labels: np.ndarray) -> float:
+    """The least cross-entropy, against Platt's targets: a few right answers do not prove certainty."""
+    doubt, classes = 1 / (len(labels) + 2), logits.shape[1]
+    targets = np.eye(classes)[labels] * (1 - doubt) + doubt / classes
+
+    def loss(log_temperature: float) -> float:
+        return -(targets * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-6, 4), method="bounded").x))

@@ -1,0 +1,54 @@
+"""What the two ways of fitting a classifier share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shoalwatch.models.backbone import backbone_file
+from shoalwatch.models.known import Known
+from shoalwatch.models.runtime import Network, network_of
+from shoalwatch.training.classification.calibration import HeldOut
+from shoalwatch.training.export import export_graph
+from shoalwatch.training.job import Job
+from shoalwatch.training.methods.classifier import ClassifierNetwork
+from shoalwatch.training.methods.method import Method
+from shoalwatch.training.options import Settings
+from shoalwatch.training.tuning.study import TUNING_SHARE, Trial, space_of, tune
+from shoalwatch.training.workspace import Workspace
+
+
+@dataclass
+class Plan:
+    job: Job
+    method: Method[ClassifierNetwork]
+    settings: Settings
+    given: Settings
+    space: Workspace
+    later_pictures: int
+    """How many the saved model must still have time to name."""
+
+    @property
+    def published(self) -> Path | None:
+        return backbone_file(self.job.backbone) if self.method.backbone else None
+
+    def export(self, network: ClassifierNetwork) -> None:
+        export_graph(network, self.space.staged, self.published)
+
+    def load(self) -> Network:
+        return network_of(self.space.staged, self.published)
+
+    def tune(self, trial: Trial, share: float = TUNING_SHARE) -> None:
+        space = space_of(self.method.options, self.given)
+        self.settings = tune(self.job, space, self.settings, trial, share * self.job.left_s, self.space)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The graph and its weights are in the workspace."""
+
+    side: int
+    known: Known
+    held: HeldOut
+    learned: int
+    """How many pictures it was fitted to."""
+    about: str
+    curves: list[dict[str, float]] = field(default_factory=list)

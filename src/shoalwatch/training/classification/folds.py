@@ -1,0 +1,74 @@
+"""Keep related pictures together, and deal the groups into folds."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from shoalwatch.core.listener import Listener
+from shoalwatch.core.pictures import PictureSet
+from shoalwatch.imaging.copies import copies_among
+
+NEVER_HELD_OUT = -1
+
+
+def with_copies_grouped(pictures: PictureSet, listener: Listener) -> PictureSet:
+    """Groups that hold copies of one picture become one. Only a copy of the same class can flatter."""
+    pairs = np.concatenate(
+        [rows[copies_among([pictures.images[row] for row in rows])] for rows in pictures.by_class()]
+    )
+    names, groups = np.unique(pictures.groups, return_inverse=True)
+    links = coo_array((np.ones(len(pairs)), tuple(groups[pairs].T)), (len(names), len(names)))
+    count, merged = connected_components(links, directed=False)
+    if count < len(names):
+        listener.say(f"Turned, mirrored or near-identical copies join {len(names)} groups into {count}.")
+    return pictures.regrouped(merged[groups])
+
+
+def kept_apart(
+    train: PictureSet, val: PictureSet, listener: Listener, copies: bool
+) -> tuple[PictureSet, PictureSet, list[str]]:
+    """Leave out of training what is related to validation, unless too little would be left."""
+    both = with_copies_grouped(train.joined(val), listener) if copies else train.joined(val)
+    train, val = both[: len(train)], both[len(train) :]
+    related = np.isin(train.groups, val.groups)
+    if not related.any():
+        return train, val, []
+    if related.mean() > 0.5 or set(train.labels[~related]) != set(train.labels):
+        return (
+            train,
+            val,
+            ["Validation shares recordings or pictures with training, so its scores flatter the model."],
+        )
+    listener.say(f"Leaving out {related.sum()} training picture(s) that share a group with validation.")
+    return train[~related], val, []
+
+
+def dealt(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """Each picture's fold. Rare classes are dealt first, so that each is spread over the folds.
+
+    No fold holds all of a class: a group that would complete one is never held out.
+    """
+    _, groups = np.unique(groups, return_inverse=True)
+    sizes = np.zeros((groups.max() + 1, labels.max() + 1), int)
+    np.add.at(sizes, (groups, labels), 1)
+    totals = sizes.sum(0)
+    rarest = np.where(sizes > 0, (sizes > 0).sum(0), len(labels) + 1).argmin(1)
+    order = np.random.default_rng(0).permutation(len(sizes))
+    order = order[np.argsort((sizes > 0).sum(0)[rarest[order]], kind="stable")]
+    folds, held = np.full(len(sizes), NEVER_HELD_OUT), np.zeros((count, len(totals)), int)
+    for group in order:
+        allowed = np.flatnonzero(((held + sizes[group] < totals) | (sizes[group] == 0)).all(1))
+        if len(allowed):
+            folds[group] = allowed[held[allowed, rarest[group]].argmin()]
+            held[folds[group]] += sizes[group]
+    return folds[groups]
+
+
+def in_turn(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """An order that takes the classes in turn, and their groups in turn, for work that may be cut short."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    for keys in groups, labels:
+        by_key = np.argsort(keys[order], kind="stable")
+        ranks = np.arange(len(order)) - np.searchsorted(keys[order][by_key], keys[order][by_key])
+        order = order[np.argsort(ranks[np.argsort(by_key)], kind="stable")]
+    return order

@@ -1,0 +1,90 @@
+"""One training run, from named pictures to a calibrated and scored classifier."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.pictures import PictureSet
+from shoalwatch.metrics.classification import Guesses, score_guesses
+from shoalwatch.models.card import KNOWN, Card
+from shoalwatch.models.classifier import Classifier
+from shoalwatch.pipeline.guessing import guess
+from shoalwatch.training.classification.calibration import calibrated
+from shoalwatch.training.classification.fine_tuning import fine_tune
+from shoalwatch.training.classification.fitting import Fitted, Plan
+from shoalwatch.training.classification.folds import dealt
+from shoalwatch.training.export import checksums
+
+LEAST_SCORE = 0.5
+Fit = Callable[[Plan, PictureSet, np.ndarray], Fitted]
+
+
+def train(
+    plan: Plan, pictures: PictureSet, val: PictureSet, data: str, cautions: list[str], fit: Fit = fine_tune
+) -> Card:
+    """Held-out groups set the scores' scale. They are also the test, unless `val` has pictures."""
+    job, count = plan.job, 10 if len(val) and fit is fine_tune else 5
+    folds = dealt(pictures.labels, pictures.groups, count)
+    if not (testable := (folds == 0).any()):  # scores need some scale, though it proves nothing
+        folds = dealt(pictures.labels, np.arange(len(pictures)), count)
+    if not (folds == 0).any():
+        raise InputError(
+            f"{data} has only one picture of each class. Give at least two, and twenty if you can."
+        )
+    fitted = fit(plan, pictures, folds)
+    held = pictures[fitted.held.rows]
+    known = calibrated(fitted.known, fitted.held, held.labels, open_set=job.task == "species")
+    known.save(plan.space.staged / KNOWN)
+    card = Card(
+        job.model_name,
+        job.method,
+        pictures.names,
+        LEAST_SCORE,
+        fitted.side**2,
+        fitted.side,
+        "INT8" if plan.method.backbone else "FP32",
+        plan.method.backbone,
+        checksums(plan.space.staged),
+        f"{job.method}, {fitted.about}.",
+        [f"{data}: {fitted.learned} pictures in {len(set(pictures.groups))} groups"],
+        task=job.task,
+        settings=plan.settings,
+        curves=fitted.curves,
+    )
+    guesses, tested_on = None, "held-out groups"
+    if len(val):
+        card.write(plan.space.staged)
+        shuffled, seconds = (
+            val[np.random.default_rng(0).permutation(len(val))],
+            job.deadline - time.monotonic() - 2,
+        )
+        guesses, tested_on = (
+            guess(Classifier(plan.space.staged, job.backbone, job.task), shuffled, seconds=seconds),
+            "the validation set",
+        )
+    elif testable:
+        verdicts = known.verdicts(fitted.held.logits, fitted.held.likeness, LEAST_SCORE)
+        guesses = Guesses(held, held.labels, verdicts.probabilities, verdicts.named)
+    card = _with_scores(card, guesses, tested_on, cautions)
+    for caution in card.limits[:-1]:
+        job.listener.say(caution)
+    plan.space.publish(card)
+    return card
+
+
+def _with_scores(card: Card, guesses: Guesses | None, tested_on: str, cautions: list[str]) -> Card:
+    untested, scored = card.labels, {}
+    if guesses and (guesses.truths >= 0).any():
+        scores = score_guesses(guesses, card.labels)
+        untested = scores.untested
+        scored = {"tested on": f"{scores.pictures} pictures of {tested_on}", **scores.in_brief()}
+    if untested:
+        cautions = [*cautions, f"Too few groups to test on, so these are untested: {', '.join(untested)}."]
+    return replace(
+        card,
+        scores=scored,
+        limits=[*cautions, "It has learned these cameras and waters, and may do worse elsewhere."],
+    )

@@ -1,0 +1,204 @@
+"""`capsule-mask-rcnn`: the detector of Al Duhayyim et al.
+
+A background mixture's mask goes in beside the frame, capsules feed Mask R-CNN's heads, and a kernel
+machine accepts or rejects each detection.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torchvision import ops
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
+from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
+from torchvision.models.detection.roi_heads import maskrcnn_loss
+
+from shoalwatch.core.masks import filled
+from shoalwatch.imaging.mixture import MOTION_BOXES, motion_boxes
+from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.training.methods.capsules import Backbone, capsule_backbone
+from shoalwatch.training.methods.detector import Batch, DetectorNetwork, variety
+from shoalwatch.training.methods.kernel_elm import KernelElm
+from shoalwatch.training.methods.method import Method, Signature, standardised, trunk
+from shoalwatch.training.methods.regions import (
+    FOREGROUND_IOU,
+    Proposer,
+    Targets,
+    large_enough,
+    region_losses,
+    survivors,
+)
+from shoalwatch.training.options import Option, Settings, descent
+
+STRIDES = 4, 8, 16, 32
+FINAL_IOU = 0.5
+MOST_FISH = 50
+VERIFIED_FROM = 0.1
+"""The verifier learns from the detections that score at least this."""
+
+
+class CapsuleMaskRcnn(DetectorNetwork):
+    multiple = 32
+
+    def __init__(self, classes: int, settings: Settings) -> None:
+        super().__init__()
+        self.pixels, self.sampled, width = settings["pixels"], settings["regions"], settings["width"]
+        self.mixture, self.channels = settings["mixture"], CHANNELS + settings["mixture"]
+        self.backbone = _backbone(settings["backbone"], 3 + self.mixture, settings["imagenet"])
+        self.pyramid = ops.FeaturePyramidNetwork(self.backbone.widths, width, norm_layer=nn.BatchNorm2d)
+        sides = {stride: [4.0 * stride] for stride in STRIDES}
+        self.proposer = Proposer(width, width, sides, *[min(4 * self.sampled, 2000)] * 2)
+        self.box_head = TwoMLPHead(width * 7 * 7, 4 * width)
+        self.predictor = FastRCNNPredictor(4 * width, classes + 1)
+        self.verifier = KernelElm(4 * width)
+        self.masker = None
+        if settings["masks"]:
+            self.masker = nn.Sequential(
+                MaskRCNNHeads(width, [width] * 4, 1), MaskRCNNPredictor(width, width, classes + 1)
+            )
+
+    def signature(self) -> Signature:
+        inputs = super().signature().inputs | (
+            {"motion": torch.zeros(MOTION_BOXES, 4)} if self.mixture else {}
+        )
+        return Signature(inputs, ["kept_scores", "kept_boxes", *["masks"] * bool(self.masker)], self.multiple)
+
+    def features(self, views: Tensor) -> list[Tensor]:
+        given = views.permute(0, 3, 1, 2).float() / 255
+        planes = standardised(given[:, :3])
+        if self.mixture:
+            planes = torch.cat([planes, 2 * given[:, CHANNELS:]], 1)
+        return list(self.pyramid(dict(enumerate(self.backbone(planes)))).values())
+
+    def loss(self, batch: Batch) -> Tensor:
+        levels, moving = self.features(batch.views), None
+        if self.mixture:
+            masks = batch.views[..., CHANNELS].cpu().numpy()
+            moving = [batch.boxes.new_tensor(motion_boxes(mask)) for mask in masks]
+        proposed, loss = self.proposer.learn(levels, batch, moving)
+        targets = [_sample(own, self.sampled) for own in proposed]
+        every = Targets(*map(torch.cat, zip(*targets, strict=True)))
+        logits, codes = self.predictor(self.box_head(aligned(levels, [own.regions for own in targets], 7)))
+        loss = loss + region_losses(logits, _of_class(codes, every.labels), every).mean()
+        return loss + self._mask_loss(levels, targets, batch) if self.masker else loss
+
+    def _mask_loss(self, levels: list[Tensor], targets: list[Targets], batch: Batch) -> Tensor | float:
+        """Only fish whose outline is known take part."""
+        outlined, masks, labels, size = [], [], [], (batch.views.shape[2], batch.views.shape[1])
+        for own, outlines, classes in zip(targets, batch.outlines, batch.classes, strict=True):
+            known = own.owners.new_tensor([row for row, outline in enumerate(outlines) if len(outline)])
+            fish = own.rows((own.labels > 0) & torch.isin(own.owners, known))
+            outlined.append(fish._replace(owners=torch.searchsorted(known, fish.owners)))
+            labels.append(classes[known] + 1)
+            stack = np.array([filled(outlines[row], size) for row in known.tolist()], np.uint8)
+            masks.append(torch.from_numpy(stack.reshape(-1, *size[::-1])).to(batch.views.device))
+        regions = [own.regions for own in outlined]
+        if not self.masker or not any(map(len, regions)):
+            return 0.0
+        return maskrcnn_loss(
+            self.masker(aligned(levels, regions, 14)),
+            regions,
+            masks,
+            labels,
+            [own.owners for own in outlined],
+        )
+
+    def detections(self, levels: list[Tensor], views: Tensor, motion: Tensor | None) -> list[Tensor]:
+        """Scores, boxes and the head's features, before the verifier has had its say."""
+        regions = self.proposer.propose(levels, views)
+        regions = regions if motion is None else torch.cat([regions, motion])
+        features = self.box_head(aligned(levels, [regions], 7))
+        logits, codes = self.predictor(features)
+        scores = logits.softmax(1)[:, 1:] * large_enough(regions)[:, None]
+        boxes = self.proposer.refined(regions, _of_class(codes, scores.argmax(1) + 1), views)
+        return survivors(boxes, scores.amax(1), FINAL_IOU, MOST_FISH, scores, boxes, features)
+
+    def forward(self, views: Tensor, motion: Tensor | None = None) -> list[Tensor]:
+        levels = self.features(views)
+        scores, boxes, features = self.detections(levels, views, motion)
+        outputs = [scores * self.verifier(features)[:, None].to(scores), boxes]
+        if self.masker:
+            masks = self.masker(aligned(levels, [boxes], 14)).flatten(1)
+            outputs.append(_of_class(masks, scores.argmax(1) + 1, 28 * 28).unflatten(1, (28, 28)).sigmoid())
+        return outputs
+
+    @torch.no_grad()
+    def fit_verifier(self, unseen: Iterable[tuple[list[Tensor], Tensor]]) -> bool:
+        """From the inputs and the true boxes of frames whose videos the detector did not train on."""
+        features, is_fish = [self.verifier.examples[:0]], [self.verifier.weights[:0].bool()]
+        for (views, *motion), truth in unseen:
+            scores, boxes, own = self.detections(self.features(views), views, motion[0] if motion else None)
+            claimed = scores.amax(1) >= VERIFIED_FROM
+            features.append(own[claimed])
+            is_fish.append((ops.box_iou(boxes[claimed], truth) >= FOREGROUND_IOU).any(1))
+        return self.verifier.fit(torch.cat(features), torch.cat(is_fish))
+
+
+def aligned(levels: list[Tensor], regions: list[Tensor], side: int) -> Tensor:
+    """RoIAlign, each region from the level that suits its size, as in torchvision's `MultiScaleRoIAlign`.
+
+    An exported graph cannot sort regions into lists of unknown length, so it reads every level.
+    """
+    rows = torch.cat(
+        [nn.functional.pad(own, (1, 0), value=float(picture)) for picture, own in enumerate(regions)]
+    )
+    suited = (
+        (2 + (ops.box_area(rows[:, 1:]).clamp(min=1).sqrt() / 224).log2() + 1e-6)
+        .floor()
+        .clamp(0, len(levels) - 1)
+    )
+    pooled = levels[0].new_zeros(len(rows), levels[0].shape[1], side, side)
+    for place, (level, stride) in enumerate(zip(levels, STRIDES, strict=True)):
+        own = suited == place
+        if torch.onnx.is_in_onnx_export():
+            pooled = torch.where(
+                own[:, None, None, None], ops.roi_align(level, rows, side, 1 / stride, 2), pooled
+            )
+        elif own.any():
+            pooled[own] = ops.roi_align(level, rows[own], side, 1 / stride, 2)
+    return pooled
+
+
+def _of_class(values: Tensor, labels: Tensor, numbers: int = 4) -> Tensor:
+    """Of `numbers` values for each class, each row's own."""
+    return values.gather(1, labels[:, None] * numbers + torch.arange(numbers, device=values.device))
+
+
+def _sample(targets: Targets, count: int) -> Targets:
+    """At random, with at most a quarter fish."""
+    order = torch.randperm(len(targets.labels), device=targets.labels.device)
+    fish = order[targets.labels[order] > 0][: count // 4]
+    return targets.rows(torch.cat([fish, order[targets.labels[order] == 0][: count - len(fish)]]))
+
+
+def _backbone(kind: str, channels: int, imagenet: bool) -> Backbone:
+    if kind == "capsule":
+        return capsule_backbone(channels)
+    resnet = trunk("resnet18.a1_in1k", imagenet)
+    stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool)
+    return Backbone(
+        stem, [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4], [64, 128, 256, 512], channels
+    )
+
+
+METHOD = Method(
+    lambda classes, settings, _: CapsuleMaskRcnn(classes, settings),
+    {
+        "backbone": Option("capsule", ("capsule", "resnet")),
+        "pixels": Option(800 * 448, limits=(64 * 64, 1920 * 1080)),
+        "width": Option(256, limits=(16, 512)),
+        "regions": Option(512, limits=(16, 1024)),
+        "mixture": Option(True),
+        "elm": Option(True),
+        "masks": Option(True),
+        "imagenet": Option(True),
+        **descent(1.5e-3, 3),
+        **variety(1.35, 0.2, 0.5, 0.15, turned=0.05, still=0.15),
+    },
+    sizes={
+        0: {"pixels": 448 * 256, "width": 48, "regions": 64},
+        6: {"pixels": 640 * 352, "width": 128, "regions": 128},
+        100: {"width": 256},
+    },
+)

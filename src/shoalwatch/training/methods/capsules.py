@@ -1,0 +1,65 @@
+"""A backbone of capsules, with dynamic routing at each position."""
+
+import torch
+from torch import Tensor, nn
+
+from shoalwatch.training.methods.method import conv, widened
+
+TYPES = 8
+DIMENSIONS = 8, 8, 16, 16
+STEM = 32
+
+
+def squash(vectors: Tensor, axis: int) -> Tensor:
+    squared = vectors.square().sum(axis, keepdim=True)
+    return vectors * ((squared + 1e-12).sqrt() / (1 + squared))
+
+
+def route(predictions: Tensor, passes: int = 3) -> Tensor:
+    """From batch x children x parents x dimensions x positions to the parents' vectors.
+
+    The couplings are found by agreement and not by descent, so no gradient flows through them.
+    """
+    fixed = predictions.detach()
+    agreement = torch.zeros_like(fixed[:, :, :, :1])
+    for _ in range(passes - 1):
+        parents = squash((agreement.softmax(2) * fixed).sum(1, keepdim=True), 3)
+        agreement = agreement + (fixed * parents).sum(3, keepdim=True)
+    return squash((agreement.softmax(2) * predictions).sum(1), 2)
+
+
+class CapsuleStage(nn.Module):
+    def __init__(self, inputs: int, dimensions: int, kernel: int) -> None:
+        super().__init__()
+        self.primary = conv(inputs, TYPES * dimensions, kernel, 2)[:2]
+        self.poses = nn.Parameter(
+            torch.randn(TYPES, TYPES * dimensions, dimensions) * (TYPES / dimensions) ** 0.5
+        )
+
+    def forward(self, planes: Tensor) -> Tensor:
+        planes = self.primary(planes)
+        children = squash(planes.contiguous().flatten(2).unflatten(1, (TYPES, -1)), 2)
+        return route((self.poses @ children).unflatten(2, (TYPES, -1))).reshape(planes.shape)
+
+
+class Backbone(nn.Module):
+    """Features at strides 4, 8, 16 and 32."""
+
+    def __init__(
+        self, stem: nn.Sequential, stages: list[nn.Module], widths: list[int], channels: int
+    ) -> None:
+        super().__init__()
+        stem[0] = widened(stem[0], channels)  # type: ignore[arg-type]
+        self.stem, self.stages, self.widths = stem, nn.ModuleList(stages), widths
+
+    def forward(self, planes: Tensor) -> list[Tensor]:
+        levels = [self.stem(planes)]
+        for stage in self.stages:
+            levels.append(stage(levels[-1]))
+        return levels[1:]
+
+
+def capsule_backbone(channels: int) -> Backbone:
+    widths = [TYPES * dimensions for dimensions in DIMENSIONS]
+    shapes = zip([STEM, *widths[:-1]], DIMENSIONS, (3, 5, 5, 5), strict=True)
+    return Backbone(conv(3, STEM, 5, 2), [CapsuleStage(*shape) for shape in shapes], widths, channels)

@@ -1,0 +1,73 @@
+"""A weighted extreme learning machine with a Morlet wavelet kernel, for two classes."""
+
+from itertools import product
+
+import torch
+from torch import Tensor, nn
+
+MOST_EXAMPLES = 500
+"""The fit is cubic in this, and every detection is compared with each of them."""
+WIDTHS = 0.5, 1, 2, 4
+"""Times the root of the number of features."""
+TRUSTS = 1, 1e2, 1e4, 1e6
+
+
+def morlet_kernel(first: Tensor, second: Tensor) -> Tensor:
+    """Of points that are already divided by the wavelet's width."""
+    apart = first[:, None] - second
+    return (1.75 * apart).cos().prod(2) * (-apart.square().sum(2) / 2).exp()
+
+
+def solved(kernel: Tensor, is_fish: Tensor, trust: float) -> Tensor:
+    """Each example's weight in the score, which is above 0 for a fish. The classes weigh the same."""
+    class_sizes = torch.where(is_fish, is_fish.sum(), (~is_fish).sum()).double()
+    factor = torch.linalg.cholesky(kernel.double() + torch.diag(class_sizes / trust))
+    return torch.cholesky_solve(is_fish.double()[:, None] * 2 - 1, factor)[:, 0]
+
+
+class KernelElm(nn.Module):
+    """Until it is fitted, it accepts everything."""
+
+    centre: Tensor
+    scale: Tensor
+    examples: Tensor
+    weights: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("scale", torch.ones(features))
+        self.register_buffer("examples", torch.zeros(MOST_EXAMPLES, features))
+        self.register_buffer("weights", torch.zeros(MOST_EXAMPLES))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Whether each is accepted."""
+        return (morlet_kernel((features - self.centre) / self.scale, self.examples) * self.weights).sum(
+            1
+        ) >= 0
+
+    def fit(self, features: Tensor, is_fish: Tensor) -> bool:
+        """Rows come in order of video: the first half chooses the width and the trust, judged on the second.
+
+        Returns False, and learns nothing, if either half lacks a class.
+        """
+        rows = torch.linspace(0, len(features) - 1, min(len(features), MOST_EXAMPLES)).long()
+        features, is_fish, half = features[rows], is_fish[rows], len(rows) // 2
+        if any(min(part.sum(), (~part).sum()) < 3 for part in (is_fish[:half], is_fish[half:])):
+            return False
+        centre, spread = features.mean(0), features.std(0).clamp(min=1e-3) * features.shape[1] ** 0.5
+        points = {width: ((features - centre) / (spread * width)).half().double() for width in WIDTHS}
+        kernels = {
+            width: torch.cat([morlet_kernel(some, each) for some in each.split(50)])
+            for width, each in points.items()
+        }
+
+        def recall(choice: tuple[float, float]) -> float:
+            kernel, later = kernels[choice[0]], is_fish[half:]
+            accepted = kernel[half:, :half] @ solved(kernel[:half, :half], is_fish[:half], choice[1]) >= 0
+            return float(accepted[later].double().mean() + (~accepted[~later]).double().mean())
+
+        width, trust = max(product(WIDTHS, TRUSTS), key=recall)
+        self.centre[:], self.scale[:], self.examples[: len(rows)] = centre, spread * width, points[width]
+        self.weights.zero_()[: len(rows)] = solved(kernels[width], is_fish, trust)
+        return True

@@ -1,0 +1,47 @@
+"""`shufflenet-se`: the classifier of Siri et al. ShuffleNetV2-Lite with squeeze-and-excitation."""
+
+from torch import Tensor, nn
+from torchvision.models import ShuffleNetV2
+from torchvision.ops import SqueezeExcitation
+
+from shoalwatch.training.methods.classifier import Pooled, fine_tuning
+from shoalwatch.training.methods.enhance import unsharp
+from shoalwatch.training.methods.method import Method, standardised
+from shoalwatch.training.options import Option, Settings
+
+WIDTHS = {
+    0.5: [24, 48, 96, 192, 1024],
+    1.0: [24, 116, 232, 464, 1024],
+    1.5: [24, 176, 352, 704, 1024],
+    2.0: [24, 244, 488, 976, 2048],
+}
+
+
+class ShufflenetSe(Pooled):
+    def __init__(self, classes: int, settings: Settings) -> None:
+        widths, units = WIDTHS[settings["width"]], settings["units"]
+        net = ShuffleNetV2([units, 2 * units, units], widths, 1)
+        layers = [net.conv1, net.maxpool]
+        for stage, width in zip((net.stage2, net.stage3, net.stage4), widths[1:], strict=False):
+            for unit in stage:
+                if settings["lite"]:  # no 1x1 convolution after the depthwise one
+                    unit.branch2 = unit.branch2[:5]
+                layers += [unit, SqueezeExcitation(width, max(width // 16, 8))] if settings["se"] else [unit]
+        super().__init__(nn.Sequential(*layers, net.conv5), widths[-1], classes, settings["side"], 0)
+        self.sharpened = settings["unsharp"]
+
+    def prepared(self, planes: Tensor) -> Tensor:
+        return standardised(unsharp(planes) if self.sharpened else planes)
+
+
+METHOD = Method(
+    lambda classes, settings, _: ShufflenetSe(classes, settings),
+    {
+        **fine_tuning(96, 2e-3, 32, 40),
+        "units": Option(4, (2, 3, 4), tuned=True),
+        "width": Option(1.0, tuple(WIDTHS), tuned=True),
+        "unsharp": Option(True),
+        "se": Option(True),
+        "lite": Option(True),
+    },
+)

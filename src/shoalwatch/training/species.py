@@ -1,0 +1,94 @@
+"""Train a species classifier within a budget of time, and save it as a model folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.core.pictures import UNKNOWN, PictureSet
+from shoalwatch.formats.specimens import read_held_out_specimens, read_specimens
+from shoalwatch.models.card import Card
+from shoalwatch.pipeline.specimens import Cutter
+from shoalwatch.training.job import TRIALS, Job
+
+READING_SHARE = 0.2
+LARGE_PX, LARGE_SIDE = 150, 168
+"""DINOv2 takes pictures whose usual side is over the first at the second."""
+
+
+def train_species(
+    data: str | Path,
+    output: str | Path,
+    *,
+    method: str = "dinov2",
+    val: str | Path | None = None,
+    budget: float | str = "5m",
+    group: str | None = None,
+    detector: str | Path = "general",
+    settings: Mapping[str, object] | None = None,
+    tune: str | None = None,
+    trials: int = TRIALS,
+    overwrite: bool = False,
+    backbone: str | Path | None = None,
+    listener: Listener = SILENT,
+) -> Card:
+    """Fit a classifier to pictures of named fish. Needs the `train` extra.
+
+    Args:
+        data: A folder for each species, a CSV sheet, labelled boxes, or EventMeasure points.
+        output: The model folder to write.
+        method: "dinov2", "mobilenet", "shufflenet-se" or "fusion".
+        val: Pictures to score on. The default is the set's own validation split, or held-out groups.
+        budget: The most time for the whole call, in seconds or as text such as "5m".
+        group: What keeps related pictures together: a column of the sheet, or a regular expression
+            for the part of a file's name that they share.
+        detector: Finds the fish under EventMeasure's points.
+        settings: Values for the method's own settings, such as `{"balance": "smote"}`.
+        tune: "engo", "miwo", "tpe" or "random": spend a part of the budget on a search for settings.
+        trials: The most settings that the search tries.
+        overwrite: Replace a model, or another run's checkpoint, in `output`.
+        backbone: A folder made by `fetch`, for use offline.
+        listener: Hears of progress.
+
+    Raises:
+        ShoalwatchError: The data, an option or the folder is at fault.
+    """
+    job = Job("species", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
+    train, held_out = read_specimens(data, group, listener)
+    held_out = held_out if val is None else read_held_out_specimens(val, group, listener)
+    train = [each for each in train if each.name != UNKNOWN]
+    if len({each.name for each in train}) < 2:
+        raise InputError(
+            f"{data} names fewer than two species. A classifier needs two or more to tell apart."
+        )
+
+    # PyTorch takes seconds to load, so faults in the labels come first.
+    from shoalwatch.training.classification import run
+    from shoalwatch.training.classification.fine_tuning import fine_tune
+    from shoalwatch.training.classification.fitting import Plan
+    from shoalwatch.training.classification.folds import kept_apart
+    from shoalwatch.training.classification.probing import probe
+    from shoalwatch.training.methods import SPECIES, method_named, settings_for
+    from shoalwatch.training.workspace import Workspace
+
+    chosen = method_named(SPECIES, method)
+    values, given = settings_for(job, chosen)
+    space = Workspace(job, ((each.path.name, each.index, each.box, each.name) for each in train))
+    cutter = Cutter(detector, backbone, listener, longest=round(1.25 * max(values["side"], LARGE_SIDE)))
+    pictures = cutter.pictures(train, seconds=READING_SHARE * job.left_s)
+    if len(pictures.names) < 2:
+        raise InputError(f"{data}: fewer than two species are left with pictures.")
+    checked = cutter.pictures(held_out, pictures.names, READING_SHARE / 2 * job.left_s)
+    pictures, checked, cautions = kept_apart(pictures, checked, listener, copies=True)
+    if chosen.backbone and "side" not in given and _usual_side(pictures) > LARGE_PX:
+        values["side"] = LARGE_SIDE
+    plan = Plan(job, chosen, values, given, space, len(checked))
+    return run.train(
+        plan, pictures, checked, Path(data).absolute().name, cautions, probe if chosen.backbone else fine_tune
+    )
+
+
+def _usual_side(pictures: PictureSet) -> float:
+    return float(np.median([max(image.shape) for image in pictures.images]))

@@ -1,0 +1,96 @@
+"""Run a stored study over a method's settings, inside a budget of time."""
+
+import copy
+import math
+import sqlite3
+import time
+from collections.abc import Callable
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import TrialState
+
+from shoalwatch.core.errors import ShoalwatchError, UsageError
+from shoalwatch.training.job import Job
+from shoalwatch.training.options import Option, Settings
+from shoalwatch.training.tuning.samplers import Space, sampler_named
+from shoalwatch.training.workspace import Workspace
+
+TUNING_SHARE = 0.6
+"""Of the time that is left for training. The rest trains the model that is kept."""
+
+Trial = Callable[[Settings, float], float]
+"""From settings, and the seconds that it may take, to a cost."""
+
+
+def space_of(options: dict[str, Option], fixed: Settings) -> Space:
+    """Ranges that span a factor of ten are searched by their logarithm."""
+
+    def distribution(option: Option) -> BaseDistribution:
+        if isinstance(option.tuned, bool):
+            return CategoricalDistribution(option.choices)
+        low, high = option.tuned
+        if isinstance(option.default, int):
+            return IntDistribution(int(low), int(high), log=high >= 10 * low > 0)
+        return FloatDistribution(low, high, log=high >= 10 * low > 0)
+
+    space = {
+        name: distribution(option) for name, option in options.items() if option.tuned and name not in fixed
+    }
+    if not space:
+        raise UsageError("--set has fixed every setting that --tune could search.")
+    return space
+
+
+def tune(
+    job: Job, space: Space, start: Settings, trial: Trial, seconds: float, folder: Workspace, seed: int = 0
+) -> Settings:
+    """The best settings that were tried. `start` is tried first, and wins a tie."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    deadline = time.monotonic() + seconds
+    storage = optuna.storages.RDBStorage(
+        "sqlite:///study", {"creator": lambda: sqlite3.connect(folder.study)}
+    )
+    study = optuna.create_study(storage=storage, study_name="shoalwatch", load_if_exists=True)
+    done = study.get_trials(states=[TrialState.COMPLETE])
+    if done:
+        job.listener.say(f"Resuming the search after {len(done)} of {job.trials} trials.")
+    study.sampler = sampler_named(str(job.tune), space, job.trials - 1, seed, len(done))
+    costs = {_key(each.params): each.value for each in done}
+    for number in range(len(done), len(done) if done and folder.checkpoint.exists() else job.trials):
+        if (left_s := deadline - time.monotonic()) <= 0 and number:
+            job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
+            break
+        if not number:
+            study.enqueue_trial({name: start[name] for name in space})
+        asked = study.ask(_widened(space, start) if not number else space)
+        if (key := _key(asked.params)) not in costs:
+            try:
+                costs[key] = trial(start | asked.params, left_s / (job.trials - number))
+            except ShoalwatchError:  # it went astray
+                costs[key] = math.inf
+        study.tell(asked, costs[key])
+        job.listener.advance("Tuning", number + 1, job.trials)
+    best, first = study.best_trial, study.get_trials(states=[TrialState.COMPLETE])[0]
+    storage.engine.dispose()
+    chosen = ", ".join(
+        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in best.params.items()
+    )
+    job.listener.say(
+        f"{job.tune} chose {chosen}: an error of {best.value:.3f}, against {first.value:.3f} untuned."
+    )
+    return start | best.params
+
+
+def _widened(space: Space, start: Settings) -> Space:
+    """A default may lie outside the range that is searched."""
+    widened = copy.deepcopy(space)
+    for name, each in widened.items():
+        if isinstance(each, FloatDistribution | IntDistribution):
+            each.low, each.high = min(each.low, start[name]), max(each.high, start[name])
+    return widened
+
+
+def _key(params: Settings) -> tuple:
+    return tuple(sorted(params.items()))

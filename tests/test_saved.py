@@ -1,0 +1,35 @@
+"""What earlier releases saved opens whole."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+from support import ROOT, squares_clip, table
+
+import shoalwatch
+from shoalwatch.models.card import SHIPPED
+from shoalwatch.models.loading import load_detector
+
+SAVED = ROOT / "tests" / "saved"
+
+
+def test_a_record_of_format_1_keeps_its_results_and_takes_more(finder, card, out):
+    out.mkdir()
+    with closing(sqlite3.connect(out / "shoalwatch.sqlite")) as database:
+        database.executescript((SAVED / "record-1.sql").read_text())
+    results = shoalwatch.analyse(squares_clip(card / "new.mp4", [3]), out, rate=2)
+    assert [(row.deployment, row.max_n) for row in results.summary] == [("drop", 2), ("new", 3)]
+    assert results.problems == []
+    for name in "summary", "detections":
+        old = table(SAVED / f"{name}-1.csv")
+        assert [{key: row[key] for key in old[0]} for row in table(out / f"{name}.csv")[: len(old)]] == old
+    assert len(list(out.glob("maxn/drop*"))) == 1
+
+
+def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):
+    model = shutil.copytree(SHIPPED / "fast", tmp_path / "model")
+    card = json.loads((model / "card.json").read_text())
+    old = {key: value for key, value in card.items() if key not in ("settings", "curves")}
+    (model / "card.json").write_text(json.dumps(old | {"format_version": 1}))
+    assert load_detector(model).checksum == load_detector("fast").checksum
