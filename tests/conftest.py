@@ -3,14 +3,16 @@ import json
 import pytest
 from support import SquareFinder, simulated_clip
 
-import shoalwatch.pipeline.analyse
+import shoalwatch.pipeline.equipment
+from shoalwatch.imaging.scenery import SCENERIES
+from shoalwatch.imaging.swimming import HABITS
 
 
 @pytest.fixture
 def finder(monkeypatch):
     """Makes `analyse` count white squares, so that every number has one right answer."""
     detector = SquareFinder()
-    monkeypatch.setattr(shoalwatch.pipeline.analyse, "load_detector", lambda *_: detector)
+    monkeypatch.setattr(shoalwatch.pipeline.equipment, "load_detector", lambda *_: detector)
     return detector
 
 
@@ -45,3 +47,22 @@ def simulated_labels(tmp_path_factory):
             ]
     (folder / "labels.json").write_text(json.dumps(coco))
     return folder / "labels.json"
+
+
+@pytest.fixture(scope="session")
+def simulated_states(tmp_path_factory):
+    """Clips of each state: four scenes to learn from, and one to test on."""
+    root = tmp_path_factory.mktemp("states")
+    for number, state in enumerate(HABITS):
+        for take in range(5):
+            scene = {"seed": 10 * number + take, "scenery": [*SCENERIES][(number + take) % 3], "state": state}
+            frames = shoalwatch.simulate(6, 5, size=(320, 180), fps=5, arriving=False, **scene)
+            simulated_clip(root / ("val" if take == 4 else "train") / state / f"{state}{take}.mp4", frames, 5)
+    return root
+
+
+@pytest.fixture(scope="session")
+def behaviour_model(simulated_states, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("behaviour") / "states"
+    shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56})
+    return folder

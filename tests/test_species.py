@@ -15,14 +15,14 @@ from shoalwatch import InputError, ModelError, UsageError
 from shoalwatch.imaging.drawing import crop
 from shoalwatch.video.writer import write_video
 
-COLOURS = {"=1+1": (255, 200, 0), "<b>blue": (0, 200, 255), "lone": (60, 255, 60)}
+COLOURS = {"=1+1": (255, 215, 0), "<b>blue": (0, 215, 255), "lone": (60, 255, 60)}
 
 
 def painted(colours, rng):
     image = squares(0)
     for place, colour in enumerate(colours):
         left, top, right, bottom = square(place)
-        grain = cv2.resize(rng.normal(0, 14, (6, 8, 3)), (right - left, bottom - top))
+        grain = cv2.resize(rng.normal(0, 25, (6, 8, 1)).repeat(3, 2), (right - left, bottom - top))
         image[top:bottom, left:right] = (colour + grain).clip(0, 255)
     return image
 
@@ -34,7 +34,7 @@ def folders(tmp_path_factory):
     for number, (name, colour) in enumerate(COLOURS.items()):
         (root / name).mkdir()
         for picture in range(4 if name == "lone" else 24):
-            image = Image.fromarray(crop(painted([colour], rng), np.array(square(0))))
+            image = Image.fromarray(crop(painted([colour], rng), square(0) + rng.uniform(-3, 3, 4)))
             image.save(
                 root / name / f"track{number}{0 if name == 'lone' else picture // 2}_{picture}.jpg",
                 quality=int(rng.integers(30, 90)),

@@ -13,11 +13,11 @@ from support import DATA, SquareFinder, needs_data, square, squares_clip, table
 
 import shoalwatch.pipeline.specimens
 from shoalwatch import InputError, Listener, UsageError
-from shoalwatch.core.pictures import gathered
+from shoalwatch.core.pictures import gathered, in_turn
 from shoalwatch.formats.specimens import read_specimens
 from shoalwatch.imaging.sprites import smooth_noise
 from shoalwatch.pipeline.specimens import Cutter
-from shoalwatch.training.classification.folds import dealt, in_turn, kept_apart, with_copies_grouped
+from shoalwatch.training.classification.folds import dealt, kept_apart, with_copies_grouped
 from shoalwatch.training.classification.ridge import solve
 
 QUIET = Listener()

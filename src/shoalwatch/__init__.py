@@ -17,12 +17,14 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from shoalwatch.imaging.simulator import simulate
+    from shoalwatch.live.watch import watch
     from shoalwatch.models.backbone import fetch
     from shoalwatch.models.loading import list_models
     from shoalwatch.pipeline.analyse import analyse
     from shoalwatch.pipeline.classify import classify
     from shoalwatch.pipeline.demo import demo
     from shoalwatch.pipeline.evaluate import evaluate
+    from shoalwatch.training.behaviour import train_behaviour
     from shoalwatch.training.detector import train_detector
     from shoalwatch.training.species import train_species
 
@@ -36,6 +38,8 @@ _HOMES = {
     "simulate": "imaging.simulator",
     "train_detector": "training.detector",
     "train_species": "training.species",
+    "train_behaviour": "training.behaviour",
+    "watch": "live.watch",
 }
 
 __all__ = [
@@ -52,8 +56,10 @@ __all__ = [
     "fetch",
     "list_models",
     "simulate",
+    "train_behaviour",
     "train_detector",
     "train_species",
+    "watch",
 ]
 
 

@@ -1,5 +1,6 @@
 """The commands and their options. Anything slow to import waits until a command runs."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import shoalwatch
-from shoalwatch.cli.options import Backbone, Detector, Group, MinScore, Output, call
+from shoalwatch.cli.options import Backbone, Behaviour, Detector, Group, MinScore, Output, Rate, call
 from shoalwatch.cli.training import train
 
 app = typer.Typer(
@@ -50,11 +51,12 @@ def demo(
 def analyse(
     inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, images or folders.")],
     output: Output,
-    rate: Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")] = "5",
+    rate: Rate = "5",
     detector: Detector = "general",
     species: Annotated[
         str | None, Option(metavar="MODEL", help="Name each track: reef23, or a model folder.")
     ] = None,
+    behaviour: Behaviour = None,
     min_score: MinScore = None,
     start: Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")] = "0",
     duration: Annotated[
@@ -75,6 +77,39 @@ def analyse(
 
     terminal.show_results(results)
     raise typer.Exit(3 if results.incomplete else 0)
+
+
+@app.command()
+def watch(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="rtsp://..., http://..., a USB camera's number, or env:NAME.")
+    ],
+    output: Output,
+    mqtt: Annotated[
+        str | None, Option(metavar="URL", help="Publish to mqtt://[USER:PASSWORD@]HOST[:PORT][/TOPIC].")
+    ] = None,
+    name: Annotated[str | None, Option("--name", help="The camera's name. [default: the folder's]")] = None,
+    rate: Rate = "5",
+    detector: Detector = "general",
+    behaviour: Behaviour = None,
+    min_score: MinScore = None,
+    duration: Annotated[
+        str | None, Option(metavar="TIME", help="Stop after this long. [default: never]")
+    ] = None,
+    clip_quota: Annotated[float, Option(metavar="MB", help="Disk space for clips of events.")] = 1000,
+    feed_when: Annotated[
+        list[str] | None, Option(metavar="BEHAVIOUR", help="Advise feeding in this state.")
+    ] = None,
+    daily_cap: Annotated[
+        str | None, Option(metavar="TIME", help="The most feeding to advise in a day.")
+    ] = None,
+    backbone: Backbone = None,
+) -> None:
+    """Watch a live camera, and raise alerts."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service's stop saves, as Ctrl-C does
+    results = call(shoalwatch.watch, locals())
+    print(f"Report: {results.report.absolute()}")
+    raise typer.Exit(3 if results.summary[-1].status == "unreadable" else 0)
 
 
 @app.command()

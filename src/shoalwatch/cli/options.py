@@ -18,6 +18,8 @@ MinScore = Annotated[
     float | None, Option(metavar="P", help="The lowest score that counts. [default: the model's]")
 ]
 Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
+Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")]
+Behaviour = Annotated[Path | None, Option(metavar="MODEL", help="A folder made by `train behaviour`.")]
 Group = Annotated[
     str | None,
     Option(

@@ -70,6 +70,25 @@ def species(
     _train(shoalwatch.train_species, locals())
 
 
+@train.command()
+def behaviour(
+    data: Annotated[
+        Path, Argument(metavar="DATA", help="A folder for each behaviour, or a table of intervals.")
+    ],
+    output: Model,
+    method: Annotated[str, Option(metavar="NAME", help="motion, ensemble or shallow-cnn.")] = "motion",
+    val: Val = None,
+    budget: Budget = "5m",
+    settings: Settings = None,
+    tune: Tune = None,
+    trials: Trials = TRIALS,
+    overwrite: Overwrite = False,
+    backbone: Backbone = None,
+) -> None:
+    """Teach a classifier what your fish do."""
+    _train(shoalwatch.train_behaviour, locals())
+
+
 def _train(function: Callable[..., Any], arguments: dict[str, Any]) -> None:
     from shoalwatch.cli.terminal import show_card
 

@@ -43,6 +43,8 @@ class Settings:
     version: str
     device: str
     species: Model | None = None
+    behaviour: Model | None = None
+    live: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,36 @@ class Sightings:
         return self[slice(*np.searchsorted(self.samples, [sample, sample + 1]))]
 
 
+class Flow(NamedTuple):
+    """How a sampled frame moves. Speeds are in diagonals of the frame a second."""
+
+    activity: float
+    """The mean speed over the whole frame."""
+    changed: float
+    """The share of the frame that moves."""
+    fastest: float
+    """The speed of its fastest patch."""
+    surge: float
+    """The most speed that any patch has gained since the last frame. What comes in at the edge has none."""
+    coherence: float
+    """From 0, if all that moves goes different ways, to 1."""
+    height: float
+    """Of the motion's centre, from 0 at the bottom to 1."""
+    upright: float
+    """The share of the motion that is up or down."""
+
+
+FLOW = np.dtype([(name, float) for name in Flow._fields])
+
+
+class Event(NamedTuple):
+    start_s: float
+    end_s: float
+    behaviour: str
+    score: float
+    picture: bytes | None = None
+
+
 class Name(NamedTuple):
     taxon: str
     score: float
@@ -124,3 +156,6 @@ class Analysis:
     """JPEG of each counted track."""
     names: dict[int, Name] = field(default_factory=dict)
     """What the species model made of each counted track."""
+    flows: np.ndarray = field(default_factory=lambda: np.empty(0, FLOW))
+    """One for each sample, NaN where none was measured. A record of format 1 has none."""
+    events: list[Event] = field(default_factory=list)

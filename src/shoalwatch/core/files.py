@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from shoalwatch.core.errors import UsageError
+
 FINGERPRINT_BYTES = 1 << 17
 
 
@@ -41,3 +45,15 @@ def replacing(path: Path) -> Iterator[Path]:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def held(lock: Path, refusal: str) -> Iterator[None]:
+    """Keep other programs out. The system lets go of the lock if this one dies."""
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        acquired = FileLock(lock).acquire(timeout=0)
+    except Timeout as error:
+        raise UsageError(refusal) from error
+    with acquired:
+        yield

@@ -1,5 +1,6 @@
 """Fish or scenes that have been given a name: where they are on disk, and their pictures in memory."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +26,17 @@ class Specimen:
     """Of the picture on which the box was drawn, if it may differ from the file's."""
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """A span of a video, or a whole clip or still, in which the fish do one thing."""
+
+    path: Path
+    name: str
+    group: str
+    start_s: float = 0.0
+    end_s: float = math.inf
+
+
 @dataclass(frozen=True, eq=False)
 class PictureSet:
     names: list[str]
@@ -33,17 +45,29 @@ class PictureSet:
     groups: np.ndarray
     origins: np.ndarray
     """Each picture's file and frame, in words."""
+    measures: np.ndarray | None = None
+    """For behaviour, a row of numbers that goes with each picture."""
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "PictureSet":
         images = [self.images[row] for row in np.arange(len(self))[rows]]
-        return PictureSet(self.names, images, self.labels[rows], self.groups[rows], self.origins[rows])
+        measures = None if self.measures is None else self.measures[rows]
+        return PictureSet(
+            self.names, images, self.labels[rows], self.groups[rows], self.origins[rows], measures
+        )
 
     def joined(self, other: "PictureSet") -> "PictureSet":
-        columns = ((self.labels, other.labels), (self.groups, other.groups), (self.origins, other.origins))
-        return PictureSet(self.names, self.images + other.images, *map(np.concatenate, columns))
+        labels, groups, origins = (
+            np.append(getattr(self, key), getattr(other, key)) for key in ("labels", "groups", "origins")
+        )
+        measures = (
+            self.measures
+            if other.measures is None or self.measures is None
+            else np.vstack([self.measures, other.measures])
+        )
+        return PictureSet(self.names, self.images + other.images, labels, groups, origins, measures)
 
     def regrouped(self, groups: np.ndarray) -> "PictureSet":
         return replace(self, groups=groups)
@@ -64,3 +88,13 @@ def gathered(named: list[tuple[np.ndarray, str, str, str]], names: list[str] | N
 def name_key(name: str) -> str:
     """`Gadus_morhua` and `gadus  morhua` are one name."""
     return " ".join(name.replace("_", " ").casefold().split())
+
+
+def in_turn(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """An order that takes the classes in turn, and their groups in turn, for work that may be cut short."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    for keys in groups, labels:
+        by_key = np.argsort(keys[order], kind="stable")
+        ranks = np.arange(len(order)) - np.searchsorted(keys[order][by_key], keys[order][by_key])
+        order = order[np.argsort(ranks[np.argsort(by_key)], kind="stable")]
+    return order

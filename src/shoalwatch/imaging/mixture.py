@@ -9,8 +9,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from shoalwatch.core.frame import Frame, resized, with_area
-from shoalwatch.imaging.motion import Scene, scenes
+from shoalwatch.core.frame import resized, with_area
+from shoalwatch.imaging.motion import Scene
 
 MODES = 5
 BACKGROUND_WEIGHT = 0.7
@@ -56,10 +56,10 @@ def cleaned(foreground: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel), cv2.MORPH_CLOSE, kernel)
 
 
-def mixture_scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
-    """Scenes with a foreground mask. The model starts from the median, so the first fish leave no ghosts."""
+def with_foreground(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    """The model starts from the median, so that the first fish leave no ghosts."""
     mixture, size = None, None
-    for scene in scenes(frames):
+    for scene in scenes:
         small = with_area(scene.frame.size, MODEL_PIXELS)
         if mixture is None or scene.frame.size != size:
             first = resized(scene.views.background, small)

@@ -11,6 +11,8 @@ from shoalwatch.core.frame import Frame, Size, resized
 
 NEIGHBOUR_S = 0.19
 """Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
+LEAST_STEP_S = 0.15
+"""The least that such a step can be, where the camera's own rate is no multiple of 5."""
 BLOCK_S = 6.0
 BLOCK_FRAMES = 12, 90
 """The fewest and most frames that share a background. The second bounds memory."""
@@ -98,9 +100,35 @@ def scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
         yield from _with_views(block, past + block)
 
 
-def _with_views(block: list[Frame], context: list[Frame]) -> Iterator[Scene]:
+def live_scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
+    """The same without delay: a frame waits only for its later neighbour, and its background is earlier."""
+    context: list[Frame] = []
+    waiting: list[Frame] = []
+    background, renewed_s = np.empty(0), -np.inf
+    for frame in frames:
+        if context and frame.size != context[-1].size:
+            yield from _with_views(waiting, context, background)
+            context, waiting, renewed_s = [], [], -np.inf
+        context = [
+            each for each in context[-BLOCK_FRAMES[1] :] if frame.time_s - each.time_s < 2 * BLOCK_S
+        ] + [frame]
+        if frame.time_s - renewed_s >= BLOCK_S / 3 or len(context) <= BACKGROUND_FRAMES:
+            background, renewed_s = _background(context), frame.time_s
+        ready = sum(each.time_s <= frame.time_s - LEAST_STEP_S for each in waiting)
+        yield from _with_views(waiting[:ready], context, background)
+        waiting = [*waiting[ready:], frame]
+    yield from _with_views(waiting, context, background)
+
+
+def _background(context: list[Frame]) -> np.ndarray:
     spread = np.unique(np.linspace(0, len(context) - 1, BACKGROUND_FRAMES).round().astype(int))
-    background = median([context[row].image for row in spread])
+    return median([context[row].image for row in spread])
+
+
+def _with_views(
+    block: list[Frame], context: list[Frame], background: np.ndarray | None = None
+) -> Iterator[Scene]:
+    background = _background(context) if background is None else background
     times = [frame.time_s for frame in context]
     for frame in block:
         before = context[max(bisect_right(times, frame.time_s - NEIGHBOUR_S) - 1, 0)]

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from shoalwatch.core.analysis import Analysis, Settings
 from shoalwatch.measures.abundance import Abundance, by_taxon
+from shoalwatch.measures.activity import activity_table
 from shoalwatch.measures.summary import SummaryRow, summarise
 
 
@@ -12,6 +15,7 @@ class Findings:
     analysis: Analysis
     abundance: dict[str, Abundance]
     summary: list[SummaryRow]
+    activity: np.ndarray
 
     @property
     def samples_shown(self) -> set[int]:
@@ -22,4 +26,4 @@ class Findings:
 
 def findings_of(analysis: Analysis, settings: Settings) -> Findings:
     abundance = by_taxon(analysis)
-    return Findings(analysis, abundance, summarise(analysis, abundance))
+    return Findings(analysis, abundance, summarise(analysis, abundance), activity_table(analysis))

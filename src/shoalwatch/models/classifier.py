@@ -64,7 +64,11 @@ class Classifier:
             Known.load(folder / KNOWN),
         )
 
-    def verdicts(self, looks: Looks, min_score: float | None = None) -> Verdicts:
+    def verdicts(
+        self, looks: Looks, min_score: float | None = None, measures: np.ndarray | None = None
+    ) -> Verdicts:
+        if measures is not None and self.known.measure_weights.size:
+            looks = looks._replace(logits=looks.logits + measures @ self.known.measure_weights.T)
         likeness = self.known.likeness(looks.embeddings, looks.logits)
         return self.known.verdicts(looks.logits, likeness, checked_score(min_score, self.card.threshold))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.frame import Frame, Size
-from shoalwatch.imaging.motion import Scene, Views, scenes
+from shoalwatch.imaging.motion import Scene, Views, live_scenes, scenes
 from shoalwatch.models.card import checked_score
 from shoalwatch.models.runtime import Network
 
@@ -32,9 +32,9 @@ class Detector(ABC):
         """The lowest score that counts: the one asked for, or else the detector's own."""
         return checked_score(asked, self.threshold)
 
-    def scenes(self, frames: Iterable[Frame]) -> Iterator[Scene]:
+    def scenes(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Scene]:
         """One video's frames, with the views that this detector looks at."""
-        return scenes(frames)
+        return live_scenes(frames) if live else scenes(frames)
 
     @abstractmethod
     def fit(self, size: Size) -> Size:

@@ -47,7 +47,7 @@ class _Export(Detector):
     def fit(self, size: Size) -> Size:
         return LARGEST_FRAME(size)
 
-    def scenes(self, frames: Iterable[Frame]) -> Iterator[Scene]:
+    def scenes(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Scene]:
         return (Scene(frame, Views.still(frame.image)) for frame in frames)
 
     def _run(self, image: np.ndarray) -> list[np.ndarray]:

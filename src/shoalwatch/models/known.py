@@ -1,7 +1,7 @@
 """What a classifier remembers of its training, so that it can tell how sure to be and what is new to it."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Known:
     logit_weight: float = 0.0
     floor: float = -math.inf
     spread: float = 1.0
+    measure_weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    """For behaviour: what each measure adds to each class's logit."""
 
     def likeness(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """The cosine to the nearest prototype of each picture's best class."""

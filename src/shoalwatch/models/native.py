@@ -10,8 +10,8 @@ import numpy as np
 from shoalwatch.core.detections import Detections, iou, ragged, scaled, sides
 from shoalwatch.core.frame import Frame, Size, resized, with_area
 from shoalwatch.core.masks import traced
-from shoalwatch.imaging.mixture import mixture_scenes, motion_boxes
-from shoalwatch.imaging.motion import CHANNELS, Scene, Views, scenes
+from shoalwatch.imaging.mixture import motion_boxes, with_foreground
+from shoalwatch.imaging.motion import CHANNELS, Scene, Views
 from shoalwatch.models.card import read_card
 from shoalwatch.models.detector import Detector, candidates
 from shoalwatch.models.runtime import network_of, published_for
@@ -60,8 +60,10 @@ class NativeDetector(Detector):
         self._mixture = card.settings.get("mixture", False)
         self._looks_twice = card.method == "general"
 
-    def scenes(self, frames: Iterable[Frame]) -> Iterator[Scene]:
-        return mixture_scenes(frames) if self._mixture else scenes(frames)
+    def scenes(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Scene]:
+        return (
+            with_foreground(super().scenes(frames, live)) if self._mixture else super().scenes(frames, live)
+        )
 
     def fit(self, size: Size) -> Size:
         return with_area(size, self.card.pixels, self.card.multiple)

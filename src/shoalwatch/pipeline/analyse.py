@@ -1,21 +1,17 @@
 """The main job: camera files in, counts and a report out."""
 
-import math
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from shoalwatch.core.analysis import Model, Settings
-from shoalwatch.core.errors import InputError, UsageError
+from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.core.version import VERSION
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.times import option_seconds
-from shoalwatch.models.card import locate
 from shoalwatch.models.classifier import Classifier
-from shoalwatch.models.loading import load_detector
 from shoalwatch.pipeline.counting import count_fish
+from shoalwatch.pipeline.equipment import Equipment, hertz_of
 from shoalwatch.pipeline.footage import Footage
 from shoalwatch.pipeline.naming import name_tracks
 from shoalwatch.pipeline.planning import plan
@@ -32,6 +28,7 @@ def analyse(
     rate: float | str = 5,
     detector: str | Path = "general",
     species: str | Path | None = None,
+    behaviour: str | Path | None = None,
     min_score: float | None = None,
     start: float | str = 0,
     duration: float | str | None = None,
@@ -51,6 +48,7 @@ def analyse(
         rate: Frames analysed a second, or "all".
         detector: A shipped name, a model folder, or another tool's `.onnx` file.
         species: A model that names each track: a shipped name or a model folder.
+        behaviour: A model folder, to say what the fish are doing.
         min_score: The lowest score that counts. The default is the detector's own.
         start: Where counting starts in each deployment, in seconds or as text such as "2m30s".
         duration: The soak time. The default is to the end of the footage.
@@ -64,7 +62,7 @@ def analyse(
         ShoalwatchError: An option, the sheet, the model or the folder is at fault.
     """
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
-    folder, hertz = Path(output), _hertz(rate)
+    folder, hertz = Path(output), hertz_of(rate)
     duration_s = None if duration is None else option_seconds("--duration", duration)
     start_s = option_seconds("--start", start, may_be_zero=True)
     check_folder(folder, [*paths, Path(deployments)] if deployments else paths)
@@ -72,28 +70,23 @@ def analyse(
         paths, read_deployment_sheet(Path(deployments)) if deployments else [], start_s, duration_s
     )
 
-    model = load_detector(detector, backbone)
-    min_score = model.min_score(min_score)
-    namer = None if species is None else Classifier(locate(species), backbone)
-    named_by = Model(namer.name, namer.checksum, namer.labels) if namer else None
-    settings = Settings(
-        model.name, model.checksum, model.labels, hertz, min_score, VERSION, model.description, named_by
-    )
-    listener.say(f"{len(planned)} deployment(s). Detector: {model.description}.")
+    equipment = Equipment(hertz, detector, min_score, backbone, species, behaviour)
+    settings = equipment.settings()
+    listener.say(f"{len(planned)} deployment(s). Detector: {settings.device}.")
 
     with open_record(folder) as record:
         earlier, earlier_settings = record.statuses(), record.settings if record.statuses() else settings
         left = work_left(record, planned, settings, overwrite, listener)
         unchanged = record.statuses().keys() - {each.name for each in left}
         remove_pictures(
-            folder, earlier.keys() - (unchanged if earlier_settings.species == named_by else set())
+            folder, earlier.keys() - (unchanged if earlier_settings.species == settings.species else set())
         )
         reels = [Footage(deployment, hertz) for deployment in left]
-        with closing(count_fish(reels, model, min_score, listener)) as analyses:
+        with closing(count_fish(reels, equipment, listener)) as analyses:
             for analysis in analyses:
                 record.save(analysis)
-        if namer:
-            _name_fish(record, namer, listener)
+        if equipment.species:
+            _name_fish(record, equipment.species, listener)
         results = publish(record, folder, listener)
         if render:
             for deployment in planned:
@@ -107,16 +100,3 @@ def _name_fish(record: Record, classifier: Classifier, listener: Listener) -> No
             record.add_names(name, name_tracks(record.load(name), classifier, listener))
         except InputError as error:
             listener.say(f"The fish of {name} cannot be named now: {error}.")
-
-
-def _hertz(rate: float | str) -> float | None:
-    text = str(rate).strip().lower()
-    if text == "all":
-        return None
-    try:
-        hertz = float(text.removesuffix("hz").replace(",", "."))
-    except ValueError:
-        hertz = math.nan
-    if not 0 < hertz < math.inf:
-        raise UsageError(f"--rate is {rate}; give a number of frames a second above 0, or all.")
-    return hertz

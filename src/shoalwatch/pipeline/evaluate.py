@@ -8,6 +8,7 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.files import replacing
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.pictures import STRANGER
+from shoalwatch.formats.intervals import read_held_out_stretches
 from shoalwatch.formats.label_sets import read_held_out
 from shoalwatch.formats.specimens import read_held_out_specimens
 from shoalwatch.metrics.classification import ClassScores, score_guesses
@@ -17,6 +18,7 @@ from shoalwatch.models.classifier import Classifier
 from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import load_detector
 from shoalwatch.pipeline.guessing import guess
+from shoalwatch.pipeline.moments import read_moments
 from shoalwatch.pipeline.prediction import judge, predict
 from shoalwatch.pipeline.specimens import Cutter
 from shoalwatch.report.classification import write_classification
@@ -51,10 +53,15 @@ def evaluate(
     task = read_card(path).task if path.is_dir() else "detector"
     if task == "detector":
         return _of_detector(data, folder, path, min_score, backbone, listener)
-    classifier = Classifier(path, backbone)
+    classifier = Classifier(path, backbone, task)
     min_score = checked_score(min_score, classifier.card.threshold)
-    cutter = Cutter("general", backbone, listener, 2 * classifier.card.multiple)
-    pictures = cutter.pictures(read_held_out_specimens(data, group, listener), classifier.labels)
+    if task == "species":
+        cutter = Cutter("general", backbone, listener, 2 * classifier.card.multiple)
+        pictures = cutter.pictures(read_held_out_specimens(data, group, listener), classifier.labels)
+    else:
+        pictures = read_moments(
+            read_held_out_stretches(data), classifier.card.settings, listener, classifier.labels
+        )
     if (pictures.labels == STRANGER).all():
         raise InputError(f"{data} shares no class with the model ({', '.join(classifier.labels)}).")
     guesses = guess(classifier, pictures, min_score, listener)

@@ -25,5 +25,6 @@ def guess(
         100,
         lambda done: listener.advance("Scoring", done, len(pictures)),
     )
-    verdicts, seen = classifier.verdicts(looks, min_score), pictures[: len(looks.logits)]
+    seen = pictures[: len(looks.logits)]
+    verdicts = classifier.verdicts(looks, min_score, seen.measures)
     return Guesses(seen, seen.labels, verdicts.probabilities, verdicts.named, time.perf_counter() - started)

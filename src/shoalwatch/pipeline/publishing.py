@@ -56,6 +56,8 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
 def _with_pictures(findings: Findings, record: Record) -> Findings:
     """The record keeps each frame that a finding points to, so the report outlives the footage's drive."""
     analysis = findings.analysis
+    if record.settings.live:  # there is no file to go back to
+        return findings
     missing = sorted(findings.samples_shown - analysis.pictures.keys())
     try:
         fetched = {

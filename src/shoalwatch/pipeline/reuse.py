@@ -81,6 +81,11 @@ def _changes(old: Settings, new: Settings) -> list[str]:
             old.detector_checksum != new.detector_checksum,
             f"another detector ({old.detector}, {old.detector_checksum[:8]})",
         ),
+        (
+            (old.behaviour and old.behaviour.checksum) != (new.behaviour and new.behaviour.checksum),
+            f"--behaviour {old.behaviour.name}" if old.behaviour else "no --behaviour",
+        ),
+        (old.live, "`watch`"),
         (old.rate != new.rate, f"--rate {f'{old.rate:g}' if old.rate else 'all'}"),
         (old.min_score != new.min_score, f"--min-score {old.min_score:g}"),
     )

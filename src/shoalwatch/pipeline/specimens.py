@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from shoalwatch.core.errors import InputError, naming
 from shoalwatch.core.frame import at_most
 from shoalwatch.core.labels import REPAIRS_SAID, LabelledFrame, LabelSet
 from shoalwatch.core.listener import Listener
-from shoalwatch.core.pictures import PictureSet, Specimen, gathered
+from shoalwatch.core.pictures import PictureSet, Specimen, gathered, in_turn
 from shoalwatch.core.threads import cores, in_parallel
 from shoalwatch.formats.media import displayed_size
 from shoalwatch.imaging.drawing import crop, shrunk
@@ -145,10 +145,9 @@ def under_points(points: list[Specimen], found: Detections) -> list[Specimen]:
 
 def _by_file(specimens: list[Specimen]) -> list[list[Specimen]]:
     """Each file's specimens, with the species taking turns."""
-    files, turns, seen = defaultdict(list), dict[Path, float](), Counter[str]()
-    for row in np.random.default_rng(0).permutation(len(specimens)):
-        each = specimens[row]
-        files[each.path].append(each)
-        seen[each.name] += 1
-        turns[each.path] = min(turns.get(each.path, math.inf), seen[each.name])
-    return [files[path] for path in sorted(files, key=turns.__getitem__)]
+    files = defaultdict(list)
+    for row in in_turn(
+        *(np.array([getattr(each, key) for each in specimens], object) for key in ("name", "group"))
+    ):
+        files[specimens[row].path].append(specimens[row])
+    return list(files.values())

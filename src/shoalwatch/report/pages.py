@@ -26,6 +26,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["clock"] = lambda time_s: "" if time_s is None else clock(time_s)
+    environment.filters["inline"] = inline
     return environment
 
 

@@ -15,7 +15,7 @@ from shoalwatch.measures.findings import Findings
 from shoalwatch.measures.summary import SummaryRow, worth_showing
 from shoalwatch.report.annotated import annotated, picture_path
 from shoalwatch.report.pages import fragment, inline, write_page
-from shoalwatch.report.timeline import HEIGHT, WIDTH, Timeline, timeline
+from shoalwatch.report.timeline import HEIGHT, WIDTH, ActivityChart, Timeline, activity_chart, timeline
 from shoalwatch.store.layout import MAXN_FRAMES, REPORT
 
 INLINE_DEPLOYMENTS = 150
@@ -47,6 +47,8 @@ class Section:
     analysis: Analysis
     panels: list[Panel]
     gallery: list[Portrait]
+    activity: ActivityChart | None
+    inlined: bool
 
 
 class SurveyReport:
@@ -96,7 +98,13 @@ def _section(findings: Findings, folder: Path, inlined: bool) -> Section:
         )
         for row, seen in [pair for pair in pairs if pair[1].max_n] or pairs[:1]
     ]
-    return Section(analysis, panels, list(_gallery(analysis)) if inlined else [])
+    return Section(
+        analysis,
+        panels,
+        list(_gallery(analysis)) if inlined else [],
+        activity_chart(analysis, findings.activity),
+        inlined,
+    )
 
 
 def _gallery(analysis: Analysis) -> Iterator[Portrait]:

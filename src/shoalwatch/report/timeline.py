@@ -1,4 +1,4 @@
-"""The geometry of a chart of counts over time."""
+"""The geometry of the charts of counts and of activity over time."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.formats.times import clock
 from shoalwatch.measures.abundance import Abundance
+from shoalwatch.measures.events import QUIET
 
 WIDTH, HEIGHT = 900, 130
 TIME_STEPS_S = 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400
@@ -49,16 +50,60 @@ def timeline(analysis: Analysis, seen: Abundance) -> Timeline:
     heights = np.maximum.reduceat(seen.counts, firsts)
     changes = np.flatnonzero(np.diff(heights, prepend=0))
     steps = "".join(f"H{columns[row]}V{y(heights[row])}" for row in changes)
-    time_step = next(
-        (step for step in TIME_STEPS_S if length / step <= 9), 86400 * _round_step(length / 86400 / 9)
-    )
     return Timeline(
         f"M0 {HEIGHT}{steps}H{WIDTH}V{HEIGHT}",
         (x(times[seen.max_n_sample]), y(seen.max_n)),
         [(x(start), max(x(end - start), 1)) for start, end in spans],
-        [(x(time), clock(time).removesuffix(".0")) for time in np.arange(0, length, time_step)],
+        _time_ticks(length),
         [(y(count), count) for count in range(0, top + 1, count_step)],
     )
+
+
+@dataclass(frozen=True)
+class ActivityChart:
+    line: str
+    """An SVG path, broken where there was no picture."""
+    marks: list[tuple[float, float, str]]
+    """Each event's left edge, width and behaviour."""
+    time_ticks: list[tuple[float, str]]
+
+
+def activity_chart(analysis: Analysis, activity: np.ndarray) -> ActivityChart | None:
+    seen, origin = activity[~np.isnan(activity["activity"])], analysis.deployment.start_s
+    if len(seen) < 2:
+        return None
+    length = activity["time_s"][-1] + 1 - origin
+    columns, firsts = np.unique(
+        ((seen["time_s"] + 0.5 - origin) / length * WIDTH).astype(int), return_index=True
+    )
+    heights = HEIGHT * (
+        1 - np.maximum.reduceat(seen["activity"], firsts) / max(seen["activity"].max(), QUIET)
+    )
+    joined = np.append(
+        False, np.diff(seen["time_s"])[firsts[1:] - 1] <= np.median(np.diff(seen["time_s"])) + 1
+    )
+    line = "".join(
+        f"{'L' if on else 'M'}{x} {y:.1f}" for x, y, on in zip(columns, heights, joined, strict=True)
+    )
+    marks = [
+        (
+            round((event.start_s - origin) / length * WIDTH, 1),
+            max(round((event.end_s - event.start_s) / length * WIDTH, 1), 2),
+            event.behaviour,
+        )
+        for event in analysis.events
+    ]
+    return ActivityChart(line, marks, _time_ticks(length))
+
+
+def _time_ticks(length: float) -> list[tuple[float, str]]:
+    step = next(
+        (step for step in TIME_STEPS_S if length / step <= 9), 86400 * _round_step(length / 86400 / 9)
+    )
+    return [
+        (round(time / length * WIDTH, 1), clock(time).removesuffix(".0"))
+        for time in np.arange(0, length, step)
+    ]
 
 
 def _round_step(least: float) -> int:

@@ -6,15 +6,16 @@ from pathlib import Path
 
 RECORD = "shoalwatch.sqlite"
 SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
-NAMES = "names.csv"
+NAMES, ACTIVITY, EVENTS = "names.csv", "activity.csv", "events.csv"
+CLIPS, LEDGER, WATCH_LOCK = "clips", "feeder.json", ".watching"
 MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
 SCORES, EVALUATION = "scores.json", "evaluation.html"
-DERIVED = SUMMARY, DETECTIONS, PROBLEMS, REPORT, MAXN_FRAMES, ANNOTATED
+DERIVED = SUMMARY, DETECTIONS, PROBLEMS, NAMES, ACTIVITY, EVENTS, REPORT, MAXN_FRAMES, ANNOTATED
 
 
 def is_generated(folder: Path) -> bool:
     """Whether a folder holds our own pictures, which must never be taken for footage."""
-    return folder.name in (MAXN_FRAMES, ANNOTATED) and (folder.parent / RECORD).exists()
+    return folder.name in (MAXN_FRAMES, ANNOTATED, CLIPS) and (folder.parent / RECORD).exists()
 
 
 def file_stem(name: str) -> str:

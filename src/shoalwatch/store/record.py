@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from shoalwatch.core.analysis import (
+    FLOW,
     SAMPLE,
     Analysis,
     Deployment,
+    Event,
     Model,
     Name,
     Part,
@@ -127,6 +129,8 @@ class Record:
                     zip(sightings.samples.tolist(), sightings.tracks.tolist(), blobs, strict=True),
                 )
             self._insert("problems", key, (astuple(problem)[1:] for problem in analysis.problems))
+            self._insert("flows", key, [(analysis.flows.view(float).astype("<f4").tobytes(),)])
+            self._insert("events", key, analysis.events)
             self._insert("pictures", key, analysis.pictures.items())
             self._insert("portraits", key, analysis.portraits.items())
 
@@ -197,6 +201,15 @@ class Record:
                 track: Name(*rest)
                 for track, *rest in self._select("track, taxon, score, best_guess", "names", key, "track")
             },
+            np.frombuffer(
+                b"".join(blob for (blob,) in self._select("measures", "flows", key, "rowid")), "<f4"
+            )
+            .astype(float)
+            .view(FLOW),
+            [
+                Event(*row)
+                for row in self._select("start_s, end_s, behaviour, score, jpeg", "events", key, "rowid")
+            ],
         )
 
     def written_checksums(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The CSV tables, written afresh from the record."""
 
 import csv
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,12 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from shoalwatch.core.analysis import Analysis, Name, Problem, Settings
+from shoalwatch.core.analysis import Analysis, Event, Name, Problem, Settings
 from shoalwatch.core.files import replacing, sha256
 from shoalwatch.core.listener import Listener
 from shoalwatch.measures.findings import Findings
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.store.layout import DETECTIONS, NAMES, PROBLEMS, SUMMARY
+from shoalwatch.store.layout import ACTIVITY, DETECTIONS, EVENTS, NAMES, PROBLEMS, SUMMARY
 from shoalwatch.store.record import ROWS_AT_ONCE, Record
 
 DETECTION_COLUMNS = (
@@ -67,11 +68,24 @@ class Tables:
         self._summary += findings.summary
         self._detections.writerows(_detection_rows(analysis, self._settings.min_score))
         self._extend(PROBLEMS, [column.name for column in fields(Problem)], map(astuple, analysis.problems))
+        name, activity = analysis.deployment.name, findings.activity
+        rows = (
+            [None if math.isnan(value) else float(f"{value:.5g}") for value in row]
+            for _, *row in activity.tolist()
+        )
+        self._extend(
+            ACTIVITY,
+            ["deployment", *(activity.dtype.names or ())],
+            ((name, int(time_s), *row) for time_s, row in zip(activity["time_s"], rows, strict=True)),
+        )
+        self._extend(
+            EVENTS, ["deployment", *Event._fields[:4]], ((name, *event[:4]) for event in analysis.events)
+        )
         if self._settings.species:
             self._extend(
                 NAMES,
                 ["deployment", "track", *Name._fields],
-                ((analysis.deployment.name, track, *name) for track, name in analysis.names.items()),
+                ((name, track, *each) for track, each in analysis.names.items()),
             )
 
     def finish(self) -> None:

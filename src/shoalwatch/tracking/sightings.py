@@ -1,5 +1,6 @@
 """Follow a deployment's detections, then judge each box by its whole track."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +32,7 @@ class Follower:
         self.min_score = min_score
         self.tracker = Tracker(STRONG * threshold, STRONG * min(threshold, min_score), min(FLOOR, min_score))
         self._found: list[Detections] = []
-        self._tracks: list[np.ndarray] = [np.empty(0, int)]
+        self._tracks: list[np.ndarray] = []
         self._times: list[float] = []
         self._breaks: list[bool] = []
 
@@ -45,10 +46,13 @@ class Follower:
         self._tracks.append(self.tracker.update(time_s, found.boxes, found.scores))
         return self._tracks[-1]
 
-    def finish(self) -> Sightings:
-        found, tracks = Detections.joined(self._found), np.concatenate(self._tracks)
-        samples = np.repeat(np.arange(len(self._found)), [len(frame) for frame in self._found])
-        times, runs = np.array(self._times), np.cumsum(self._breaks, dtype=int)
+    def finish(self, since_s: float = -np.inf) -> Sightings:
+        """Judge the frames from this time on. More may still be added."""
+        first = bisect_left(self._times, since_s)
+        frames = self._found[first:]
+        found, tracks = Detections.joined(frames), np.concatenate([np.empty(0, int), *self._tracks[first:]])
+        samples = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+        times, runs = np.array(self._times[first:]), np.cumsum(self._breaks[first:], dtype=int)
         scores = _rescored(found.scores, samples, tracks, times, runs)
         judged = replace(found, scores=scores, classes=_voted(found, tracks))
         counted = (scores >= self.min_score) & ~_flicker(found.scores, samples, tracks, times, runs)
@@ -56,7 +60,7 @@ class Follower:
         for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):
             if len(frame) > 1:
                 counted[frame] = ~_nested(judged[frame])
-        return Sightings(judged, samples, tracks, counted)
+        return Sightings(judged, samples + first, tracks, counted)
 
 
 def _rescored(

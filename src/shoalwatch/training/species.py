@@ -65,29 +65,24 @@ def train_species(
         )
 
     # PyTorch takes seconds to load, so faults in the labels come first.
-    from shoalwatch.training.classification import run
-    from shoalwatch.training.classification.fine_tuning import fine_tune
     from shoalwatch.training.classification.fitting import Plan
-    from shoalwatch.training.classification.folds import kept_apart
-    from shoalwatch.training.classification.probing import probe
-    from shoalwatch.training.methods import SPECIES, method_named, settings_for
-    from shoalwatch.training.workspace import Workspace
+    from shoalwatch.training.classification.run import train_classifier
+    from shoalwatch.training.methods import SPECIES
 
-    chosen = method_named(SPECIES, method)
-    values, given = settings_for(job, chosen)
-    space = Workspace(job, ((each.path.name, each.index, each.box, each.name) for each in train))
-    cutter = Cutter(detector, backbone, listener, longest=round(1.25 * max(values["side"], LARGE_SIDE)))
-    pictures = cutter.pictures(train, seconds=READING_SHARE * job.left_s)
-    if len(pictures.names) < 2:
-        raise InputError(f"{data}: fewer than two species are left with pictures.")
-    checked = cutter.pictures(held_out, pictures.names, READING_SHARE / 2 * job.left_s)
-    pictures, checked, cautions = kept_apart(pictures, checked, listener, copies=True)
-    if chosen.backbone and "side" not in given and _usual_side(pictures) > LARGE_PX:
-        values["side"] = LARGE_SIDE
-    plan = Plan(job, chosen, values, given, space, len(checked))
-    return run.train(
-        plan, pictures, checked, Path(data).absolute().name, cautions, probe if chosen.backbone else fine_tune
+    plan = Plan.of(job, SPECIES, ((each.path.name, each.index, each.box, each.name) for each in train))
+    cutter = Cutter(
+        detector, backbone, listener, longest=round(1.25 * max(plan.settings["side"], LARGE_SIDE))
     )
+    pictures = cutter.pictures(train, seconds=READING_SHARE * job.left_s)
+    checked = cutter.pictures(held_out, pictures.names, READING_SHARE / 2 * job.left_s)
+    if (
+        plan.method.backbone
+        and "side" not in plan.given
+        and len(pictures)
+        and _usual_side(pictures) > LARGE_PX
+    ):
+        plan.settings["side"] = LARGE_SIDE
+    return train_classifier(plan, pictures, checked, Path(data).absolute().name, [])
 
 
 def _usual_side(pictures: PictureSet) -> float:

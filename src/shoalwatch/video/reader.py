@@ -91,7 +91,7 @@ class Video:
             if time_s >= end_s - 1e-6:
                 return
             if time_s >= start_s - 1e-6 and wanted(index, time_s):
-                yield self._upright(picture, index, time_s, fit)
+                yield upright(picture, index, time_s, fit, self.stream.pixel_aspect, self._reformatter)
         self._check_ending(stumbled, start_s, end_s)
 
     def _lose(self, start_s: float, end_s: float, cause: str) -> None:
@@ -108,16 +108,24 @@ class Video:
         else:
             self.read_to_s = max(self.read_to_s, self.stream.stored_to_s)
 
-    def _upright(self, picture: av.VideoFrame, index: int, time_s: float, fit: Fit) -> Frame:
-        turns = round(picture.rotation / 90) % 4
-        stored: Size = round(picture.width * self.stream.pixel_aspect), picture.height
-        size = (stored[1], stored[0]) if turns % 2 else stored
-        width, height = fit(size)[:: -1 if turns % 2 else 1]
-        rows = picture.height if picture.interlaced_frame else height
-        smoothing = "AREA" if width < picture.width else "BILINEAR"
-        image: np.ndarray = self._reformatter.reformat(
-            picture, width, rows, "rgb24", interpolation=smoothing
-        ).to_ndarray()
-        if picture.interlaced_frame:  # one field alone, or a moving fish would show twice
-            image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_AREA)
-        return Frame(np.ascontiguousarray(np.rot90(image, turns)), index, time_s, size)
+
+def upright(
+    picture: av.VideoFrame,
+    index: int,
+    time_s: float,
+    fit: Fit,
+    pixel_aspect: float,
+    reformatter: VideoReformatter,
+) -> Frame:
+    turns = round(picture.rotation / 90) % 4
+    stored: Size = round(picture.width * pixel_aspect), picture.height
+    size = (stored[1], stored[0]) if turns % 2 else stored
+    width, height = fit(size)[:: -1 if turns % 2 else 1]
+    rows = picture.height if picture.interlaced_frame else height
+    smoothing = "AREA" if width < picture.width else "BILINEAR"
+    image: np.ndarray = reformatter.reformat(
+        picture, width, rows, "rgb24", interpolation=smoothing
+    ).to_ndarray()
+    if picture.interlaced_frame:  # one field alone, or a moving fish would show twice
+        image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_AREA)
+    return Frame(np.ascontiguousarray(np.rot90(image, turns)), index, time_s, size)

@@ -14,3 +14,16 @@ CREATE TABLE outlines (
     points BLOB NOT NULL,  -- pairs of x and y, as little-endian 32-bit floats
     PRIMARY KEY (deployment, sample, track)
 );
+CREATE TABLE flows (
+    deployment INTEGER PRIMARY KEY REFERENCES deployments ON DELETE CASCADE,
+    measures BLOB NOT NULL  -- for each sample, the fields of Flow, as little-endian 32-bit floats
+);
+CREATE TABLE events (
+    deployment INTEGER NOT NULL REFERENCES deployments ON DELETE CASCADE,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    behaviour TEXT NOT NULL,
+    score REAL NOT NULL,
+    jpeg BLOB
+);
+CREATE INDEX events_by_deployment ON events (deployment);

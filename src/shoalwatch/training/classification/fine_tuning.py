@@ -8,7 +8,7 @@ import torch
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.frame import resized
-from shoalwatch.core.pictures import PictureSet
+from shoalwatch.core.pictures import PictureSet, in_turn
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.card import locate
 from shoalwatch.models.classifier import Classifier, look_at
@@ -16,7 +16,6 @@ from shoalwatch.models.runtime import Network
 from shoalwatch.training.classification.batches import batches
 from shoalwatch.training.classification.calibration import CLUSTERED, HeldOut, prototypes_of
 from shoalwatch.training.classification.fitting import Fitted, Plan
-from shoalwatch.training.classification.folds import in_turn
 from shoalwatch.training.export import save_weights
 from shoalwatch.training.methods.classifier import Check, ClassifierNetwork
 from shoalwatch.training.options import Settings

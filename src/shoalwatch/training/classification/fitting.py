@@ -1,5 +1,6 @@
 """What the two ways of fitting a classifier share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from shoalwatch.models.runtime import Network, network_of
 from shoalwatch.training.classification.calibration import HeldOut
 from shoalwatch.training.export import export_graph
 from shoalwatch.training.job import Job
+from shoalwatch.training.methods import method_named, settings_for
 from shoalwatch.training.methods.classifier import ClassifierNetwork
 from shoalwatch.training.methods.method import Method
 from shoalwatch.training.options import Settings
@@ -23,8 +25,15 @@ class Plan:
     settings: Settings
     given: Settings
     space: Workspace
-    later_pictures: int
+    later_pictures: int = 0
     """How many the saved model must still have time to name."""
+    testable: bool = True
+    """Whether the folds are of whole groups."""
+
+    @classmethod
+    def of(cls, job: Job, methods: dict[str, Method[ClassifierNetwork]], labels: Iterable[object]) -> "Plan":
+        method = method_named(methods, job.method)
+        return cls(job, method, *settings_for(job, method), Workspace(job, labels))
 
     @property
     def published(self) -> Path | None:

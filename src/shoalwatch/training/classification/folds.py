@@ -62,13 +62,3 @@ def dealt(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
             folds[group] = allowed[held[allowed, rarest[group]].argmin()]
             held[folds[group]] += sizes[group]
     return folds[groups]
-
-
-def in_turn(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """An order that takes the classes in turn, and their groups in turn, for work that may be cut short."""
-    order = np.random.default_rng(0).permutation(len(labels))
-    for keys in groups, labels:
-        by_key = np.argsort(keys[order], kind="stable")
-        ranks = np.arange(len(order)) - np.searchsorted(keys[order][by_key], keys[order][by_key])
-        order = order[np.argsort(ranks[np.argsort(by_key)], kind="stable")]
-    return order

@@ -1,23 +1,26 @@
 """Fit a linear layer on frozen features. That is so cheap that every fold is held out in turn."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import torch
 
-from shoalwatch.core.pictures import PictureSet
+from shoalwatch.core.pictures import PictureSet, in_turn
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.classifier import look_at
 from shoalwatch.training.classification.batches import varied
 from shoalwatch.training.classification.calibration import HeldOut, prototypes_of
 from shoalwatch.training.classification.fitting import Fitted, Plan
-from shoalwatch.training.classification.folds import NEVER_HELD_OUT, in_turn
+from shoalwatch.training.classification.folds import NEVER_HELD_OUT
 from shoalwatch.training.classification.ridge import Linear, solve
 from shoalwatch.training.export import save_weights
 from shoalwatch.training.methods.probe import Probe
 from shoalwatch.training.options import Settings
 
 LOOKING_SHARE = 0.6
+DOUBT_OF_LOOKS = 0.02
+"""Appearance must cut the error by this much to be given its full weight."""
 MOST_PICTURES = 50_000
 ENOUGH_A_CLASS, MOST_COPIES = 200, 8
 """A class with fewer pictures gets varied copies of them."""
@@ -32,9 +35,26 @@ def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     rows, plain, features = _features(plan, pictures, network.side)
     labels, groups, folds = pictures.labels[rows], pictures.groups[rows], folds[rows]
     held_folds = [fold for fold in np.unique(folds[plain]) if fold != NEVER_HELD_OUT]
+    looks, measures = features.shape[1], 0 if pictures.measures is None else pictures.measures.shape[1]
+    if measures and pictures.measures is not None:
+        features = np.hstack([features, pictures.measures[rows]])
 
     def fitted(chosen: np.ndarray, settings: Settings) -> Linear:
-        return solve(features[chosen], labels[chosen], groups[chosen], classes, settings)
+        emphasis = np.ones(looks + measures)
+        if measures:  # the few measures weigh as much as the many looks would at an `appearance` of 1
+            emphasis[:looks], emphasis[looks:] = settings["appearance"], (looks / measures) ** 0.5
+        return solve(features[chosen], labels[chosen], groups[chosen], classes, settings, emphasis)
+
+    def error_with(appearance: float) -> float:
+        held = [
+            (folds == fold, fitted(folds != fold, plan.settings | {"appearance": appearance}))
+            for fold in held_folds
+        ]
+        guesses = np.concatenate([linear(features[own]).argmax(1) for own, linear in held])
+        return (
+            balanced_error(np.concatenate([labels[own] for own, _ in held]), guesses)
+            + DOUBT_OF_LOOKS * appearance
+        )
 
     def trial(settings: Settings, seconds: float) -> float:
         judged = np.isin(folds, held_folds[1::2])
@@ -42,23 +62,29 @@ def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
             labels[judged & plain], fitted(~judged, settings)(features[judged & plain]).argmax(1)
         )
 
+    if measures and plan.settings["appearance"] == "auto":
+        # With few recordings, looks tell the recording and not the behaviour.
+        plan.settings["appearance"] = min((0.0, 0.1, 0.3, 1.0), key=error_with) if plan.testable else 0.0
     if job.tune:
         plan.tune(trial, 0.5)
-    parts = []
+    parts, embeddings = [], features[:, :looks]
     for fold in held_folds:
         started, held, rest = time.monotonic(), (folds == fold) & plain, folds != fold
         logits, known = (
             fitted(rest, plan.settings)(features[held]),
-            prototypes_of(features[rest], labels[rest]),
+            prototypes_of(embeddings[rest], labels[rest]),
         )
-        parts.append(HeldOut(rows[held], logits, known.likeness(features[held], logits)))
+        parts.append(HeldOut(rows[held], logits, known.likeness(embeddings[held], logits)))
         if job.left_s < 3 * (time.monotonic() - started) > 3:
             break
     linear = fitted(np.ones(len(rows), bool), plan.settings)
-    network.head.load_state_dict({"weight": torch.tensor(linear.weight), "bias": torch.tensor(linear.bias)})
+    network.head.load_state_dict(
+        {"weight": torch.tensor(linear.weight[:, :looks]), "bias": torch.tensor(linear.bias)}
+    )
     save_weights(network, plan.space.staged)
+    known = replace(prototypes_of(embeddings, labels), measure_weights=linear.weight[:, looks:])
     about = f"fitted to {plain.sum()} pictures and {(~plain).sum()} varied copies"
-    return Fitted(network.side, prototypes_of(features, labels), HeldOut.joined(parts), plain.sum(), about)
+    return Fitted(network.side, known, HeldOut.joined(parts), plain.sum(), about)
 
 
 def _features(plan: Plan, pictures: PictureSet, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,7 +95,10 @@ def _features(plan: Plan, pictures: PictureSet, side: int) -> tuple[np.ndarray, 
     order, sizes = in_turn(pictures.labels, pictures.groups)[:MOST_PICTURES], np.bincount(pictures.labels)
     copies = np.tile(order, MOST_COPIES)
     turns = np.repeat(np.arange(1, MOST_COPIES + 1), len(order))
-    rows = np.append(order, copies[turns * sizes[pictures.labels[copies]] < ENOUGH_A_CLASS])
+    rows = np.append(
+        order,
+        copies[turns * sizes[pictures.labels[copies]] < ENOUGH_A_CLASS * (not plan.settings.get("measures"))],
+    )
     plain = np.arange(len(rows)) < len(order)
     ranks = np.empty(len(rows), int)
     for label in range(len(sizes)):

@@ -1,7 +1,6 @@
 """One training run, from named pictures to a calibrated and scored classifier."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,27 +13,32 @@ from shoalwatch.models.classifier import Classifier
 from shoalwatch.pipeline.guessing import guess
 from shoalwatch.training.classification.calibration import calibrated
 from shoalwatch.training.classification.fine_tuning import fine_tune
-from shoalwatch.training.classification.fitting import Fitted, Plan
-from shoalwatch.training.classification.folds import dealt
+from shoalwatch.training.classification.fitting import Plan
+from shoalwatch.training.classification.folds import dealt, kept_apart
+from shoalwatch.training.classification.probing import probe
 from shoalwatch.training.export import checksums
 
 LEAST_SCORE = 0.5
-Fit = Callable[[Plan, PictureSet, np.ndarray], Fitted]
 
 
-def train(
-    plan: Plan, pictures: PictureSet, val: PictureSet, data: str, cautions: list[str], fit: Fit = fine_tune
+def train_classifier(
+    plan: Plan, pictures: PictureSet, val: PictureSet, data: str, cautions: list[str]
 ) -> Card:
     """Held-out groups set the scores' scale. They are also the test, unless `val` has pictures."""
-    job, count = plan.job, 10 if len(val) and fit is fine_tune else 5
+    job, frozen = plan.job, plan.method.backbone is not None
+    if len(pictures.names) < 2:
+        raise InputError(f"{data}: fewer than two classes are left with pictures.")
+    pictures, val, shared = kept_apart(pictures, val, job.listener, copies=job.task == "species")
+    cautions, count = [*cautions, *shared], 10 if len(val) and not frozen else 5
     folds = dealt(pictures.labels, pictures.groups, count)
-    if not (testable := (folds == 0).any()):  # scores need some scale, though it proves nothing
+    plan.later_pictures, plan.testable = len(val), bool((folds == 0).any())
+    if not plan.testable:  # scores need some scale, though it proves nothing
         folds = dealt(pictures.labels, np.arange(len(pictures)), count)
     if not (folds == 0).any():
         raise InputError(
-            f"{data} has only one picture of each class. Give at least two, and twenty if you can."
+            f"{data} has only one picture of each class. Give two at least, and twenty if you can."
         )
-    fitted = fit(plan, pictures, folds)
+    fitted = (probe if frozen else fine_tune)(plan, pictures, folds)
     held = pictures[fitted.held.rows]
     known = calibrated(fitted.known, fitted.held, held.labels, open_set=job.task == "species")
     known.save(plan.space.staged / KNOWN)
@@ -65,7 +69,13 @@ def train(
             guess(Classifier(plan.space.staged, job.backbone, job.task), shuffled, seconds=seconds),
             "the validation set",
         )
-    elif testable:
+    elif plan.testable or job.task == "behaviour":
+        if not plan.testable:
+            tested_on = "the training recordings"
+            cautions.append(
+                "Each behaviour comes from one recording, so the score cannot be trusted: the model may have "
+                "learned the recordings, and not the behaviours. Film each on another day too."
+            )
         verdicts = known.verdicts(fitted.held.logits, fitted.held.likeness, LEAST_SCORE)
         guesses = Guesses(held, held.labels, verdicts.probabilities, verdicts.named)
     card = _with_scores(card, guesses, tested_on, cautions)

@@ -15,7 +15,7 @@ import numpy as np
 from shoalwatch.core.frame import at_most
 from shoalwatch.core.labels import LabelledFrame, LabelSet
 from shoalwatch.core.threads import cores, in_parallel
-from shoalwatch.imaging.mixture import mixture_scenes
+from shoalwatch.imaging.mixture import with_foreground
 from shoalwatch.imaging.motion import Views, scenes
 from shoalwatch.video.labelled import frames_around
 
@@ -78,7 +78,8 @@ def _stored(labelled: list[LabelledFrame], out: BinaryIO, mixture: bool) -> Iter
     """Write one file's views. A picture that several frames share is written once."""
     by_index = {frame.index: frame for frame in labelled}
     recent: dict[int, tuple[np.ndarray, int]] = {}  # holding a picture keeps its id from reuse
-    for scene in (mixture_scenes if mixture else scenes)(frames_around(labelled, at_most(STORED_PIXELS))):
+    seen = scenes(frames_around(labelled, at_most(STORED_PIXELS)))
+    for scene in with_foreground(seen) if mixture else seen:
         if frame := by_index.get(scene.frame.index):
             for view in scene.views.pictures:
                 if id(view) not in recent:

@@ -7,12 +7,14 @@ from shoalwatch.core.threads import cores
 from shoalwatch.training.job import Job
 from shoalwatch.training.methods import (
     capsule_mask_rcnn,
+    ensemble,
     fast,
     fusion,
     general,
     mobilenet,
     probe,
     rfcn,
+    shallow_cnn,
     shufflenet,
 )
 from shoalwatch.training.methods.classifier import ClassifierNetwork
@@ -32,6 +34,11 @@ SPECIES: dict[str, Method[ClassifierNetwork]] = {
     "mobilenet": mobilenet.METHOD,
     "shufflenet-se": shufflenet.METHOD,
     "fusion": fusion.METHOD,
+}
+BEHAVIOURS: dict[str, Method[ClassifierNetwork]] = {
+    "motion": probe.MOTION,
+    "ensemble": ensemble.METHOD,
+    "shallow-cnn": shallow_cnn.METHOD,
 }
 CORES_IN_A_GPU = 100
 
@@ -53,4 +60,4 @@ def settings_for(job: Job, method: Method, scratch: bool = False) -> tuple[Setti
         settings |= method.sizes[max(least for least in method.sizes if least <= hours)]
         chosen = ", ".join(f"{name}={(settings | given)[name]}" for name in method.sizes[0])
         job.listener.say(f"The size for this budget: {chosen}.")
-    return settings | given, given
+    return settings | method.presets.get(given.get("preset", ""), {}) | given, given

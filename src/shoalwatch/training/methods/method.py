@@ -47,6 +47,8 @@ class Method(Generic[N]):
     """Other defaults for `--scratch`, if it usually starts from the shipped model of its name."""
     sizes: dict[float, Settings] = field(default_factory=dict)
     """Other defaults, by the least training that each is worth, in hours of one core."""
+    presets: dict[str, Settings] = field(default_factory=dict)
+    """Other defaults, by the value of the setting `preset`."""
     teacher: str | None = None
     """The shipped model that it learns from, when trained from scratch."""
     quantised: bool = False

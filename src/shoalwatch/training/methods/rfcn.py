@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork, variety
 from shoalwatch.training.methods.enhance import denoised, unsharp
@@ -22,7 +23,7 @@ HARDEST = 128
 FINAL_IOU = 0.3
 PUBLISHED_PIXELS = 1000 * 600
 ANCHOR_SIDES = 64, 128, 256
-"""At the published input size. They shrink with the input."""
+"""At the published input size. They shrink with the input, but must stay well over the stride."""
 
 
 def precise_weights(starts: Tensor, ends: Tensor, cells: Tensor) -> Tensor:
@@ -69,14 +70,19 @@ class Rfcn(DetectorNetwork):
         self.stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1)
         self.stem.requires_grad_(not settings["imagenet"])
         self.trunk = nn.ModuleList([nn.Sequential(resnet.layer2, resnet.layer3), resnet.layer4])
-        width, shrink = resnet.num_features, (self.pixels / PUBLISHED_PIXELS) ** 0.5
+        width, shrink = resnet.num_features, max((self.pixels / PUBLISHED_PIXELS) ** 0.5, 0.4)
         sides = {STRIDE: [side * shrink for side in ANCHOR_SIDES]}
         self.proposer = Proposer(width // 2, min(width // 2, 512), sides, self.pixels // 100, 300)
         self.reduce = nn.Conv2d(width, width // 2, 1)
         self.maps = nn.Conv2d(width // 2, BINS**2 * (classes + 1 + 4), 1)
-        start_small(self.reduce, self.maps)
+        start_small(self.maps)
+        nn.init.kaiming_normal_(self.reduce.weight)
+        self.maps.get_parameter("bias").data[: BINS**2] = 2  # most regions are background
 
     def pace(self, name: str) -> float:
+        """The last layer starts near zero, and a short run ends before it has grown at the common rate."""
+        if name.startswith("maps"):
+            return 2560 / self.maps.in_channels
         return 0.3 if name.startswith("trunk") else 1.0
 
     def signature(self) -> Signature:
@@ -89,6 +95,8 @@ class Rfcn(DetectorNetwork):
         return middle, self.maps(self.reduce(self.trunk[1](middle)).relu())
 
     def vote(self, maps: Tensor, regions: Tensor) -> tuple[Tensor, Tensor]:
+        # The picture ends a cell past the map's last point. Zeros there would make every edge look unsure.
+        maps = functional.pad(maps[None], (0, 1, 0, 1), "replicate")[0]
         votes = pooled(maps, regions / STRIDE, self.precise).mean((2, 3))
         return votes[:, :-4], votes[:, -4:]
 

@@ -1,0 +1,128 @@
+"""Read labelled behaviour: a folder for each, our table of intervals, or a BORIS export."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError, UsageError, reading
+from shoalwatch.core.pictures import UNKNOWN, Stretch, name_key
+from shoalwatch.formats.class_folders import class_folders, split_named
+from shoalwatch.formats.gathering import recording_by_name, tidied
+from shoalwatch.formats.media import MediaIndex
+from shoalwatch.formats.sheet import Table, first_of, has_header
+from shoalwatch.formats.times import UNITS, seconds
+from shoalwatch.video.folders import files_below, is_media
+from shoalwatch.video.stills import is_still
+
+VIDEO_COLUMNS = (
+    "video",
+    "file",
+    "filename",
+    "file_name",
+    "path",
+    "media_file_name",
+    "media_file_path",
+    "media_file",
+    "deployment",
+)
+NAME_COLUMNS = "behaviour", "behavior", "label", "class", "state"
+GROUP_COLUMNS = "recording", "session", "group"
+_TIME_COLUMN = re.compile(rf"(start|end|stop|time)(?:_time)?(?:_({'|'.join(UNITS)}))?")
+
+Splits = tuple[list[Stretch], list[Stretch]]
+
+
+def read_stretches(data: str | Path) -> Splits:
+    """Those for training, and those that the data set itself sets aside for validation, if any."""
+    path = Path(data).absolute()
+    if not path.exists():
+        raise UsageError(f"{data} does not exist.")
+    files = files_below(path) if path.is_dir() else []
+    sheets = [
+        file for file in files if file.parent == path and file.suffix.lower() in (".csv", ".tsv", ".txt")
+    ]
+    if sheets := [file for file in sheets if has_header(file, _is_header)] if path.is_dir() else [path]:
+        held = [file for file in sheets if split_named(file.stem) == "val"]
+        train, val = (
+            [each for file in sheets if (file in held) == side for each in _read_table(file)]
+            for side in (False, True)
+        )
+    else:
+        train, val = (
+            [Stretch(file, name, folder or _recording(file, name)) for file, name, folder in side]
+            for side in class_folders(path, [*filter(is_media, files)])
+        )
+    spellings: dict[str, str] = {}
+    train, val = (
+        [
+            replace(each, name=spellings.setdefault(name_key(each.name), tidied(each.name)))
+            for each in side
+            if name_key(each.name) != UNKNOWN
+        ]
+        for side in (train, val)
+    )
+    if not train and not val:
+        raise InputError(
+            f"{data}: found no behaviours. Give a folder for each, or videos with a table of intervals."
+        )
+    return (train, val) if train else (val, [])
+
+
+def read_held_out_stretches(data: str | Path) -> list[Stretch]:
+    train, val = read_stretches(data)
+    return val or train
+
+
+def _recording(file: Path, name: str) -> str:
+    """Files whose names differ only in a last number are cut from one recording.
+
+    With no other number in the name, each clip is a recording, but a class's frames are all one.
+    """
+    stem = Path(recording_by_name(file.with_suffix(".jpg"))).name.casefold()
+    return stem if re.search(r"\d", stem) else f"{name} {stem}" if is_still(file) else str(file)
+
+
+def _is_header(keys: list[str]) -> bool:
+    return bool(set(keys) & set(NAME_COLUMNS)) and any(map(_TIME_COLUMN.fullmatch, keys))
+
+
+def _read_table(path: Path) -> Iterator[Stretch]:
+    """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
+    media, begun = MediaIndex(path), dict[tuple[Path, str, str], tuple[int, float]]()
+    for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
+        with reading(path, f"line {line}"):
+            name, written = first_of(row, NAME_COLUMNS), first_of(row, VIDEO_COLUMNS)
+            status = first_of(row, ("status", "behavior_type")).casefold()
+            if status == "point":
+                continue
+            if not name:
+                raise ValueError("the row names no behaviour")
+            if re.search(r"\.\w{3,4}[;|]", written):
+                raise ValueError("the observation has several videos. Export one video at a time.")
+            video, times = media.find(written) if written else media.video_for(path.stem), _times(row)
+            key = video, name, row.get("subject", "")
+            if status == "start":
+                begun[key] = line, times["time"]
+                continue
+            if status == "stop":
+                if key not in begun:
+                    raise ValueError(f"{name} stops, but has not started")
+                times = {"start": begun.pop(key)[1], "end": times["time"]}
+            if times["end"] <= times["start"]:
+                raise ValueError("its end is not after its start")
+            recording = first_of(row, GROUP_COLUMNS).casefold() or str(video)
+            yield Stretch(video, name, recording, times["start"], times["end"])
+    for (_, name, _), (line, _) in begun.items():
+        raise InputError(f"{path}, line {line}: {name} starts, but never stops")
+
+
+def _times(row: dict[str, str]) -> dict[str, float]:
+    """Times here are often given to the millisecond, so `12.500` is not taken for thousands."""
+    columns = ((match, cell) for key, cell in row.items() if (match := _TIME_COLUMN.fullmatch(key)))
+    return {
+        match[1].replace("stop", "end"): seconds(
+            re.sub(r"^(\d+[.,]\d{3})$", r"\g<1>0", cell), UNITS[match[2] or "s"]
+        )
+        for match, cell in columns
+    }

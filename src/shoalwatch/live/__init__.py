@@ -1,0 +1,1 @@
+"""A live camera: alerts, clips, messages and feeder advice."""

@@ -1,0 +1,125 @@
+"""Startles, spells of unusual activity, and intervals of a trained model's behaviours.
+
+All are pure functions of a stretch of time, so a live camera asks them of its recent past.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from shoalwatch.core.analysis import Event
+from shoalwatch.core.pictures import UNKNOWN
+from shoalwatch.measures.activity import by_second
+from shoalwatch.measures.school import means
+
+STARTLE, HIGH, LOW = "startle", "high activity", "low activity"
+
+LEAST_SURGE = 0.12
+"""Diagonals a second, gained in each 0.2 s, over `BURST_S`."""
+LEAST_RISE = 1.5
+"""The burst's fastest speed, over that of the `CALM_S` before it."""
+OVER_USUAL = 2.0
+"""A tank that is always lively must surge this many times more than it usually does."""
+BURST_S, CALM_S, REST_S, USUAL_SAMPLES = 0.6, 2.0, 1.5, 151
+
+LEAST_BASELINE_S = 20
+SPELL_RATIO = 2.0
+SMOOTHING_S, LEAST_SPELL_S = 3, {HIGH: 4, LOW: 10}
+QUIET = 5e-4
+"""Activity that is as good as none. It keeps the ratio to a still scene finite."""
+
+STEADINESS = 0.9
+"""The chance that a behaviour lasts from one second to the next."""
+EVIDENCE = 0.5
+"""Neighbouring seconds share frames, so each counts for less than a fresh look."""
+
+
+def startles(
+    times_s: np.ndarray, flows: np.ndarray, least_surge: float = LEAST_SURGE, least_rise: float = LEAST_RISE
+) -> list[Event]:
+    """Something that was already in view speeds up sharply. Only the past is used, so none is found late."""
+    known = ~np.isnan(flows["surge"])
+    times, surges, fastest = times_s[known], flows["surge"][known], flows["fastest"][known]
+    if len(times) < 2:
+        return []
+
+    def mean_within(values: np.ndarray, from_s: float, to_s: float) -> np.ndarray:
+        first, stop = (np.searchsorted(times, times - back + 0.01, "right") for back in (from_s, to_s))
+        running = np.append(0, np.cumsum(values))
+        return (running[stop] - running[first]) / np.where(stop - first > 1, stop - first, math.nan)
+
+    burst = mean_within(surges, BURST_S, 0)
+    usual = median_filter(np.nan_to_num(burst), USUAL_SAMPLES, mode="constant", origin=USUAL_SAMPLES // 2)
+    rise = mean_within(fastest, BURST_S, 0) / (mean_within(fastest, BURST_S + CALM_S, BURST_S) + 1e-3)
+    strength = burst / np.maximum(least_surge, OVER_USUAL * usual)
+    rows = np.flatnonzero((strength >= 1) & (rise >= least_rise))
+    runs = np.split(rows, np.flatnonzero(np.diff(times[rows]) > REST_S) + 1) if len(rows) else []
+    return [
+        _event(times[run[0]] - BURST_S / 2, times[run[-1]], STARTLE, 1 - 0.5 / strength[run].max())
+        for run in runs
+    ]
+
+
+def spells(times_s: np.ndarray, activity: np.ndarray) -> list[Event]:
+    """Activity at over twice, or under half, the median of all that is given."""
+    if np.isnan(activity).all():
+        return []
+    seconds, rows = by_second(times_s)
+    levels = means(rows, activity, len(seconds)) + QUIET
+    seen = ~np.isnan(levels)
+    if seen.sum() < LEAST_BASELINE_S:
+        return []
+    levels[seen] = median_filter(levels[seen], SMOOTHING_S, mode="nearest")
+    ratios, events = levels / np.median(levels[seen]), []
+    for kind, excess in (HIGH, ratios), (LOW, 1 / ratios):
+        for run in _runs(excess > SPELL_RATIO**0.5):  # it ends only once it is half-way back
+            beyond = np.flatnonzero(excess[run] > SPELL_RATIO)
+            if len(beyond) >= LEAST_SPELL_S[kind]:
+                score = 1 - 1 / np.median(excess[run][beyond])
+                events.append(_event(seconds[run][beyond[0]], seconds[run][-1] + 1, kind, score))
+    return events
+
+
+def smoothed(times_s: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Each second's probabilities in the light of its neighbours', as in a hidden Markov model."""
+    evidence, classes = probabilities.clip(1e-3) ** EVIDENCE, probabilities.shape[1]
+    lasting = STEADINESS ** np.diff(times_s)
+    beliefs = []
+    for own, kept in (evidence, lasting), (evidence[::-1], lasting[::-1]):
+        priors = np.full(own.shape, 1 / classes)
+        for row, share in enumerate(kept):
+            belief = priors[row] * own[row]
+            priors[row + 1] = share * belief / belief.sum() + (1 - share) / classes
+        beliefs.append(priors)
+    both = beliefs[0] * beliefs[1][::-1] * evidence
+    return both / both.sum(1, keepdims=True)
+
+
+def states(
+    times_s: np.ndarray, probabilities: np.ndarray, labels: list[str], min_score: float
+) -> list[Event]:
+    """Intervals that cover the time that was judged. Each of `times_s` is the middle of a second.
+
+    An interval's score is the mean of its own seconds' scores: smoothing picks the name, but proves nothing.
+    """
+    if not len(times_s):
+        return []
+    best, events = smoothed(times_s, probabilities).argmax(1), []
+    for run in np.split(
+        np.arange(len(best)), np.flatnonzero((np.diff(best) != 0) | (np.diff(times_s) > 2.5)) + 1
+    ):
+        score = probabilities[run, best[run]].mean()
+        name = labels[best[run[0]]] if score >= min_score else UNKNOWN
+        events.append(_event(times_s[run[0]] - 0.5, times_s[run[-1]] + 0.5, name, score))
+    return events
+
+
+def _runs(flags: np.ndarray) -> Iterator[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return map(slice, edges[::2], edges[1::2])
+
+
+def _event(start_s: float, end_s: float, behaviour: str, score: float) -> Event:
+    return Event(round(max(float(start_s), 0), 2), round(float(end_s), 2), behaviour, round(float(score), 3))

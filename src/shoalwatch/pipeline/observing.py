@@ -1,0 +1,122 @@
+"""What a behaviour model is given: once a second, a picture and the measures of the last few seconds.
+
+Training, `analyse` and `watch` all come through here. School measures always use the `fast` detector, so
+that a model means the same whichever detector does the counting.
+"""
+
+import math
+from collections import deque
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from shoalwatch.core.analysis import SAMPLE
+from shoalwatch.core.detections import sides
+from shoalwatch.core.frame import resized
+from shoalwatch.imaging.flow import FlowMeter
+from shoalwatch.imaging.motion import LEAST_STEP_S, Scene
+from shoalwatch.measures.school import means, school_measures
+from shoalwatch.models.classifier import Classifier, look
+from shoalwatch.models.detector import Detector
+from shoalwatch.models.loading import load_detector
+from shoalwatch.tracking.sightings import FLOOR, Follower
+
+RATE, WINDOW_S = 5, 3.0
+FLOW_GAIN = 500
+"""Grey levels for each diagonal a second, in the picture's fourth channel."""
+
+
+class Moment(NamedTuple):
+    time_s: float
+    """The middle of the second that it stands for."""
+    picture: np.ndarray
+    measures: np.ndarray
+
+
+@cache
+def school_detector() -> Detector:
+    return load_detector("fast")
+
+
+class Observer:
+    def __init__(self, settings: dict) -> None:
+        """`settings` are the model's. They say whether it takes measures, and flow beside RGB."""
+        self.side, self.with_flow, self.with_measures = (
+            settings["side"],
+            settings.get("flow", False),
+            settings.get("measures", False),
+        )
+        self._meter = FlowMeter()
+        self._recent: deque[tuple] = deque()
+        self._last_s = self._due_s = -math.inf
+
+    def add(self, scene: Scene, time_s: float, follows_on: bool) -> Moment | None:
+        if not follows_on or not self._recent:
+            self._recent.clear()
+            self._due_s = time_s + 0.75
+        elif time_s - self._last_s < LEAST_STEP_S:
+            return None
+        self._last_s, image = time_s, scene.views.image
+        flow = (
+            self._meter.add(time_s, image, bool(self._recent))
+            if self.with_flow or self.with_measures
+            else None
+        )
+        found, size = None, scene.frame.size
+        if self.with_measures:
+            detector = school_detector()
+            fitted = detector.fit(size)
+            found = detector.detect(scene.views.resized(fitted), FLOOR).rescaled(fitted, size)
+        self._recent.append((time_s, flow, found, size))
+        while time_s - self._recent[0][0] > WINDOW_S:
+            self._recent.popleft()
+        if time_s < self._due_s:
+            return None
+        self._due_s = max(self._due_s + 1, time_s + 0.5)
+        return Moment(
+            time_s - 0.3, self.picture(image), self._measures() if self.with_measures else np.empty(0)
+        )
+
+    def picture(self, image: np.ndarray) -> np.ndarray:
+        square = resized(image, (self.side, self.side))
+        if not self.with_flow:
+            return square
+        speeds = resized(np.linalg.norm(self._meter.field, axis=2), (self.side, self.side))
+        return np.dstack([square, (speeds * FLOW_GAIN).clip(0, 255).astype(np.uint8)])
+
+    def _measures(self) -> np.ndarray:
+        """Speeds and sizes go in by their logarithms, so that a linear model can weigh their ratios."""
+        threshold = school_detector().threshold
+        follower = Follower(threshold, threshold)
+        for time_s, _, found, _ in self._recent:
+            follower.add(time_s, found)
+        fish = (sightings := follower.finish())[sightings.counted]
+        samples = np.array([(0, 0, time_s, time_s, *size) for time_s, _, _, size in self._recent], SAMPLE)
+        seconds = (samples["time_s"][-1] - samples["time_s"]).astype(int)
+        school = school_measures(fish, samples, seconds, seconds[0] + 1)
+        count, speed, polarisation, nearest, flocking, height = (
+            means(np.zeros(len(school), int), column, 1)[0] for column in school.T
+        )
+        shapes = np.log(np.divide(*sides(fish.found.boxes).T)) if len(fish) else np.zeros(1)
+        flows = np.array([flow for _, flow, _, _ in self._recent])
+        flows = np.nan_to_num(flows[1:] if len(flows) > 1 else flows)
+        flows[:, :4] = np.log(flows[:, :4] + (1e-4, 1e-3, 1e-2, 1e-2))
+        logs = np.log([count + 0.5, speed + 0.05, nearest + 0.1, flocking + 0.1])
+        return np.nan_to_num(
+            np.r_[flows.mean(0), flows.std(0), logs, polarisation - 0.5, height - 0.5, shapes.mean()]
+        )
+
+
+class BehaviourReader:
+    """Judges each second of one camera's footage."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier, self._observer = classifier, Observer(classifier.card.settings)
+
+    def add(self, scene: Scene, time_s: float, follows_on: bool) -> tuple[float, np.ndarray] | None:
+        """The time that was judged, and each behaviour's probability."""
+        if not (moment := self._observer.add(scene, time_s, follows_on)):
+            return None
+        looks = look(self.classifier.network, moment.picture)
+        return moment.time_s, self.classifier.verdicts(looks, measures=moment.measures[None]).probabilities[0]

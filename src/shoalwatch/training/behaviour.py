@@ -1,0 +1,79 @@
+"""Train a behaviour classifier within a budget of time, and save it as a model folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.formats.intervals import read_held_out_stretches, read_stretches
+from shoalwatch.models.card import Card
+from shoalwatch.pipeline.moments import read_moments
+from shoalwatch.training.job import TRIALS, Job
+from shoalwatch.video.stills import is_still
+
+READING_SHARES = {True: 0.55, False: 0.2}
+"""Of the budget, with and without measures, for which a detector must run."""
+
+
+def train_behaviour(
+    data: str | Path,
+    output: str | Path,
+    *,
+    method: str = "motion",
+    val: str | Path | None = None,
+    budget: float | str = "5m",
+    settings: Mapping[str, object] | None = None,
+    tune: str | None = None,
+    trials: int = TRIALS,
+    overwrite: bool = False,
+    backbone: str | Path | None = None,
+    listener: Listener = SILENT,
+) -> Card:
+    """Fit a classifier to footage of named behaviours. Needs the `train` extra.
+
+    Args:
+        data: A folder of clips or frames for each behaviour, or a table of intervals beside its videos.
+        output: The model folder to write.
+        method: "motion", "ensemble" or "shallow-cnn".
+        val: Footage to score on. The default is the set's own validation split, or held-out recordings.
+        budget: The most time for the whole call, in seconds or as text such as "5m".
+        settings: Values for the method's own settings, such as `{"flow": True}`.
+        tune: "engo", "miwo", "tpe" or "random": spend a part of the budget on a search for settings.
+        trials: The most settings that the search tries.
+        overwrite: Replace a model, or another run's checkpoint, in `output`.
+        backbone: A folder made by `fetch`, for use offline.
+        listener: Hears of progress.
+
+    Raises:
+        ShoalwatchError: The data, an option or the folder is at fault.
+    """
+    job = Job("behaviour", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
+    train, held_out = read_stretches(data)
+    if val is not None:
+        held_out = read_held_out_stretches(val)
+    if len({each.name for each in train}) < 2:
+        raise InputError(
+            f"{data} has only one behaviour. Label the rest of the time too, as `normal` or the like."
+        )
+
+    # PyTorch takes seconds to load, so faults in the labels come first.
+    from shoalwatch.training.classification.fitting import Plan
+    from shoalwatch.training.classification.run import train_classifier
+    from shoalwatch.training.methods import BEHAVIOURS, ensemble
+
+    plan = Plan.of(job, BEHAVIOURS, ((each.path.name, each.name, each.start_s, each.end_s) for each in train))
+    values, cautions = plan.settings, []
+    if values.get("measures") and any(is_still(each.path) for each in [*train, *held_out]):
+        values["measures"] = False
+        cautions.append("It learned from single frames, so it sees no motion. Clips would teach it more.")
+    if (
+        values.get("vgg_imagenet")
+        and "vgg_imagenet" not in plan.given
+        and not (values["imagenet"] and ensemble.vgg_at_hand())
+    ):
+        values["vgg_imagenet"] = False
+        cautions.append("Its VGG member started untrained, without the ImageNet weights.")
+    seconds = READING_SHARES[values.get("measures", False)] * job.left_s
+    pictures = read_moments(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
+    checked = read_moments(held_out, values, listener, pictures.names, 0.2 * seconds)
+    return train_classifier(plan, pictures, checked, Path(data).absolute().name, cautions)

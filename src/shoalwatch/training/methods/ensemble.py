@@ -1,0 +1,151 @@
+"""`ensemble`: the classifier of Samhitha and Subhashini. Three networks, and a weighted vote."""
+
+from functools import cache
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.models.vgg import make_layers
+
+from shoalwatch.core.errors import ModelError
+from shoalwatch.training.methods.classifier import (
+    Batch,
+    Check,
+    ClassifierNetwork,
+    Description,
+    Pooled,
+    as_planes,
+    fine_tuning,
+    naming_loss,
+    soft_vote,
+)
+from shoalwatch.training.methods.fusion import EFFICIENTNET
+from shoalwatch.training.methods.method import Method, standardised, trunk, widened
+from shoalwatch.training.options import Option, Settings, share
+from shoalwatch.training.tuning.searches import miwo
+
+MEMBERS = "vgg", "densenet", "efficientnet"
+TIE_BREAK = 0.01
+WEIGHINGS = 200
+
+
+class Ensemble(ClassifierNetwork):
+    weights: Tensor
+
+    def __init__(self, classes: int, settings: Settings) -> None:
+        super().__init__()
+        self.side, self.channels, self.vote = settings["side"], 3 + settings["flow"], settings["vote"]
+        dense, efficient = (
+            trunk(name, settings["imagenet"]) for name in ("densenet121.tv_in1k", EFFICIENTNET)
+        )
+        efficient = nn.Sequential(
+            efficient.conv_stem, efficient.bn1, efficient.blocks, efficient.conv_head, efficient.bn2
+        )
+        self.members, self._paces = nn.ModuleDict(), {name: settings[f"{name}_pace"] for name in MEMBERS}
+        for name, maps, width in zip(
+            MEMBERS,
+            (shallow_vgg(settings["vgg_imagenet"]), dense.features, efficient),
+            (256, 1024, 1280),
+            strict=True,
+        ):
+            maps[0] = widened(cast(nn.Conv2d, maps[0]), self.channels)
+            self.members[name] = Pooled(maps, width, classes, self.side, settings[f"{name}_dropout"])
+        self.fused = nn.Linear(256 + 1024 + 1280, classes)
+        self.register_buffer("weights", torch.full((3,), 1 / 3))
+
+    def pace(self, name: str) -> float:
+        return self._paces.get(name.split(".")[1], 1.0)
+
+    def opinions(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each member's logits, their features side by side, and the last one's heat."""
+        planes = (
+            torch.cat([standardised(planes[:, :3]), 4 * planes[:, 3:]], 1)
+            if self.channels > 3
+            else standardised(planes)
+        )
+        logits, embeddings, heats = zip(
+            *(cast(Pooled, member).describe(planes) for member in self.members.values()), strict=True
+        )
+        return torch.stack(logits), torch.cat(embeddings, 1), heats[-1]
+
+    def voted(self, logits: Tensor, weights: Tensor) -> Tensor:
+        return soft_vote(logits, weights) if self.vote == "soft" else hard_vote(logits, weights)
+
+    def describe(self, planes: Tensor) -> Description:
+        logits, embedding, heat = self.opinions(planes)
+        return Description(
+            self.fused(embedding) if self.vote == "fused" else self.voted(logits, self.weights),
+            embedding,
+            heat,
+        )
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Each member learns on its own, from the same batches."""
+        logits, embedding, _ = self.opinions(as_planes(batch.pictures))
+        judges = [*logits, self.fused(embedding.detach())] if self.vote == "fused" else [*logits]
+        return torch.stack([naming_loss(each, batch) for each in judges]).sum()
+
+    @torch.no_grad()
+    def kept(self, check: Check | None) -> "Ensemble":
+        """The vote's weights are searched for by MIWO on held-out pictures. Equal ones win a tie."""
+        if check:
+            logits = torch.cat(
+                [self.eval().opinions(as_planes(some))[0] for some in check.pictures.split(32)], 1
+            )
+            search, tried = miwo(np.random.default_rng(0), 3, WEIGHINGS), [self.weights]
+
+            def error(weights: Tensor) -> float:
+                return float((self.voted(logits, weights).argmax(1) != check.labels).float().mean())
+
+            points = next(search)
+            while len(tried) < WEIGHINGS:
+                tried += [self.weights.new_tensor((point + 1e-3) / (point + 1e-3).sum()) for point in points]
+                points = search.send(np.array([*map(error, tried[-len(points) :])]))
+            self.weights.copy_(min(tried, key=error))
+        return self
+
+
+def hard_vote(logits: Tensor, weights: Tensor) -> Tensor:
+    """The logarithm of each class's share of the votes. The mean probability breaks ties."""
+    votes = functional.one_hot(logits.argmax(2), logits.shape[2]).to(logits) * weights[:, None, None]
+    return (votes.sum(0) + TIE_BREAK * logits.softmax(2).mean(0) + 1e-6).log()
+
+
+def shallow_vgg(imagenet: bool) -> nn.Sequential:
+    """VGG-19's first seven convolutions and two pools."""
+    layers = make_layers([64, 64, "M", 128, 128, "M", 256, 256, 256])
+    for layer in layers:
+        if isinstance(layer, nn.Conv2d):
+            nn.init.kaiming_normal_(layer.weight)
+    if imagenet:
+        layers.load_state_dict(_published_vgg())
+    return layers
+
+
+@cache
+def _published_vgg() -> dict[str, Tensor]:
+    return trunk("vgg19.tv_in1k", True).features[:16].state_dict()
+
+
+def vgg_at_hand() -> bool:
+    try:
+        return bool(_published_vgg())
+    except ModelError:
+        return False
+
+
+METHOD = Method(
+    lambda classes, settings, _: Ensemble(classes, settings),
+    {
+        **fine_tuning(256, 5e-4, 16, 30),
+        **{f"{name}_pace": Option(1.0, limits=(0, 100), tuned=(0.2, 3)) for name in MEMBERS},
+        **{f"{name}_dropout": share(0.5 if name == "vgg" else 0.2, (0, 0.6)) for name in MEMBERS},
+        "vote": Option("hard", ("hard", "soft", "fused")),
+        "flow": Option(False),
+        "imagenet": Option(True),
+        "vgg_imagenet": Option(True),
+    },
+    sizes={0: {"side": 64}, 2: {"side": 128}, 8: {"side": 256}},
+)

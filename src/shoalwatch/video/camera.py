@@ -1,0 +1,185 @@
+"""A live camera, read in a thread that keeps only the newest frame and reconnects by itself."""
+
+import platform
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.frame import Fit, Frame, resized
+from shoalwatch.video.reader import Sampler, upright
+
+TIMEOUT_S, RETRY_S = 5.0, 1.0
+JITTER_S = 0.3
+"""A frame's own stamp is believed while it stays this close to the time at which it arrived."""
+MOST_BACKLOG_S = 3.0
+REPEAT_LEVELS = 2
+"""A picture that differs from the last by no more than this, anywhere, is the same picture."""
+FROZEN = "the picture is frozen"
+
+_PROTOCOLS = {
+    "rtsp": "rtsp,rtp,udp,tcp",
+    "rtsps": "rtsps,rtsp,rtp,tcp,tls",
+    **dict.fromkeys(("http", "https"), "http,https,tcp,tls,crypto"),
+}
+_DEVICES = {
+    "Linux": ("v4l2", "/dev/video{}"),
+    "Darwin": ("avfoundation", "{}"),
+    "Windows": ("dshow", "video={}"),
+}
+
+
+class Source:
+    """An address, a USB camera or a file. Its `str` is safe to show."""
+
+    def __init__(self, given: str | int | Path) -> None:
+        text = str(given).strip()
+        self.format: str | None = None
+        self.scheme = text.partition("://")[0].lower() if "://" in text else ""
+        self._address, self.is_file = text, False
+        if self.scheme:
+            if self.scheme not in _PROTOCOLS:
+                raise UsageError(
+                    f"A camera's address starts with {', '.join(f'{each}://' for each in _PROTOCOLS)}."
+                )
+            self._address, self._shown = (
+                f"{self.scheme}://{text.partition('://')[2]}",
+                f"{self.scheme}://{host_of(text)}",
+            )
+        elif device := re.fullmatch(r"(?:/dev/video)?(\d+)|video=(.+)", text):
+            self.format, pattern = _DEVICES.get(platform.system(), _DEVICES["Linux"])
+            self._address = self._shown = pattern.format(device[1] or device[2])
+        elif Path(text).is_file():
+            self._address, self._shown, self.is_file = f"file:{text}", Path(text).name, True
+        else:  # it is not repeated, as it may be a mistyped address with its password
+            raise UsageError(
+                "SOURCE is not an rtsp:// or http:// address, a USB camera's number, or a video file."
+            )
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def open(self) -> av.container.InputContainer:
+        options = {"protocol_whitelist": _PROTOCOLS.get(self.scheme, "file")}
+        if not self.is_file:
+            options |= {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "2"}
+        return av.open(self._address, "r", self.format, options, timeout=TIMEOUT_S, metadata_errors="replace")
+
+
+def host_of(address: str) -> str:
+    """The host and port alone. Cameras take passwords before the host, in the path and in the query."""
+    authority, _, rest = address.partition("://")[2].partition("/")
+    if "@" in rest or (
+        "@" in authority and re.search("[?#]", authority)
+    ):  # which part is the host is unclear
+        return "camera"
+    return re.split("[?#]", authority.rpartition("@")[2])[0]
+
+
+class Camera:
+    """Frames carry their time by `time.monotonic`. A repeated picture is not passed on."""
+
+    def __init__(self, source: Source, fit: Fit, rate: float | None) -> None:
+        self.source, self._fit, self._rate = source, fit, rate
+        self.trouble = "the camera has sent no picture yet"
+        """Why there are no frames, whenever there are none."""
+        self.ended = False
+        self._newest: Frame | None = None
+        self._arrival, self._stop = threading.Condition(), threading.Event()
+        self._thread = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
+        self._count, self._last_sketch = 0, np.empty(0, np.uint8)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join(1)
+
+    def take(self, timeout_s: float) -> Frame | None:
+        """The newest frame that has not been taken. Older ones were dropped."""
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._newest is not None or self.ended, timeout_s)
+            frame, self._newest = self._newest, None
+        return frame
+
+    def _keep_reading(self) -> None:
+        while not self._stop.is_set() and not self.ended:
+            try:
+                with self.source.open() as container:
+                    self._read(container)
+            except (av.FFmpegError, OSError) as error:  # only the cause: the error's own text has the address
+                stalled = isinstance(error, av.ExitError)
+                self.trouble = (
+                    f"the camera {'does not answer' if stalled else f'cannot be read ({error.strerror})'}"
+                )
+            with self._arrival:
+                self.ended = self.source.is_file
+                self._arrival.notify()
+            self._stop.wait(RETRY_S)
+
+    def _read(self, container: av.container.InputContainer) -> None:
+        if not container.streams.video:
+            self.trouble = "the camera sends no video"
+            return
+        stream, sampler, reformatter = container.streams.video[0], Sampler(self._rate), VideoReformatter()
+        stream.thread_type = "SLICE"  # threads that take whole frames hold them back
+        aspect = float(stream.sample_aspect_ratio or 1)
+        for time_s, picture in self._timed(container):
+            self._count += 1
+            if sampler(0, time_s):
+                self._offer(upright(picture, self._count - 1, time_s, self._fit, aspect, reformatter))
+
+    def _timed(self, container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Recordings, which arrive faster than they play, are held to their own pace."""
+        paced = self.source.is_file or bool(container.duration) or "hls" in container.format.name
+        offset, backlog, last = None, 0.0, 0.0
+        for picture in _pictures(container):
+            now = time.monotonic()
+            stamp = now if picture.time is None else picture.time
+            offset = now - stamp if offset is None else offset
+            if self._stop.wait(min(max(stamp + offset - now, 0), TIMEOUT_S) if paced else 0):
+                return
+            now = time.monotonic()
+            time_s = min(max(stamp + offset, now - JITTER_S), now)
+            backlog = max(backlog + time_s - stamp - offset - 0.01 * (now - last), 0)
+            offset, last = time_s - stamp, now
+            if backlog > MOST_BACKLOG_S and self.source.scheme.startswith("rtsp"):
+                self.trouble = "the stream fell behind, and was opened afresh"
+                return
+            yield time_s, picture
+        self.trouble = "the camera's stream ended"
+
+    def _offer(self, frame: Frame) -> None:
+        sketch = resized(frame.image, (96, 54))
+        if (
+            sketch.shape == self._last_sketch.shape
+            and cv2.absdiff(sketch, self._last_sketch).max() <= REPEAT_LEVELS
+        ):
+            self.trouble = FROZEN
+            return
+        self._last_sketch, self.trouble = sketch, "the camera sends no frames"
+        with self._arrival:
+            self._newest = frame
+            self._arrival.notify()
+
+
+def _pictures(container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
+    stream = container.streams.video[0]
+    for packet in container.demux(stream):
+        with suppress(av.InvalidDataError):  # a lost packet spoils some frames, not the stream
+            yield from (
+                picture
+                for picture in (stream.decode(packet) if packet.size else [])
+                if not picture.is_corrupt
+            )

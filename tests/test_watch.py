@@ -1,0 +1,253 @@
+"""A live camera, against a real broker and a real RTSP server."""
+
+import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import date, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from servers import (
+    FFMPEG,
+    MEDIAMTX,
+    MOSQUITTO,
+    PASSWORD,
+    broker,
+    camera_address,
+    free_port,
+    rtsp_server,
+    running,
+    streaming,
+    until,
+    with_key_frames,
+)
+from support import shoalwatch_command, simulated_clip, squares, squares_clip, table
+
+import shoalwatch
+from shoalwatch import UsageError
+from shoalwatch.imaging.drawing import to_jpeg
+from shoalwatch.live import session
+from shoalwatch.live.clips import Clips
+from shoalwatch.live.feeder import Feeder, Ledger
+from shoalwatch.video.camera import Source
+
+needs_servers = pytest.mark.skipif(not (MOSQUITTO and MEDIAMTX and FFMPEG), reason="see docs/development.md")
+TODAY = date(2030, 5, 1)
+
+
+def stream_of(folder, name, **scene):
+    frames = shoalwatch.simulate(**{"seconds": 8, "size": (320, 180), "fps": 10, "arriving": False} | scene)
+    simulated_clip(folder / f"{name}.mp4", frames, 10)
+    return with_key_frames(folder / f"{name}.mp4")
+
+
+@needs_servers
+def test_a_camera_that_goes_and_comes_back_at_another_size(tmp_path, out):
+    port, log = free_port(), tmp_path / "log.txt"
+    first, second = (
+        stream_of(tmp_path, "a", state="frightened", onset_s=5),
+        stream_of(tmp_path, "b", fish=3, size=(320, 240)),
+    )
+    with broker() as (url, inbox), log.open("w") as said:
+        command = shoalwatch_command(
+            "watch", camera_address(port), "-o", out, "--detector", "fast", "--mqtt", url
+        )
+        with running(*command, stdout=said, stderr=said) as process:
+            with rtsp_server(tmp_path, port), streaming(first, camera_address(port)):
+                alert = until(
+                    lambda: [each for each in inbox.on("alerts") if each["behaviour"] == "startle"]
+                )[0]
+            until(lambda: inbox.on("status")[-1] == "no picture" and inbox.on("counts")[-1]["counts"] is None)
+            with rtsp_server(tmp_path, port), streaming(second, camera_address(port)):
+                until(lambda: inbox.on("counts")[-1]["counts"] == {"fish": 3})
+                process.terminate()
+                assert process.wait() == 0
+        until(lambda: inbox.on("status")[-1] == "offline")
+    assert {topic for topic, _, _ in inbox} == {
+        f"shoalwatch/out/{name}" for name in ("status", "counts", "alerts")
+    }
+    assert "startle" in [row["behaviour"] for row in table(out / "events.csv")]
+    with av.open(out / alert["clip"]) as clip:
+        assert clip.streams.video[0].frames > 5
+    gap = table(out / "problems.csv")[-1]
+    lost = float(gap["start_s"]), float(gap["end_s"])
+    assert lost[1] - lost[0] > 2
+    assert not any(
+        lost[0] + 0.01 < float(row["time_s"]) < lost[1] - 0.01 for row in table(out / "detections.csv")
+    )
+    assert table(out / "summary.csv")[0]["status"] == "partial"
+    written = [path.read_bytes() for path in [log, *out.rglob("*")] if path.is_file()]
+    assert not any(PASSWORD.encode() in each for each in [*written, json.dumps(inbox).encode()])
+
+
+@needs_servers
+def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_model, tmp_path, out):
+    port, clip = free_port(), stream_of(tmp_path, "a", state="hypoxia", seconds=40)
+    with broker() as (url, inbox), rtsp_server(tmp_path, port), streaming(clip, camera_address(port)):
+        feeding = "--behaviour", behaviour_model, "--feed-when", "Hypoxia", "--daily-cap", "5s"
+        command = shoalwatch_command(
+            "watch", camera_address(port), "-o", out, "--detector", "fast", "--mqtt", url, *feeding
+        )
+        with running(*command):
+            until(lambda: "stop" in [each["advice"] for each in inbox.on("feeder")])
+        until(
+            lambda: inbox.on("status")[-1] == "offline" and "not running" in inbox.on("feeder")[-1]["reason"]
+        )
+        assert [*dict.fromkeys(each["advice"] for each in inbox.on("feeder"))] == ["hold", "feed", "stop"]
+        assert inbox.on("state")[-1]["behaviour"] == "hypoxia"
+        inbox.clear()
+        with running(*command):
+            until(lambda: "the daily cap is reached" in [each["reason"] for each in inbox.on("feeder")])
+        assert "feed" not in [each["advice"] for each in inbox.on("feeder")]
+
+
+@contextmanager
+def http_camera(picture):
+    """Motion JPEG at 20 frames a second. `picture` is asked for each, by its number."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            for number in range(10_000):
+                jpeg = to_jpeg(picture(number))
+                self.wfile.write(
+                    b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
+                    % (len(jpeg), jpeg)
+                )
+                time.sleep(0.05)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/video?password={PASSWORD}"
+        server.shutdown()
+
+
+def lively(number, count=2):
+    """Squares, and a dim mark that moves."""
+    image = squares(count)
+    image[120:150, number * 7 % 280 :][:, :30] = 90
+    return image
+
+
+def watched(address, out, done):
+    said, stop = [], threading.Event()
+    listener = type("Ear", (shoalwatch.Listener,), {"say": lambda _, words: said.append(words)})()
+    with ThreadPoolExecutor(1) as pool:
+        results = pool.submit(shoalwatch.watch, address, out, stop=stop, listener=listener)
+        try:
+            until(lambda: results.done() or done(said))
+        finally:
+            stop.set()
+        return results.result()
+
+
+def test_a_frozen_picture_is_a_gap(finder, out):
+    with http_camera(lambda number: lively(min(number, 70))) as address:
+        results = watched(address, out, lambda said: "No picture: the picture is frozen." in said)
+    assert results.problems[-1].cause == "the picture is frozen"
+    assert [(row.max_n, row.mean_count) for row in results.summary] == [(2, 2)]
+    assert len(list(out.glob("maxn/*.jpg"))) == 1
+    assert PASSWORD not in results.report.read_text()
+
+
+def test_a_slow_detector_drops_frames_and_sees_the_present(finder, out, monkeypatch):
+    shown, detect = [1], finder.detect
+    monkeypatch.setattr(finder, "detect", lambda *arguments: time.sleep(0.7) or detect(*arguments))
+
+    def done(_):
+        shown[0] = 3 if finder.calls >= 5 else 1
+        return finder.calls >= 10
+
+    with http_camera(lambda number: lively(number, shown[0])) as address:
+        assert watched(address, out, done).summary[0].max_n == 3
+
+
+def test_periods_follow_one_another_and_other_settings_start_afresh(finder, out, monkeypatch):
+    monkeypatch.setattr(session, "PERIOD_S", 2)
+    with http_camera(lively) as address:
+        results = watched(address, out, lambda _: finder.calls > 25)
+        assert len(results.summary) >= 3
+        assert len(table(out / "detections.csv")) == 2 * finder.calls
+        assert len(shoalwatch.watch(address, out, duration=1, min_score=0.6).summary) == 1
+    (archive,) = out.glob("*/summary.csv")
+    assert len(table(archive)) == len(results.summary)
+
+
+def test_wrong_usage_is_refused_without_repeating_a_password(finder, card, out):
+    clip = squares_clip(card / "a.mp4", [1])
+    for source, options in (
+        (f"rtps://farm:{PASSWORD}@127.0.0.1/", {}),
+        (f"farm:{PASSWORD}@127.0.0.1", {}),
+        (clip, {"mqtt": f"mqtt://farm:{PASSWORD}/x@127.0.0.1"}),
+        (clip, {"feed_when": "starved"}),
+    ):
+        with pytest.raises(UsageError) as refusal:
+            shoalwatch.watch(source, out, **options)
+        assert PASSWORD not in str(refusal.value)
+    shoalwatch.analyse(clip, out)
+    with pytest.raises(UsageError, match="a folder of its own"):
+        shoalwatch.watch(clip, out)
+
+
+@pytest.mark.parametrize(
+    "form", ["u:{}@h/x", "u:a@{}@h", "u:{}/b@h/x", "u:{}#b@h", "h/user=a_password={}", "h?token={}"]
+)
+def test_no_form_of_address_shows_its_password(form):
+    assert PASSWORD not in str(Source("rtsp://" + form.format(PASSWORD)))
+
+
+def test_the_oldest_clips_make_room_and_other_files_stay(out):
+    clips, rng = Clips(out, 60_000), np.random.default_rng(0)
+    clips.folder.mkdir(parents=True)
+    (clips.folder / "0 mine.mp4").write_bytes(bytes(100_000))
+    for second in range(0, 200, 20):
+        clips.add(second, rng.integers(256, size=(90, 160, 3), dtype=np.uint8))
+        newest = clips.begin("../startle", second, second)
+        clips.write(*clips.ready(second + 10)[0])
+    ours = list(clips.folder.glob("1970*"))
+    assert 1 < len(ours) < 10
+    assert sum(clip.stat().st_size for clip in ours) <= 60_000
+    assert (out / newest).exists()
+    assert (clips.folder / "0 mine.mp4").exists()
+
+
+def advised(feeder, states, start=0, day=TODAY):
+    return "".join(
+        feeder.advise(start + second, day, state, "doubt").advice[0] for second, state in enumerate(states)
+    )
+
+
+def test_advice_has_hysteresis_and_holds_in_doubt(tmp_path):
+    feeder = Feeder(["h"], 600, Ledger(tmp_path / "fed.json"))
+    assert (
+        advised(feeder, "h" * 5 + "n" + "h" * 12 + "nnn" + "h" + "n" * 7 + "h" * 15)
+        == "h" * 16 + "f" * 11 + "s" * 17
+    )
+    assert advised(feeder, ["h", None, *"h" * 11], 100) == "f" + "h" * 11 + "f"
+
+
+@given(st.lists(st.lists(st.sampled_from(["h"] * 30 + ["n", None]), max_size=60), max_size=6))
+@settings(derandomize=True, deadline=None, max_examples=30)
+def test_no_run_of_restarts_passes_the_cap(tmp_path_factory, runs):
+    path = tmp_path_factory.mktemp("feeder") / "fed.json"
+    assert sum(advised(Feeder(["h"], 20, Ledger(path)), ["h"] * 11 + run).count("f") for run in runs) <= 20
+
+
+def test_only_a_new_day_lifts_the_cap(tmp_path):
+    path = tmp_path / "fed.json"
+
+    def feeds(day):
+        return "f" in advised(Feeder(["h"], 8, Ledger(path)), "h" * 30, day=day)
+
+    assert [feeds(TODAY + timedelta(days)) for days in (0, 0, -1, 1)] == [True, False, False, True]
+    path.write_text("damaged")
+    assert not feeds(date.today())
