@@ -1,11 +1,15 @@
 import json
+import os
 
 import pytest
-from support import SquareFinder, simulated_clip
+from playwright.sync_api import sync_playwright
+from support import SquareFinder, program, simulated_clip
 
 import shoalwatch.pipeline.equipment
 from shoalwatch.imaging.scenery import SCENERIES
 from shoalwatch.imaging.swimming import HABITS
+
+os.environ["OMP_NUM_THREADS"] = "1"  # two files run at once, and PyTorch's threads would wait on each other
 
 
 @pytest.fixture
@@ -66,3 +70,10 @@ def behaviour_model(simulated_states, tmp_path_factory):
     folder = tmp_path_factory.mktemp("behaviour") / "states"
     shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56})
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)

@@ -11,9 +11,13 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from shoalwatch.core.detections import Detections
 from shoalwatch.models.detector import Detector
+from shoalwatch.reviewing.desk import Desk
+from shoalwatch.reviewing.edits import Edit
+from shoalwatch.store.record import open_record
 from shoalwatch.video.writer import write_video
 
 ROOT = Path(__file__).parents[1]
@@ -95,3 +99,11 @@ class SquareFinder(Detector):
         stats = cv2.connectedComponentsWithStats((views.image[..., 1] > 140).view(np.uint8))[2][1:]
         boxes = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:4]].astype(float)
         return Detections(boxes, np.full(len(boxes), 0.9), np.zeros(len(boxes), int))
+
+
+def act(where, **edit):
+    """One edit to the first deployment of a folder or a desk, as the page would make it."""
+    if isinstance(where, Path):
+        with open_record(where) as record:
+            return act(Desk(record), **edit)
+    return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.bench(0)))

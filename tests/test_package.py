@@ -6,8 +6,9 @@ FLOORS = {
     "core": 1,
     **dict.fromkeys(["video", "formats", "imaging"], 2),
     **dict.fromkeys(["models", "tracking", "measures", "metrics", "store"], 3),
-    **dict.fromkeys(["pipeline", "training", "report", "live"], 4),
+    **dict.fromkeys(["pipeline", "training", "report", "live", "exports"], 4),
     "cli": 5,
+    "reviewing": 5,
 }
 
 

@@ -3,19 +3,11 @@
 import json
 
 import pytest
-from playwright.sync_api import sync_playwright
-from support import program, squares_clip
+from support import squares_clip
 
 import shoalwatch
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
 
 
 def opened(browser, path, width=1200):
@@ -50,6 +42,13 @@ def test_report(browser, finder, card, out, tmp_path, width):
     assert HOSTILE in first.inner_text()
     assert [first.locator(part).count() for part in (".frame img", "svg .gap", ".gallery img")] == [1, 1, 5]
     assert "broken.mp4: the file is empty" in page.locator(".problems").inner_text()
+    assert [row.inner_text().split()[-1] for row in page.locator("#campaign tr").all()] == [
+        "fish",
+        "3",
+        "0",
+        "\N{EN DASH}",
+    ]
+    assert page.locator("#campaign svg rect").count() == 2
     assert "5 frames a second" in page.locator("#methods").inner_text()
 
 

@@ -16,6 +16,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from shoalwatch.exports.export import export
     from shoalwatch.imaging.simulator import simulate
     from shoalwatch.live.watch import watch
     from shoalwatch.models.backbone import fetch
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from shoalwatch.pipeline.classify import classify
     from shoalwatch.pipeline.demo import demo
     from shoalwatch.pipeline.evaluate import evaluate
+    from shoalwatch.reviewing.serve import review
     from shoalwatch.training.behaviour import train_behaviour
     from shoalwatch.training.detector import train_detector
     from shoalwatch.training.species import train_species
@@ -40,6 +42,8 @@ _HOMES = {
     "train_species": "training.species",
     "train_behaviour": "training.behaviour",
     "watch": "live.watch",
+    "export": "exports.export",
+    "review": "reviewing.serve",
 }
 
 __all__ = [
@@ -53,8 +57,10 @@ __all__ = [
     "classify",
     "demo",
     "evaluate",
+    "export",
     "fetch",
     "list_models",
+    "review",
     "simulate",
     "train_behaviour",
     "train_detector",

@@ -8,7 +8,18 @@ import typer
 from typer import Argument, Option
 
 import shoalwatch
-from shoalwatch.cli.options import Backbone, Behaviour, Detector, Group, MinScore, Output, Rate, call
+from shoalwatch.cli.options import (
+    Backbone,
+    Behaviour,
+    Detector,
+    Group,
+    LengthWeight,
+    MinScore,
+    Output,
+    Rate,
+    SpeciesList,
+    call,
+)
 from shoalwatch.cli.training import train
 
 app = typer.Typer(
@@ -20,6 +31,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(train, name="train")
+
+
+def _stop_gently() -> None:
+    """A service's stop saves everything, as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _show_version(asked: bool) -> None:
@@ -65,6 +81,13 @@ def analyse(
     deployments: Annotated[
         Path | None, Option(metavar="CSV", help="Groupings, windows and metadata.")
     ] = None,
+    line: Annotated[
+        str | None, Option(metavar="X1,Y1,X2,Y2", help="Count the fish that cross this line.")
+    ] = None,
+    pixels_per_cm: Annotated[
+        float | None, Option(metavar="N", help="The scale, for lengths from masks.")
+    ] = None,
+    length_weight: LengthWeight = None,
     render: Annotated[bool, Option("--render", help="Also write annotated video.")] = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace results that this run contradicts.")
@@ -77,6 +100,39 @@ def analyse(
 
     terminal.show_results(results)
     raise typer.Exit(3 if results.incomplete else 0)
+
+
+@app.command()
+def review(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
+    port: Annotated[
+        int, Option(metavar="N", help="On 127.0.0.1. [default: any that is free]", show_default=False)
+    ] = 0,
+    browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
+    species_list: SpeciesList = None,
+    length_weight: LengthWeight = None,
+) -> None:
+    """Confirm, correct, name and measure, on a local page."""
+    _stop_gently()
+    print(f"Report: {call(shoalwatch.review, locals()).report.absolute()}")
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The folder to write into.")],
+    format: Annotated[
+        str, Option("--format", metavar="NAME", help="coco, yolo, viame, mot, checkem or darwin-core.")
+    ],
+    deployments: Annotated[
+        Path | None, Option(metavar="CSV", help="Metadata that `analyse` was not given.")
+    ] = None,
+    species_list: SpeciesList = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files of the same names.")] = False,
+) -> None:
+    """Write the counted fish for another tool, or for an archive."""
+    files = call(shoalwatch.export, locals())
+    print(f"Wrote {len(files)} file(s) into {output.absolute()}")
 
 
 @app.command()
@@ -106,7 +162,7 @@ def watch(
     backbone: Backbone = None,
 ) -> None:
     """Watch a live camera, and raise alerts."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service's stop saves, as Ctrl-C does
+    _stop_gently()
     results = call(shoalwatch.watch, locals())
     print(f"Report: {results.report.absolute()}")
     raise typer.Exit(3 if results.summary[-1].status == "unreadable" else 0)

@@ -20,6 +20,8 @@ MinScore = Annotated[
 Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
 Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")]
 Behaviour = Annotated[Path | None, Option(metavar="MODEL", help="A folder made by `train behaviour`.")]
+LengthWeight = Annotated[Path | None, Option(metavar="CSV", help="Each species' a and b, or weighed fish.")]
+SpeciesList = Annotated[Path | None, Option(metavar="FILE", help="Names, perhaps with families and codes.")]
 Group = Annotated[
     str | None,
     Option(

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from shoalwatch.core.detections import Detections
+from shoalwatch.core.review import Relation, Review
 
 Status = Literal["complete", "partial", "unreadable"]
 
@@ -45,6 +46,9 @@ class Settings:
     species: Model | None = None
     behaviour: Model | None = None
     live: bool = False
+    line: list[float] | None = None
+    pixels_per_cm: float | None = None
+    relations: list[Relation] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,7 @@ class Event(NamedTuple):
     behaviour: str
     score: float
     picture: bytes | None = None
+    confirmed: bool = False
 
 
 class Name(NamedTuple):
@@ -159,3 +164,4 @@ class Analysis:
     flows: np.ndarray = field(default_factory=lambda: np.empty(0, FLOW))
     """One for each sample, NaN where none was measured. A record of format 1 has none."""
     events: list[Event] = field(default_factory=list)
+    review: Review | None = None

@@ -35,6 +35,11 @@ def filled(outline: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     return run_lengths.decode(_encoded([outline], size))[..., 0] > 0
 
 
+def area_of(outline: np.ndarray) -> float:
+    corner = np.floor(outline.min(0))
+    return float(filled(outline - corner, tuple(np.ceil(outline.max(0) - corner).astype(int) + 1)).sum())
+
+
 def mask_overlaps(first: list[np.ndarray], second: list[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
     """Intersection over union of every pair of outlines."""
     if not first or not second:

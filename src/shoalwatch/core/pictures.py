@@ -8,7 +8,7 @@ import numpy as np
 
 from shoalwatch.core.frame import Size
 
-UNKNOWN = "unknown"
+FISH, UNKNOWN = "fish", "unknown"
 STRANGER = -1
 """The label of a picture whose name is not among the classes."""
 

@@ -69,11 +69,6 @@ def read_stretches(data: str | Path) -> Splits:
     return (train, val) if train else (val, [])
 
 
-def read_held_out_stretches(data: str | Path) -> list[Stretch]:
-    train, val = read_stretches(data)
-    return val or train
-
-
 def _recording(file: Path, name: str) -> str:
     """Files whose names differ only in a last number are cut from one recording.
 

@@ -40,12 +40,6 @@ def read_splits(data: str | Path) -> tuple[LabelSet, LabelSet]:
     return (train.finished(), val.finished()) if train.drafts else (val.finished(), train.finished())
 
 
-def read_held_out(data: str | Path) -> LabelSet:
-    """The validation split if there is one, or else everything."""
-    train, val = read_splits(data)
-    return val if val.frames else train
-
-
 def holds_boxes(files: list[Path]) -> bool:
     """Whether these files look like a set of labelled boxes, and not just pictures."""
     stills = {file.stem for file in files if is_still(file)}

@@ -12,8 +12,6 @@ from shoalwatch.core.errors import InputError, UsageError, reading
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 8192
-_ESCAPED = re.compile("'[-+=@]")
-"""As our own tables guard text that a spreadsheet would run."""
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
@@ -31,6 +29,11 @@ def column_key(title: str) -> str:
 def decimal_point(cell: str) -> str:
     """A number with a decimal comma gets a point. Other text stays as it is."""
     return cell.replace(",", ".") if re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """Less the apostrophe with which our own tables guard text that a spreadsheet would run."""
+    return re.sub("^'(?=[-+=@])", "", cell)
 
 
 def number(cell: str) -> float:
@@ -77,11 +80,7 @@ class Table:
                 )
             yield (
                 line,
-                {
-                    key: cell.removeprefix("'") if _ESCAPED.match(cell) else cell
-                    for key, cell in row.items()
-                    if key
-                },
+                {key: unguarded(cell) for key, cell in row.items() if key},
             )
 
     def column(self, title: str, option: str) -> str:

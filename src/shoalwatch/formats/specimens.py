@@ -15,6 +15,7 @@ from shoalwatch.formats.gathering import recording_by_name, tidied
 from shoalwatch.formats.label_sets import holds_boxes, read_splits
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, first_of, has_header
+from shoalwatch.formats.species_list import NAME_COLUMNS, name_in
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.stills import is_still
 
@@ -29,7 +30,6 @@ FILE_COLUMNS = (
     "image_path",
     "photo",
 )
-NAME_COLUMNS = "taxon", "scientific_name", "species", "species_name", "label", "class", "name"
 GROUP_COLUMNS = (
     "group",
     "group_id",
@@ -80,11 +80,6 @@ def read_specimens(data: str | Path, group: str | None, listener: Listener) -> S
     return (everyone[: len(train)], everyone[len(train) :]) if train else (everyone, [])
 
 
-def read_held_out_specimens(data: str | Path, group: str | None, listener: Listener) -> list[Specimen]:
-    train, val = read_specimens(data, group, listener)
-    return val or train
-
-
 def _is_header(keys: list[str]) -> bool:
     return bool(set(keys) & set(FILE_COLUMNS)) and len(keys) > 1
 
@@ -104,11 +99,9 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
         with reading(path, f"line {line}"):
             if not (written := first_of(row, FILE_COLUMNS)):
                 raise ValueError("the row names no file")
-            file, name = media.find(written), first_of(row, NAME_COLUMNS)
+            file, name = media.find(written), name_in(row)
             if not is_still(file):
                 raise ValueError(f"{written} is not a still. For fish in video, give boxes or points.")
-            if row.get("genus") and not name.casefold().startswith(row["genus"].casefold()):
-                name = f"{row['genus']} {name or 'sp'}"
             name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
             own = first_of(row, groupings)
             side = split_named(first_of(row, ("split", "set", "subset"))) or split_named(path.stem) or "train"

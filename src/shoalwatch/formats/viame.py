@@ -9,7 +9,7 @@ from shoalwatch.core.errors import InputError, reading
 from shoalwatch.core.masks import joined
 from shoalwatch.formats.gathering import Draft, Gatherer, frames_that_were_viewed
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
-from shoalwatch.formats.sheet import Row, numeric_rows, read_text, whole_number
+from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded, whole_number
 from shoalwatch.formats.times import seconds
 from shoalwatch.video.stills import is_still
 
@@ -37,7 +37,9 @@ def read_viame(path: Path, into: Gatherer) -> None:
             polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith(("(poly)", "(hole)"))]
             outline = joined([np.array(points, float).reshape(-1, 2) for points in polygons])
             name = names[int(float(cells[0]))] or "unknown"
-            into.box(drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], name, outline)
+            into.box(
+                drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], unguarded(name), outline
+            )
 
 
 def _best_class(cells: list[str]) -> str | None:

@@ -1,5 +1,6 @@
 """MaxN, MeanCount and first arrival."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,25 +16,37 @@ class Abundance:
     """Fish in each sampled frame."""
     max_n: int
     max_n_sample: int
-    """The earliest of the fullest frames."""
+    """The earliest of the fullest frames, or of those of them that a person confirmed."""
     max_n_time_s: float | None
     mean_count: float
     first_arrival_s: float | None
+    confirmed: bool
+    """Whether a person has checked every fish in the frame of the MaxN."""
 
 
-def abundance(counts: np.ndarray, times_s: np.ndarray) -> Abundance:
-    peak, first = int(counts.argmax()), int((counts > 0).argmax())
-    peak_s, first_s = (float(times_s[row]) if counts.any() else None for row in (peak, first))
-    return Abundance(counts, int(counts[peak]), peak, peak_s, float(counts.mean()), first_s)
+def abundance(counts: np.ndarray, times_s: np.ndarray, confirmed: Iterable[int] = ()) -> Abundance:
+    most, first = int(counts.max()), int((counts > 0).argmax())
+    proofs = [row for row in confirmed if most and 0 <= row < len(counts) and counts[row] == most]
+    peak = min(proofs, default=int(counts.argmax()))
+    peak_s, first_s = (float(times_s[row]) if most else None for row in (peak, first))
+    return Abundance(counts, most, peak, peak_s, float(counts.mean()), first_s, bool(proofs))
+
+
+def counts_by_taxon(samples: np.ndarray, labels: np.ndarray, frames: int, taxa: int) -> np.ndarray:
+    """From each counted fish's sample and label, a row of counts for each taxon."""
+    return np.bincount(labels * frames + samples, minlength=taxa * frames).reshape(taxa, frames)
 
 
 def by_taxon(analysis: Analysis) -> dict[str, Abundance]:
-    """Every taxon that the detector knows; nothing at all if no frame was seen."""
+    """Every taxon that the models or a person named; nothing at all if no frame was seen."""
     if not len(analysis.samples):
         return {}
-    fish = analysis.sightings[analysis.sightings.counted]
-    times = (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
-    return {
-        taxon: abundance(np.bincount(fish.samples[fish.found.classes == label], minlength=len(times)), times)
-        for label, taxon in enumerate(analysis.taxa)
-    }
+    sightings, times = analysis.sightings, (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
+    counts = counts_by_taxon(
+        sightings.samples[sightings.counted],
+        sightings.found.classes[sightings.counted],
+        len(times),
+        len(analysis.taxa),
+    )
+    confirmed = analysis.review.confirmed if analysis.review else ()
+    return {taxon: abundance(own, times, confirmed) for taxon, own in zip(analysis.taxa, counts, strict=True)}

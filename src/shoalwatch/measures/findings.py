@@ -7,6 +7,8 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis, Settings
 from shoalwatch.measures.abundance import Abundance, by_taxon
 from shoalwatch.measures.activity import activity_table
+from shoalwatch.measures.biomass import BiomassRow, LengthRow, sizes
+from shoalwatch.measures.passage import PassageRow, passage
 from shoalwatch.measures.summary import SummaryRow, summarise
 
 
@@ -16,6 +18,9 @@ class Findings:
     abundance: dict[str, Abundance]
     summary: list[SummaryRow]
     activity: np.ndarray
+    passage: list[PassageRow]
+    lengths: list[LengthRow]
+    biomass: list[BiomassRow]
 
     @property
     def samples_shown(self) -> set[int]:
@@ -25,5 +30,17 @@ class Findings:
 
 
 def findings_of(analysis: Analysis, settings: Settings) -> Findings:
-    abundance = by_taxon(analysis)
-    return Findings(analysis, abundance, summarise(analysis, abundance), activity_table(analysis))
+    """A line or a scale from the deployment's review comes before the folder's."""
+    abundance, review = by_taxon(analysis), analysis.review
+    line = (review.line if review else None) or settings.line
+    scale = (review.pixels_per_cm if review else None) or settings.pixels_per_cm
+    max_n = {taxon: seen.max_n for taxon, seen in abundance.items()}
+    measured = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
+    return Findings(
+        analysis,
+        abundance,
+        summarise(analysis, abundance),
+        activity_table(analysis),
+        passage(analysis, line) if line else [],
+        *measured,
+    )

@@ -26,6 +26,8 @@ class SummaryRow:
     max_n_file: str | None = None
     max_n_frame: int | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    confirmed: bool = False
+    """Whether a person confirmed the MaxN."""
 
 
 def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[SummaryRow]:
@@ -55,6 +57,7 @@ def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[Summa
                 deployment.parts[peak["part"]].name if seen.max_n else None,
                 int(peak["frame"]) if seen.max_n else None,
                 deployment.metadata,
+                seen.confirmed,
             )
         )
     return rows

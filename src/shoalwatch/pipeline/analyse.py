@@ -1,6 +1,6 @@
 """The main job: camera files in, counts and a report out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,11 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.times import option_seconds
+from shoalwatch.models.card import shipped_names
 from shoalwatch.models.classifier import Classifier
 from shoalwatch.pipeline.counting import count_fish
 from shoalwatch.pipeline.equipment import Equipment, hertz_of
+from shoalwatch.pipeline.extras import with_extras
 from shoalwatch.pipeline.footage import Footage
 from shoalwatch.pipeline.naming import name_tracks
 from shoalwatch.pipeline.planning import plan
@@ -33,6 +35,9 @@ def analyse(
     start: float | str = 0,
     duration: float | str | None = None,
     deployments: str | Path | None = None,
+    line: str | Sequence[float] | None = None,
+    pixels_per_cm: float | None = None,
+    length_weight: str | Path | None = None,
     render: bool = False,
     overwrite: bool = False,
     backbone: str | Path | None = None,
@@ -53,6 +58,9 @@ def analyse(
         start: Where counting starts in each deployment, in seconds or as text such as "2m30s".
         duration: The soak time. The default is to the end of the footage.
         deployments: A CSV sheet of groupings, windows and metadata. Its windows come first.
+        line: X1, Y1, X2, Y2 of a line at which to count passage, in pixels or in shares of the frame.
+        pixels_per_cm: The scale where the fish are, for lengths from masks or clicks.
+        length_weight: A sheet of each species' `a` and `b`, or of weighed fish.
         render: Also write annotated video.
         overwrite: Replace results that were made with other settings or from other files.
         backbone: A folder made by `fetch`, for use offline.
@@ -65,18 +73,28 @@ def analyse(
     folder, hertz = Path(output), hertz_of(rate)
     duration_s = None if duration is None else option_seconds("--duration", duration)
     start_s = option_seconds("--start", start, may_be_zero=True)
-    check_folder(folder, [*paths, Path(deployments)] if deployments else paths)
+    check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])
     planned = plan(
         paths, read_deployment_sheet(Path(deployments)) if deployments else [], start_s, duration_s
     )
 
     equipment = Equipment(hertz, detector, min_score, backbone, species, behaviour)
-    settings = equipment.settings()
+    settings = with_extras(equipment.settings(), line, pixels_per_cm, length_weight)
     listener.say(f"{len(planned)} deployment(s). Detector: {settings.device}.")
 
     with open_record(folder) as record:
         earlier, earlier_settings = record.statuses(), record.settings if record.statuses() else settings
-        left = work_left(record, planned, settings, overwrite, listener)
+        same_name = detector in shipped_names() and earlier_settings.detector == settings.detector
+        same_name &= bool(set(earlier.values()) - {"unreadable"})
+        outdated = (
+            same_name and not overwrite and earlier_settings.detector_checksum != settings.detector_checksum
+        )
+        if outdated:
+            least = earlier_settings.min_score if min_score is None else min_score
+            settings = replace(
+                settings, detector_checksum=earlier_settings.detector_checksum, min_score=least
+            )
+        left = work_left(record, planned, settings, overwrite, outdated, listener)
         unchanged = record.statuses().keys() - {each.name for each in left}
         remove_pictures(
             folder, earlier.keys() - (unchanged if earlier_settings.species == settings.species else set())

@@ -8,9 +8,6 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.files import replacing
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.pictures import STRANGER
-from shoalwatch.formats.intervals import read_held_out_stretches
-from shoalwatch.formats.label_sets import read_held_out
-from shoalwatch.formats.specimens import read_held_out_specimens
 from shoalwatch.metrics.classification import ClassScores, score_guesses
 from shoalwatch.metrics.scoring import Scores, score
 from shoalwatch.models.card import checked_score, locate, read_card
@@ -18,6 +15,7 @@ from shoalwatch.models.classifier import Classifier
 from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import load_detector
 from shoalwatch.pipeline.guessing import guess
+from shoalwatch.pipeline.labels import for_testing, held_out_frames, marked_stretches, named_fish
 from shoalwatch.pipeline.moments import read_moments
 from shoalwatch.pipeline.prediction import judge, predict
 from shoalwatch.pipeline.specimens import Cutter
@@ -57,10 +55,10 @@ def evaluate(
     min_score = checked_score(min_score, classifier.card.threshold)
     if task == "species":
         cutter = Cutter("general", backbone, listener, 2 * classifier.card.multiple)
-        pictures = cutter.pictures(read_held_out_specimens(data, group, listener), classifier.labels)
+        pictures = cutter.pictures(for_testing(named_fish(data, group, listener)), classifier.labels)
     else:
         pictures = read_moments(
-            read_held_out_stretches(data), classifier.card.settings, listener, classifier.labels
+            for_testing(marked_stretches(data)), classifier.card.settings, listener, classifier.labels
         )
     if (pictures.labels == STRANGER).all():
         raise InputError(f"{data} shares no class with the model ({', '.join(classifier.labels)}).")
@@ -79,7 +77,7 @@ def _of_detector(
     backbone: str | Path | None,
     listener: Listener,
 ) -> Scores:
-    labels, detector = read_held_out(data), load_detector(model, backbone)
+    labels, detector = held_out_frames(data), load_detector(model, backbone)
     min_score = detector.min_score(min_score)
     folder.mkdir(parents=True, exist_ok=True)
     labels.report_repairs(listener)

@@ -59,8 +59,8 @@ def name_tracks(analysis: Analysis, classifier: Classifier, listener: Listener) 
     }
 
 
-def best_sightings(analysis: Analysis) -> np.ndarray:
-    """The rows of the best box in each third of each track: sure, large, whole and clear of other fish."""
+def best_sightings(analysis: Analysis, crops: int = CROPS_A_TRACK) -> np.ndarray:
+    """The row of the best box in each of `crops` parts of a track: sure, large, whole and unhidden."""
     rows = np.flatnonzero(analysis.sightings.counted)
     fish = analysis.sightings[rows]
     boxes, frames = fish.found.boxes, analysis.samples[fish.samples]
@@ -74,6 +74,6 @@ def best_sightings(analysis: Analysis) -> np.ndarray:
     order = np.argsort(fish.tracks, kind="stable")
     tracks = fish.tracks[order]
     place = (np.arange(len(order)) - np.searchsorted(tracks, tracks)) / np.bincount(tracks)[tracks]
-    thirds = tracks * CROPS_A_TRACK + (place * CROPS_A_TRACK).astype(int)
-    ranked = np.lexsort((-merit[order], thirds))
-    return np.sort(rows[order[ranked[np.unique(thirds[ranked], return_index=True)[1]]]])
+    parts = tracks * crops + (place * crops).astype(int)
+    ranked = np.lexsort((-merit[order], parts))
+    return np.sort(rows[order[ranked[np.unique(parts[ranked], return_index=True)[1]]]])

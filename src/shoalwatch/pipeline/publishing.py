@@ -7,11 +7,13 @@ from shoalwatch.core.analysis import Analysis, Problem
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import Listener
 from shoalwatch.imaging.drawing import to_jpeg
+from shoalwatch.measures.corrections import Corrections
 from shoalwatch.measures.findings import Findings, findings_of
 from shoalwatch.measures.naming import with_names
 from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.report.annotated import remove_pictures
 from shoalwatch.report.survey import SurveyReport
-from shoalwatch.store.layout import REPORT
+from shoalwatch.store.layout import MAXN_FRAMES, REPORT
 from shoalwatch.store.record import Record
 from shoalwatch.store.tables import writing_tables
 from shoalwatch.video.revisit import revisit
@@ -33,13 +35,24 @@ class Results:
 
 
 def as_published(record: Record, name: str) -> Analysis:
-    """A deployment with its tracks under their species' names."""
-    return with_names(record.load(name), record.settings)
+    """A deployment with its tracks under their species' names, and any review laid over them."""
+    analysis, actions = with_names(record.load(name), record.settings), record.actions(name)
+    if not actions or analysis.status == "unreadable":
+        return analysis
+    corrections = Corrections(analysis, actions)
+    analysis = corrections.analysis()
+    if corrections.unmatched:
+        cause = (
+            f"{corrections.unmatched} action(s) of its review are kept, but match nothing in this analysis"
+        )
+        return replace(analysis, problems=[*analysis.problems, Problem(name, "", cause)])
+    return analysis
 
 
 def publish(record: Record, folder: Path, listener: Listener) -> Results:
     """Each deployment is loaded once, and only one is in memory at a time."""
     report, summary, problems = SurveyReport(record.settings, folder), [], []
+    remove_pictures(folder, record.reviewed(), [MAXN_FRAMES])
     with writing_tables(record, folder, listener) as tables:
         for name in record.statuses():
             findings = _with_pictures(findings_of(as_published(record, name), record.settings), record)
@@ -67,5 +80,6 @@ def _with_pictures(findings: Findings, record: Record) -> Findings:
     except InputError as error:
         problem = Problem(analysis.deployment.name, "", f"a frame is not shown: {error}")
         return replace(findings, analysis=replace(analysis, problems=[*analysis.problems, problem]))
-    record.add_pictures(analysis.deployment.name, fetched)
+    first = analysis.review.first_sample if analysis.review else 0
+    record.add_pictures(analysis.deployment.name, {first + row: jpeg for row, jpeg in fetched.items()})
     return replace(findings, analysis=replace(analysis, pictures=analysis.pictures | fetched))

@@ -6,6 +6,7 @@ from pathlib import Path
 from shoalwatch.core.analysis import Deployment, Settings
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
+from shoalwatch.pipeline.extras import keeping_extras
 from shoalwatch.store.layout import DERIVED, RECORD
 from shoalwatch.store.record import Record
 
@@ -25,17 +26,27 @@ def check_folder(folder: Path, inputs: list[Path]) -> None:
 
 
 def work_left(
-    record: Record, deployments: list[Deployment], settings: Settings, overwrite: bool, listener: Listener
+    record: Record,
+    deployments: list[Deployment],
+    settings: Settings,
+    overwrite: bool,
+    outdated: bool,
+    listener: Listener,
 ) -> list[Deployment]:
-    """The deployments to analyse now. If it refuses, the record is as it was."""
+    """The deployments to analyse now. If it refuses, the record is as it was.
+
+    `outdated` results are of an earlier release of a shipped detector. They are kept, but not added to.
+    """
     statuses = record.statuses()
     changes = _changes(record.settings, settings) if statuses else []
     if changes and not overwrite and set(statuses.values()) != {"unreadable"}:
         raise UsageError(f"The results in this folder were made with {' and '.join(changes)}. {_REMEDY}")
     if changes:
         listener.say(f"Dropping the {len(statuses)} earlier result(s), made with {' and '.join(changes)}.")
+        if record.reviewed():
+            listener.say("Their reviews are kept, and apply to the same footage once it is analysed again.")
     if changes or not statuses:
-        record.restart(settings)
+        record.restart(keeping_extras(settings, record.settings) if statuses else settings)
         return deployments
 
     earlier = record.settings
@@ -48,7 +59,7 @@ def work_left(
             f"The fish here were named by {earlier.species.name} ({earlier.species.checksum[:8]}). "
             "Give that as --species, or add --overwrite to replace the names. The detections are kept."
         )
-    left, kept = [], []
+    left, kept, copies = [], [], []
     for new in deployments:
         if statuses.get(new.name, "unreadable") == "unreadable":
             left.append(new)
@@ -62,14 +73,25 @@ def work_left(
             kept.append(replace(new, metadata=metadata))
         elif statuses[new.name] == "partial" and _is_another_copy(old, new):
             listener.say(f"Trying {new.name} again: it was partial.")
+            copies.append((old, new))
             left.append(replace(new, metadata=metadata))
         elif overwrite:
             listener.say(f"Replacing {new.name}, which was analysed {difference}.")
             left.append(replace(new, metadata=metadata))
         else:
             raise UsageError(f"The results for {new.name} in this folder were made {difference}. {_REMEDY}")
+    if outdated and (fresh := [each.name for each in left if statuses.get(each.name) in (None, "complete")]):
+        raise UsageError(
+            f"The results here were made with an earlier `{earlier.detector}`, and counts from two detectors "
+            f"do not compare. Analyse {fresh[0]} into another folder, or add --overwrite to count all afresh."
+        )
+    left = [] if outdated else left
+    for pair in [] if outdated else copies:
+        record.take_copy(*pair)
     record.redescribe(kept)
-    record.resettle(replace(settings, version=earlier.version, device=earlier.device))
+    record.resettle(
+        replace(keeping_extras(settings, earlier), version=earlier.version, device=earlier.device)
+    )
     if kept:
         listener.say(f"Reusing {len(kept)} finished deployment(s).")
     return left

@@ -38,7 +38,7 @@ def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> N
     """The sampled frames as one video in real time, or as one JPEG for each still."""
     deployment, samples = analysis.deployment, analysis.samples
     video = folder / ANNOTATED / f"{file_stem(deployment.name)}.mp4"
-    if not len(samples) or video.exists():
+    if not len(samples) or (video.exists() and not analysis.review):
         return
 
     def pictures() -> Iterator[tuple[int, np.ndarray]]:
@@ -63,9 +63,11 @@ def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> N
         ) from error
 
 
-def remove_pictures(folder: Path, names: Iterable[str]) -> None:
-    """Delete the frames and video of deployments whose results are being replaced."""
+def remove_pictures(
+    folder: Path, names: Iterable[str], kinds: Iterable[str] = (MAXN_FRAMES, ANNOTATED)
+) -> None:
+    """Delete the frames and video of deployments whose results have changed."""
     stems = set(map(file_stem, names))
-    for path in [*folder.glob(f"{MAXN_FRAMES}/*+*.jpg"), *folder.glob(f"{ANNOTATED}/*")] if stems else []:
-        if path.stem.partition("+")[0] in stems:
+    for path in [path for kind in kinds for path in folder.glob(f"{kind}/*")] if stems else []:
+        if path.stem.partition("+")[0] in stems and ("+" in path.stem or path.parent.name == ANNOTATED):
             path.unlink()

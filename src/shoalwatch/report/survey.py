@@ -14,6 +14,7 @@ from shoalwatch.imaging.drawing import from_jpeg, to_jpeg
 from shoalwatch.measures.findings import Findings
 from shoalwatch.measures.summary import SummaryRow, worth_showing
 from shoalwatch.report.annotated import annotated, picture_path
+from shoalwatch.report.campaign import campaign
 from shoalwatch.report.pages import fragment, inline, write_page
 from shoalwatch.report.timeline import HEIGHT, WIDTH, ActivityChart, Timeline, activity_chart, timeline
 from shoalwatch.store.layout import MAXN_FRAMES, REPORT
@@ -61,7 +62,9 @@ class SurveyReport:
     def add(self, findings: Findings) -> None:
         place = len(self._sections)
         section = _section(findings, self._folder, place < INLINE_DEPLOYMENTS)
-        html = fragment("deployment.html", section=section, place=place, width=WIDTH, height=HEIGHT)
+        html = fragment(
+            "deployment.html", section=section, findings=findings, place=place, width=WIDTH, height=HEIGHT
+        )
         self._sections[findings.analysis.deployment.name] = html
 
     def write(self, summary: list[SummaryRow], problems: list[Problem]) -> None:
@@ -74,6 +77,9 @@ class SurveyReport:
             places={name: place for place, name in enumerate(self._sections)},
             analysed_s=sum({row.deployment: row.analysed_s or 0 for row in summary}.values()),
             highest=max(row.max_n or 0 for row in summary),
+            campaign=campaign(summary),
+            confirmed=sum(row.confirmed for row in summary),
+            counted=sum(bool(row.max_n) for row in summary),
             sections=self._sections.values(),
         )
 

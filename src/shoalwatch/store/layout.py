@@ -7,10 +7,24 @@ from pathlib import Path
 RECORD = "shoalwatch.sqlite"
 SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
 NAMES, ACTIVITY, EVENTS = "names.csv", "activity.csv", "events.csv"
+PASSAGE, LENGTHS, BIOMASS = "passage.csv", "lengths.csv", "biomass.csv"
 CLIPS, LEDGER, WATCH_LOCK = "clips", "feeder.json", ".watching"
 MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
 SCORES, EVALUATION = "scores.json", "evaluation.html"
-DERIVED = SUMMARY, DETECTIONS, PROBLEMS, NAMES, ACTIVITY, EVENTS, REPORT, MAXN_FRAMES, ANNOTATED
+DERIVED = (
+    SUMMARY,
+    DETECTIONS,
+    PROBLEMS,
+    NAMES,
+    ACTIVITY,
+    EVENTS,
+    PASSAGE,
+    LENGTHS,
+    BIOMASS,
+    REPORT,
+    MAXN_FRAMES,
+    ANNOTATED,
+)
 
 
 def is_generated(folder: Path) -> bool:

@@ -3,8 +3,9 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any
@@ -26,71 +27,59 @@ from shoalwatch.core.analysis import (
     Status,
 )
 from shoalwatch.core.detections import Detections, ragged
-from shoalwatch.core.errors import ShoalwatchError
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.review import Action, Relation
+from shoalwatch.store.database import connected
 from shoalwatch.store.layout import RECORD
 
-FORMAT_VERSION = 2
-APPLICATION_ID = int.from_bytes(b"SHOL")
-SCHEMA = Path(__file__).with_name("schema")
 ROWS_AT_ONCE = 50_000
 
 
 @contextmanager
 def open_record(folder: Path) -> Iterator["Record"]:
-    """Open a folder's record, or start one. No other run can use it meanwhile."""
+    """Open a folder's record, or start one."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / RECORD
-    try:
-        with closing(sqlite3.connect(path, timeout=1)) as database:
-            _prepare(database, path)
-            yield Record(database)
-    except sqlite3.Error as error:
-        busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-        raise ShoalwatchError(f"{path}: {'another program is using it' if busy else error}") from error
+    with connected(folder / RECORD) as database:
+        yield Record(database)
 
 
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    database.executescript(
-        "PRAGMA foreign_keys = ON; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
-    )
-    application, version, tables = (
-        database.execute(query).fetchone()[0]
-        for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
-    )
-    if tables and application != APPLICATION_ID:
-        raise ShoalwatchError(f"{path} is not a shoalwatch record. Choose another folder.")
-    if version > FORMAT_VERSION:
-        raise ShoalwatchError(
-            f"{path} was written by a newer shoalwatch (format {version}). Upgrade to open it."
-        )
-    if version < FORMAT_VERSION:  # a new record takes every step, so old and new cannot differ
-        steps = "".join(
-            (SCHEMA / f"{step + 1}.sql").read_text("utf-8") for step in range(version, FORMAT_VERSION)
-        )
-        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-        database.executescript(f"BEGIN;\n{steps} {stamp} COMMIT")
+@contextmanager
+def open_results(folder: Path) -> Iterator["Record"]:
+    """Open a record that holds results."""
+    if not (folder / RECORD).is_file():
+        raise UsageError(f"{folder} holds no results. Give the folder that `analyse` wrote.")
+    with open_record(folder) as record:
+        if not record.statuses():
+            raise UsageError(f"No deployment in {folder} has been analysed yet.")
+        yield record
 
 
 class Record:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+        self._database, self._lock = database, threading.Lock()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, of one thread."""
+        with self._lock, self._database as database:
+            yield database
 
     @property
     def settings(self) -> Settings:
         (text,) = self._database.execute("SELECT settings FROM run").fetchone()
         values = json.loads(text)
         values |= {key: Model(**value) for key, value in values.items() if isinstance(value, dict)}
-        return Settings(**values)
+        return Settings(**values | {"relations": [Relation(*each) for each in values.get("relations", [])]})
 
     def restart(self, settings: Settings) -> None:
         """Drop every result, and take new settings."""
-        with self._database as database:
+        with self._writing() as database:
             database.execute("DELETE FROM deployments")
             self._write(settings)
 
     def resettle(self, settings: Settings) -> None:
         """Take settings under which the detections still hold. Another species model's names do not."""
-        with self._database as database:
+        with self._writing() as database:
             if _checksum(settings.species) != _checksum(self.settings.species):
                 database.execute("DELETE FROM names")
             self._write(settings)
@@ -106,7 +95,7 @@ class Record:
     def save(self, analysis: Analysis) -> None:
         """Store a deployment whole or not at all, in place of any of that name."""
         deployment, sightings = analysis.deployment, analysis.sightings
-        with self._database as database:
+        with self._writing() as database:
             old = database.execute("SELECT id FROM deployments WHERE name = ?", [deployment.name]).fetchone()
             database.execute("DELETE FROM deployments WHERE name = ?", [deployment.name])
             window = deployment.start_s, deployment.duration_s, analysis.analysed_s
@@ -130,16 +119,16 @@ class Record:
                 )
             self._insert("problems", key, (astuple(problem)[1:] for problem in analysis.problems))
             self._insert("flows", key, [(analysis.flows.view(float).astype("<f4").tobytes(),)])
-            self._insert("events", key, analysis.events)
+            self._insert("events", key, (event[:5] for event in analysis.events))
             self._insert("pictures", key, analysis.pictures.items())
             self._insert("portraits", key, analysis.portraits.items())
 
     def add_pictures(self, name: str, pictures: dict[int, bytes]) -> None:
-        with self._database:
+        with self._writing():
             self._insert("pictures", self._key(name), pictures.items())
 
     def add_names(self, name: str, names: dict[int, Name]) -> None:
-        with self._database:
+        with self._writing():
             self._insert("names", self._key(name), ((track, *each) for track, each in names.items()))
 
     def unnamed(self) -> list[str]:
@@ -150,7 +139,7 @@ class Record:
 
     def redescribe(self, deployments: list[Deployment]) -> None:
         """Take new paths and metadata for deployments whose results still hold."""
-        with self._database:
+        with self._writing():
             for deployment in deployments:
                 self._describe(deployment)
 
@@ -172,7 +161,8 @@ class Record:
         parts = [Part(Path(os.fsdecode(path)), *rest) for path, *rest in files]
         return Deployment(name, parts, start_s, duration_s, json.loads(metadata))
 
-    def load(self, name: str) -> Analysis:
+    def load(self, name: str, portraits: bool = True) -> Analysis:
+        """The models' own output, with no names or review applied."""
         query = "SELECT id, status, analysed_s FROM deployments WHERE name = ?"
         key, status, analysed_s = self._database.execute(query, [name]).fetchone()
         samples = np.fromiter(self._select(", ".join(SAMPLE.names or ()), "samples", key, "sample"), SAMPLE)
@@ -196,7 +186,7 @@ class Record:
                 for row in self._select("file, cause, start_s, end_s", "problems", key, "rowid")
             ],
             dict(self._select("sample, jpeg", "pictures", key, "sample")),
-            dict(self._select("track, jpeg", "portraits", key, "track")),
+            self.portraits(name) if portraits else {},
             {
                 track: Name(*rest)
                 for track, *rest in self._select("track, taxon, score, best_guess", "names", key, "track")
@@ -212,11 +202,52 @@ class Record:
             ],
         )
 
+    def portraits(self, name: str) -> dict[int, bytes]:
+        return dict(self._select("track, jpeg", "portraits", self._key(name), "track"))
+
+    def portrait(self, name: str, track: int) -> bytes:
+        query = "SELECT jpeg FROM portraits WHERE deployment = ? AND track = ?"
+        return (self._database.execute(query, [self._key(name), min(track, 2**62)]).fetchone() or [b""])[0]
+
+    def actions(self, name: str) -> list[Action]:
+        query = "SELECT action FROM reviews WHERE name = ? AND NOT undone ORDER BY id"
+        return [json.loads(text) for (text,) in self._database.execute(query, [name])]
+
+    def reviewed(self) -> set[str]:
+        """The deployments that a person has worked on, even if they then undid it all."""
+        return {name for (name,) in self._database.execute("SELECT DISTINCT name FROM reviews")}
+
+    def confirmed_times(self, name: str) -> list[float]:
+        latest = {each["time_s"]: each["confirmed"] for each in self.actions(name) if each["kind"] == "frame"}
+        return [time_s for time_s, confirmed in latest.items() if confirmed]
+
+    def add_action(self, name: str, action: Action) -> None:
+        row = name, self.deployment(name).parts[0].fingerprint, json.dumps(action)
+        with self._writing() as database:
+            database.execute("INSERT INTO actions (deployment, footage, action) VALUES (?, ?, ?)", row)
+
+    def latest_action(self) -> tuple[int, str, Action] | None:
+        """Its key and its deployment, with it."""
+        row = self._database.execute(
+            "SELECT id, name, action FROM reviews WHERE NOT undone ORDER BY id DESC LIMIT 1"
+        ).fetchone()
+        return row and (*row[:2], json.loads(row[2]))
+
+    def undo_action(self, key: int) -> None:
+        with self._writing() as database:
+            database.execute("UPDATE actions SET undone = 1 WHERE id = ?", [key])
+
+    def take_copy(self, old: Deployment, new: Deployment) -> None:
+        """A review of a damaged file also holds for a better copy of it."""
+        with self._writing() as database:
+            row = new.parts[0].fingerprint, old.name, old.parts[0].fingerprint
+            database.execute("UPDATE actions SET footage = ? WHERE deployment = ? AND footage = ?", row)
+
     def written_checksums(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT name, sha256 FROM outputs"))
 
     def note_written(self, name: str, checksum: str) -> None:
-        with self._database as database:
+        with self._writing() as database:
             database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", [name, checksum])
 
     def _key(self, name: str) -> int:

@@ -6,22 +6,37 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, fields
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from shoalwatch.core.analysis import Analysis, Event, Name, Problem, Settings
 from shoalwatch.core.files import replacing, sha256
 from shoalwatch.core.listener import Listener
+from shoalwatch.measures.biomass import BiomassRow, LengthRow
 from shoalwatch.measures.findings import Findings
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.store.layout import ACTIVITY, DETECTIONS, EVENTS, NAMES, PROBLEMS, SUMMARY
-from shoalwatch.store.record import ROWS_AT_ONCE, Record
+from shoalwatch.store.layout import (
+    ACTIVITY,
+    BIOMASS,
+    DETECTIONS,
+    EVENTS,
+    LENGTHS,
+    NAMES,
+    PASSAGE,
+    PROBLEMS,
+    SUMMARY,
+)
+from shoalwatch.store.record import Record
 
 DETECTION_COLUMNS = (
     "deployment", "file", "frame", "time_s", "track", "left", "top", "right", "bottom", "score",
     "taxon", "counted",
 )  # fmt: skip
+ROWS_AT_ONCE = 2000
+WORDS = "false", "true"
 _FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[-+](?!(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$)")
 
 
@@ -57,39 +72,42 @@ def write_table(
 
 
 class Tables:
-    def __init__(self, open_table: Callable[[str, Sequence[object]], Any], settings: Settings) -> None:
-        self._open, self._settings = open_table, settings
+    """Once a folder has a review, a last column `confirmed` says what a person vouches for."""
+
+    def __init__(
+        self, open_table: Callable[[str, Sequence[object]], Any], settings: Settings, reviewed: bool
+    ) -> None:
+        self._open, self._settings, self._confirmed = open_table, settings, ["confirmed"] * reviewed
         self._summary: list[SummaryRow] = []
-        self._detections = open_table(DETECTIONS, DETECTION_COLUMNS)
+        self._detections = open_table(DETECTIONS, [*DETECTION_COLUMNS, *self._confirmed])
         self._writers: dict[str, Any] = {}
 
     def add(self, findings: Findings) -> None:
-        analysis = findings.analysis
+        analysis, name, reviewed = findings.analysis, findings.analysis.deployment.name, bool(self._confirmed)
         self._summary += findings.summary
-        self._detections.writerows(_detection_rows(analysis, self._settings.min_score))
+        self._detections.writerows(_detection_rows(analysis, self._settings.min_score, reviewed))
         self._extend(PROBLEMS, [column.name for column in fields(Problem)], map(astuple, analysis.problems))
-        name, activity = analysis.deployment.name, findings.activity
-        rows = (
-            [None if math.isnan(value) else float(f"{value:.5g}") for value in row]
-            for _, *row in activity.tolist()
+        seconds = (
+            (name, int(time_s), *(None if math.isnan(value) else float(f"{value:.5g}") for value in row))
+            for time_s, *row in findings.activity.tolist()
         )
-        self._extend(
-            ACTIVITY,
-            ["deployment", *(activity.dtype.names or ())],
-            ((name, int(time_s), *row) for time_s, row in zip(activity["time_s"], rows, strict=True)),
-        )
-        self._extend(
-            EVENTS, ["deployment", *Event._fields[:4]], ((name, *event[:4]) for event in analysis.events)
-        )
+        self._extend(ACTIVITY, ["deployment", *(findings.activity.dtype.names or ())], seconds)
+        events = ((name, *event[:4], *[WORDS[event.confirmed]] * reviewed) for event in analysis.events)
+        self._extend(EVENTS, ["deployment", *Event._fields[:4], *self._confirmed], events)
         if self._settings.species:
             self._extend(
                 NAMES,
                 ["deployment", "track", *Name._fields],
                 ((name, track, *each) for track, each in analysis.names.items()),
             )
+        if findings.passage:
+            self._extend(PASSAGE, ["deployment", "taxon", "direction", "count"], findings.passage)
+        if findings.lengths:
+            self._extend(LENGTHS, LengthRow._fields, findings.lengths)
+            self._extend(BIOMASS, BiomassRow._fields, findings.biomass)
 
     def finish(self) -> None:
-        self._extend(SUMMARY, *_summary_table(self._summary))
+        self._extend(SUMMARY, *_summary_table(self._summary, self._confirmed))
 
     def _extend(self, name: str, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
         if name not in self._writers:
@@ -107,7 +125,7 @@ def writing_tables(record: Record, folder: Path, listener: Listener) -> Iterator
             written.append(name)
             return files.enter_context(table_writer(folder / name, header, checksums.get(name), listener))
 
-        yield (tables := Tables(open_table, record.settings))
+        yield (tables := Tables(open_table, record.settings, bool(record.reviewed())))
         tables.finish()
     for name in written:
         record.note_written(name, sha256(folder / name))
@@ -116,22 +134,35 @@ def writing_tables(record: Record, folder: Path, listener: Listener) -> Iterator
             (folder / name).unlink()
 
 
-def _summary_table(summary: list[SummaryRow]) -> tuple[list[str], list[list[object]]]:
-    own = [column.name for column in fields(SummaryRow) if column.name != "metadata"]
+def _summary_table(summary: list[SummaryRow], confirmed: list[str]) -> tuple[list[str], list[list[object]]]:
+    own = [column.name for column in fields(SummaryRow) if column.name not in ("metadata", "confirmed")]
     extra = list(dict.fromkeys(key for row in summary for key in row.metadata))
-    header = [*own, *(f"sheet_{key}" if key in own else key for key in extra)]
-    rows = ([*(getattr(row, column) for column in own), *map(row.metadata.get, extra)] for row in summary)
-    return header, list(rows)
+    header = [*own, *(f"sheet_{key}" if key in own + confirmed else key for key in extra), *confirmed]
+    return header, [
+        [
+            *(getattr(row, column) for column in own),
+            *map(row.metadata.get, extra),
+            *[WORDS[row.confirmed]] * len(confirmed),
+        ]
+        for row in summary
+    ]
 
 
-def _detection_rows(analysis: Analysis, min_score: float) -> Iterator[tuple[object, ...]]:
-    name, taxa = as_text(analysis.deployment.name), [as_text(taxon) for taxon in analysis.taxa]
-    files = [as_text(part.name) for part in analysis.deployment.parts]
-    listed = analysis.sightings[analysis.sightings.found.scores >= min_score]
-    for start in range(0, len(listed), ROWS_AT_ONCE):
-        some = listed[start : start + ROWS_AT_ONCE]
+def _detection_rows(analysis: Analysis, min_score: float, reviewed: bool) -> Iterator[tuple[object, ...]]:
+    sightings, name = analysis.sightings, as_text(analysis.deployment.name)
+    files, taxa, words = (
+        np.array([*map(as_text, texts)], object)
+        for texts in ([part.name for part in analysis.deployment.parts], analysis.taxa, WORDS)
+    )
+    checked = analysis.review.checked if analysis.review else np.zeros(len(sightings), bool)
+    listed = np.flatnonzero((sightings.found.scores >= min_score) | sightings.counted)
+    for rows in np.array_split(listed, len(listed) // ROWS_AT_ONCE + 1):
+        some = sightings[rows]
         samples, found = analysis.samples[some.samples], some.found
         numbers = samples["frame"], samples["time_s"].round(3), some.tracks, *found.boxes.T, found.scores
-        columns = (column.tolist() for column in (samples["part"], *numbers, found.classes, some.counted))
-        for part, *values, label, counted in zip(*columns, strict=True):
-            yield name, files[part], *values, taxa[label], "true" if counted else "false"
+        flags = (words[flag.astype(int)] for flag in (some.counted, *[checked[rows]] * reviewed))
+        yield from zip(
+            repeat(name),
+            *(column.tolist() for column in (files[samples["part"]], *numbers, taxa[found.classes], *flags)),
+            strict=False,
+        )

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.formats.intervals import read_held_out_stretches, read_stretches
 from shoalwatch.models.card import Card
+from shoalwatch.pipeline.labels import for_testing, marked_stretches
 from shoalwatch.pipeline.moments import read_moments
 from shoalwatch.training.job import TRIALS, Job
 from shoalwatch.video.stills import is_still
@@ -32,7 +32,7 @@ def train_behaviour(
     """Fit a classifier to footage of named behaviours. Needs the `train` extra.
 
     Args:
-        data: A folder of clips or frames for each behaviour, or a table of intervals beside its videos.
+        data: A folder of clips or frames for each behaviour, a table of intervals, or reviewed results.
         output: The model folder to write.
         method: "motion", "ensemble" or "shallow-cnn".
         val: Footage to score on. The default is the set's own validation split, or held-out recordings.
@@ -48,9 +48,9 @@ def train_behaviour(
         ShoalwatchError: The data, an option or the folder is at fault.
     """
     job = Job("behaviour", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
-    train, held_out = read_stretches(data)
+    train, held_out = marked_stretches(data)
     if val is not None:
-        held_out = read_held_out_stretches(val)
+        held_out = for_testing(marked_stretches(val))
     if len({each.name for each in train}) < 2:
         raise InputError(
             f"{data} has only one behaviour. Label the rest of the time too, as `normal` or the like."

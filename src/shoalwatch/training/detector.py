@@ -5,8 +5,8 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.formats.label_sets import read_held_out, read_splits
 from shoalwatch.models.card import Card
+from shoalwatch.pipeline.labels import held_out_frames, labelled_frames
 from shoalwatch.training.detection.splitting import check_apart, split
 from shoalwatch.training.job import TRIALS, Job
 
@@ -29,7 +29,7 @@ def train_detector(
     """Fit a detector to labelled frames. After a kill, the same call resumes. Needs the `train` extra.
 
     Args:
-        data: COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels: a file or a folder.
+        data: COCO, YOLO, Pascal VOC, VIAME CSV or MOT labels: a file or a folder. Or reviewed results.
         output: The model folder to write.
         method: "general", "fast", "rfcn" or "capsule-mask-rcnn".
         val: Labels to score on. The default is the set's own validation split, or a fifth of its
@@ -47,11 +47,11 @@ def train_detector(
         ShoalwatchError: The labels, an option or the folder is at fault.
     """
     job = Job("detector", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
-    train, held_out = read_splits(data)
+    train, held_out = labelled_frames(data)
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")
     if val is not None:
-        held_out = read_held_out(val)
+        held_out = held_out_frames(val)
     elif not held_out.frames:
         train, held_out = split(train)
     cautions = check_apart(train, held_out)

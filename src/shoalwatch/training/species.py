@@ -8,8 +8,8 @@ import numpy as np
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.pictures import UNKNOWN, PictureSet
-from shoalwatch.formats.specimens import read_held_out_specimens, read_specimens
 from shoalwatch.models.card import Card
+from shoalwatch.pipeline.labels import for_testing, named_fish
 from shoalwatch.pipeline.specimens import Cutter
 from shoalwatch.training.job import TRIALS, Job
 
@@ -37,7 +37,7 @@ def train_species(
     """Fit a classifier to pictures of named fish. Needs the `train` extra.
 
     Args:
-        data: A folder for each species, a CSV sheet, labelled boxes, or EventMeasure points.
+        data: A folder for each species, a sheet, boxes, EventMeasure points, or reviewed results.
         output: The model folder to write.
         method: "dinov2", "mobilenet", "shufflenet-se" or "fusion".
         val: Pictures to score on. The default is the set's own validation split, or held-out groups.
@@ -56,8 +56,8 @@ def train_species(
         ShoalwatchError: The data, an option or the folder is at fault.
     """
     job = Job("species", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
-    train, held_out = read_specimens(data, group, listener)
-    held_out = held_out if val is None else read_held_out_specimens(val, group, listener)
+    train, held_out = named_fish(data, group, listener)
+    held_out = held_out if val is None else for_testing(named_fish(val, group, listener))
     train = [each for each in train if each.name != UNKNOWN]
     if len({each.name for each in train}) < 2:
         raise InputError(

@@ -27,3 +27,19 @@ CREATE TABLE events (
     jpeg BLOB
 );
 CREATE INDEX events_by_deployment ON events (deployment);
+CREATE TABLE actions (  -- a person's review. No row is ever deleted, even when its deployment is analysed again
+    id INTEGER PRIMARY KEY,
+    deployment TEXT NOT NULL,
+    footage TEXT NOT NULL,  -- the fingerprint of the deployment's first file
+    action TEXT NOT NULL,  -- JSON
+    made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX actions_by_footage ON actions (footage);
+CREATE VIEW reviews AS  -- an action follows its footage, if the deployment that it was made in has gone
+SELECT actions.id, deployments.name, action, undone FROM deployments
+JOIN files ON files.deployment = deployments.id AND part = 0
+JOIN actions ON footage = fingerprint AND (
+    actions.deployment = deployments.name
+    OR (footage != '' AND actions.deployment NOT IN (SELECT name FROM deployments))
+);

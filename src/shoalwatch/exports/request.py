@@ -1,0 +1,32 @@
+"""What an export is made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from shoalwatch.core.analysis import Analysis
+from shoalwatch.core.listener import Listener
+from shoalwatch.formats.species_list import Species
+from shoalwatch.pipeline.publishing import as_published
+from shoalwatch.store.record import Record
+
+
+@dataclass(frozen=True)
+class Request:
+    record: Record
+    campaign: str
+    metadata: dict[str, dict[str, str]]
+    """More of it, by each deployment's name in lower case."""
+    species: dict[str, Species]
+    listener: Listener
+
+    @property
+    def credit(self) -> str:
+        settings = self.record.settings
+        models = [settings.detector, *([settings.species.name] if settings.species else [])]
+        return f"shoalwatch {settings.version} ({', '.join(models)})"
+
+    def analyses(self) -> Iterator[Analysis]:
+        for name in self.record.statuses():
+            analysis = as_published(self.record, name)
+            metadata = analysis.deployment.metadata | self.metadata.get(name.casefold(), {})
+            yield replace(analysis, deployment=replace(analysis.deployment, metadata=metadata))

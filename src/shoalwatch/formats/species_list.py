@@ -1,0 +1,59 @@
+"""A list of species: one name a line, or a sheet that also gives their families and codes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from shoalwatch.core.pictures import name_key
+from shoalwatch.formats.gathering import tidied
+from shoalwatch.formats.sheet import Table, first_of, has_header, read_text
+
+NAME_COLUMNS = (
+    "taxon",
+    "scientific_name",
+    "scientificname",
+    "species",
+    "species_name",
+    "label",
+    "class",
+    "name",
+)
+
+
+class Species(NamedTuple):
+    name: str
+    """As it stands in the results."""
+    scientific: str = ""
+    family: str = ""
+    code: str = ""
+    aphia_id: str = ""
+
+
+def name_in(row: dict[str, str], columns: tuple[str, ...] = NAME_COLUMNS) -> str:
+    """An epithet gets its genus in front."""
+    key, genus = next((key for key in columns if key in row), "species"), row.get("genus", "")
+    name = row.get(key, "")
+    if key == "species" and genus and not name.casefold().startswith(f"{genus.casefold()} "):
+        name = f"{genus} {name or 'spp'}"
+    return tidied(name)
+
+
+def read_species_list(path: Path) -> dict[str, Species]:
+    """By each name's key."""
+
+    def is_header(keys: list[str]) -> bool:
+        return bool(set(keys) & set(NAME_COLUMNS))
+
+    if has_header(path, is_header):
+        listed = [
+            Species(
+                name_in(row) or row.get("family", ""),
+                name_in(row, NAME_COLUMNS[1:4]),
+                row.get("family", ""),
+                first_of(row, ("code", "caab_code", "caab")),
+                first_of(row, ("aphia_id", "aphiaid")),
+            )
+            for _, row in Table(path, is_header, "header row with `species`")
+        ]
+    else:
+        listed = [Species(tidied(line).strip('",;')) for line in read_text(path).splitlines()]
+    return {name_key(each.name): each for each in listed if each.name}

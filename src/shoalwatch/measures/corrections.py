@@ -1,0 +1,253 @@
+"""Lay a person's actions over a model's output, which itself never changes.
+
+An action points at a fish by a time and a box, and not by a track's number. So it still finds that
+fish after the footage has been analysed again with another detector.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from shoalwatch.core.analysis import Analysis, Sightings
+from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, ragged
+from shoalwatch.core.pictures import FISH, UNKNOWN, name_key
+from shoalwatch.core.review import Action, Interval, Review
+from shoalwatch.measures.window import with_intervals, within
+
+SAME_MOMENT_S = 0.11
+SAME_FISH_IOU, SAME_BOX_IOU = 0.5, 0.3
+SPARE_ROWS = 256
+
+Anchor = list[float]
+"""A time, then left, top, right and bottom."""
+
+
+class Corrections:
+    """The sightings as columns that are edited in place. Added fish are rows at the end."""
+
+    def __init__(self, analysis: Analysis, actions: list[Action]) -> None:
+        self.base, sightings = analysis, analysis.sightings
+        found, none = sightings.found, np.zeros(len(sightings), bool)
+        given = {
+            "sample": sightings.samples,
+            "track": sightings.tracks,
+            "box": found.boxes,
+            "score": found.scores,
+            "label": found.classes,
+            "counted": sightings.counted,
+        }
+        self.columns = {
+            name: column.copy() for name, column in (given | {"rejected": none, "checked": none}).items()
+        }
+        self.taxa, self.times = list(analysis.taxa), np.ascontiguousarray(analysis.samples["time_s"])
+        self.facts: dict[str, Any] = {
+            "rows": len(sightings),
+            "tracks": int(sightings.tracks.max(initial=0)),
+            "confirmed": frozenset(),
+            "lengths": (),
+            "intervals": (),
+        }
+        self._journal: list[tuple[dict[str, Any], int, list[tuple[str, np.ndarray, np.ndarray]]]] = []
+        self.unmatched = sum(not self.apply(action) for action in actions)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name][: self.facts["rows"]]
+
+    def apply(self, action: Action) -> bool:
+        """Whether it found what it points at."""
+        self._journal.append((dict(self.facts), len(self.taxa), []))
+        kind, values = action["kind"], {key: value for key, value in action.items() if key != "kind"}
+        if kind in ("line", "ignore", "window", "scale"):
+            self.facts[kind] = values["value"]
+            return True
+        handler: Callable[..., bool] = getattr(self, f"_{kind}")
+        return handler(**values)
+
+    def undo(self) -> None:
+        self.facts, taxa, changes = self._journal.pop()
+        del self.taxa[taxa:]
+        for name, rows, old in reversed(changes):
+            self.columns[name][rows] = old
+
+    def counted(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        counted = self["counted"][rows] & ~self["rejected"][rows]
+        if regions := self.facts.get("ignore"):
+            x, y = centres(self["box"][rows]).T
+            for left, top, right, bottom in regions:
+                counted &= (x < left) | (x > right) | (y < top) | (y > bottom)
+        return counted
+
+    def rows_at(self, sample: int) -> np.ndarray:
+        own = np.arange(*np.searchsorted(self.base.sightings.samples, [sample, sample + 1]))
+        first_added = len(self.base.sightings)
+        return np.append(own, first_added + np.flatnonzero(self["sample"][first_added:] == sample))
+
+    def rows_of(self, tracks: np.ndarray | list[int]) -> np.ndarray:
+        wanted = np.zeros(self.facts["tracks"] + 1, bool)
+        wanted[tracks] = True
+        return np.flatnonzero(wanted[self["track"]])
+
+    def anchor(self, row: int) -> Anchor:
+        return [float(self.times[self["sample"][row]]), *self["box"][row].tolist()]
+
+    def analysis(self) -> Analysis:
+        order, facts, outlines = (
+            np.argsort(self["sample"], kind="stable"),
+            self.facts,
+            self.base.sightings.found.outlines,
+        )
+        if outlines is not None:  # a box that was moved has left its mask behind
+            unmoved = (
+                np.abs(self["box"][: len(outlines)] - self.base.sightings.found.boxes).max(1, initial=0) < 1
+            )
+            outlines = ragged(
+                outlines[row] if row < len(outlines) and unmoved[row] else NO_OUTLINE for row in order
+            )
+        found = Detections(self["box"][order], self["score"][order], self["label"][order], outlines)
+        sightings = Sightings(found, self["sample"][order], self["track"][order], self.counted()[order])
+        lengths = {int(self["track"][row]): length for row, length in facts["lengths"]}
+        intervals = list(facts["intervals"])
+        review = Review(
+            facts["confirmed"],
+            self["checked"][order],
+            0,
+            facts.get("line"),
+            facts.get("ignore") or [],
+            facts.get("scale"),
+            lengths,
+            intervals,
+        )
+        analysis = replace(
+            self.base,
+            taxa=list(self.taxa),
+            sightings=sightings,
+            review=review,
+            events=with_intervals(self.base.events, intervals),
+        )
+        return within(analysis, *facts["window"]) if facts.get("window") else analysis
+
+    def _accept(self, fish: list[Anchor]) -> bool:
+        return self._set(self._whole_tracks(fish), rejected=False, checked=True)
+
+    def _reject(self, fish: list[Anchor]) -> bool:
+        return self._set(self._whole_tracks(fish), rejected=True, checked=True)
+
+    def _rename(self, fish: list[Anchor], taxon: str) -> bool:
+        return self._set(self._whole_tracks(fish), label=self._label(taxon), rejected=False, checked=True)
+
+    def _merge(self, fish: list[Anchor]) -> bool:
+        """The first gives its number and name. Where two boxes share a frame, the surer one counts."""
+        if not (found := self._rows(fish)):
+            return False
+        rows = self._whole_tracks(fish)
+        ranked = rows[np.lexsort((-self["score"][rows], ~self.counted(rows), self["sample"][rows]))]
+        self._set(ranked[1:][np.diff(self["sample"][ranked]) == 0], counted=False)
+        return self._set(rows, track=self["track"][found[0]], label=self["label"][found[0]])
+
+    def _split(self, fish: list[Anchor]) -> bool:
+        """From the anchor's frame on, it is another fish."""
+        if not (found := self._rows(fish)):
+            return False
+        rows = self._whole_tracks(fish)
+        return self._set(rows[self["sample"][rows] >= self["sample"][found[0]]], track=self._new_track())
+
+    def _length(self, fish: list[Anchor], points: list[float]) -> bool:
+        found = self._rows(fish)
+        self.facts["lengths"] += tuple(
+            (row, float(np.hypot(*np.subtract(points[:2], points[2:])))) for row in found
+        )
+        return bool(found)
+
+    def _interval(self, start_s: float, end_s: float, behaviour: str) -> bool:
+        """It replaces what it overlaps. With no name, it only erases."""
+        pieces = (
+            piece
+            for old in self.facts["intervals"]
+            for piece in (
+                old._replace(end_s=min(old.end_s, start_s)),
+                old._replace(start_s=max(old.start_s, end_s)),
+            )
+        )
+        marked = [*pieces, Interval(start_s, end_s, behaviour)]
+        self.facts["intervals"] = tuple(
+            sorted(each for each in marked if each.behaviour and each.end_s > each.start_s)
+        )
+        return True
+
+    def _frame(self, time_s: float, boxes: list[list[float]], taxa: list[str], confirmed: bool) -> bool:
+        """These are all of the fish in a frame."""
+        if (sample := self.sample_near(time_s)) is None:
+            return False
+        rows, drawn = self.rows_at(sample), np.reshape(boxes, (-1, 4)).astype(float)
+        overlaps = iou(drawn, self["box"][rows])
+        pairs = zip(
+            *linear_sum_assignment(
+                (overlaps + 0.2 * self.counted(rows)) * (overlaps >= SAME_BOX_IOU), maximize=True
+            ),
+            strict=True,
+        )
+        partners = {ours: rows[theirs] for ours, theirs in pairs if overlaps[ours, theirs] >= SAME_BOX_IOU}
+        self._set(rows, counted=False)
+        for place, taxon in enumerate(taxa):
+            row = np.array([partners[place] if place in partners else self._new_row(sample)])
+            if (
+                taxon == FISH and FISH not in self.base.taxa and UNKNOWN in self.base.taxa
+            ):  # species came after it
+                confirmed, label = False, self["label"][row[0]] if place in partners else self._label(UNKNOWN)
+            else:
+                label = self._label(taxon)
+            self._set(row, box=drawn[place], label=label, counted=True, rejected=False)
+        if confirmed:
+            self._set(self.rows_at(sample), checked=True)
+        self.facts["confirmed"] = self.facts["confirmed"] - {sample} | ({sample} if confirmed else set())
+        return True
+
+    def _set(self, rows: np.ndarray, **values: Any) -> bool:
+        for name, value in values.items():
+            self._journal[-1][2].append((name, rows, self.columns[name][rows]))
+            self.columns[name][rows] = value
+        return len(rows) > 0
+
+    def sample_near(self, time_s: float) -> int | None:
+        after = int(np.searchsorted(self.times, time_s))
+        near = [
+            row
+            for row in (after, after - 1)
+            if 0 <= row < len(self.times) and abs(self.times[row] - time_s) <= SAME_MOMENT_S
+        ]
+        return min(near, key=lambda row: abs(self.times[row] - time_s), default=None)
+
+    def _rows(self, anchors: list[Anchor]) -> list[int]:
+        found = []
+        for time_s, *box in anchors:
+            if (sample := self.sample_near(time_s)) is not None and len(rows := self.rows_at(sample)):
+                overlaps = iou(np.array([box]), self["box"][rows])[0]
+                found += [int(rows[overlaps.argmax()])] if overlaps.max() >= SAME_FISH_IOU else []
+        return found
+
+    def _whole_tracks(self, anchors: list[Anchor]) -> np.ndarray:
+        return self.rows_of(self["track"][self._rows(anchors)])
+
+    def _label(self, taxon: str) -> int:
+        keys = [*map(name_key, self.taxa)]
+        if name_key(taxon) not in keys:
+            self.taxa.append(taxon)
+        return [*keys, name_key(taxon)].index(name_key(taxon))
+
+    def _new_track(self) -> int:
+        self.facts["tracks"] += 1
+        return self.facts["tracks"]
+
+    def _new_row(self, sample: int) -> int:
+        row = self.facts["rows"]
+        if row == len(self.columns["sample"]):
+            self.columns = {
+                name: np.concatenate([old, np.zeros((SPARE_ROWS, *old.shape[1:]), old.dtype)])
+                for name, old in self.columns.items()
+            }
+        self.facts["rows"] += 1
+        self._set(np.array([row]), sample=sample, track=self._new_track(), score=1, checked=False)
+        return row

@@ -1,0 +1,67 @@
+"""Count the fish that cross a line, by the rule of the Caltech Fish Counting benchmark."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis
+from shoalwatch.core.detections import centres
+
+LEAST_TRAVEL = 0.05
+"""Between a track's first and last places, in widths and heights of the frame."""
+
+
+class PassageRow(NamedTuple):
+    deployment: str
+    taxon: str
+    direction: str
+    fish: int | None
+    """None where nothing could be seen."""
+
+
+def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
+    """`line` is in pixels, or in shares of the frame if none of its numbers is over 1."""
+    name, fish = analysis.deployment.name, analysis.sightings[analysis.sightings.counted]
+    frames, known = analysis.samples[fish.samples], len(analysis.samples) > 0 and analysis.analysed_s > 0
+    size = np.array(analysis.samples[["width", "height"]][0].tolist() if known else (1, 1))
+    ends = np.reshape(line, (2, 2)) / (1 if max(line) <= 1 else size)
+    upright = bool(np.abs(np.diff(ends * size, axis=0)).argmax())
+    ends = ends[np.argsort(ends[:, int(upright)])][
+        :: -1 if upright else 1
+    ]  # so that right, or down, is positive
+    rows, ways = crossings(
+        fish.tracks, centres(fish.found.boxes) / np.c_[frames["width"], frames["height"]], ends
+    )
+    return [
+        PassageRow(
+            name,
+            taxon,
+            direction,
+            int(((fish.found.classes[rows] == label) & (ways == way)).sum()) if known else None,
+        )
+        for label, taxon in enumerate(analysis.taxa)
+        for way, direction in zip((-1, 1), ("left", "right") if upright else ("up", "down"), strict=True)
+    ]
+
+
+def crossings(tracks: np.ndarray, places: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each track that ends on the other side, a row of it and the side that it reached, as -1 or 1.
+
+    A fish that lingers or turns back has no more crossings than one; one that goes round an end has none.
+    """
+    order, along = np.argsort(tracks, kind="stable"), ends[1] - ends[0]
+    offsets = places[order] - ends[0]
+    across = offsets @ np.array([-along[1], along[0]])
+    _, firsts, owners, sizes = np.unique(
+        tracks[order], return_index=True, return_inverse=True, return_counts=True
+    )
+    lasts, beyond = firsts + sizes - 1, (across > 0).astype(int)
+    steps = np.flatnonzero((np.diff(beyond) != 0) & (np.diff(owners) == 0))
+    share = across[steps] / (across[steps] - across[steps + 1])
+    where = (
+        (offsets[steps] + share[:, None] * (offsets[steps + 1] - offsets[steps])) @ along / (along @ along)
+    )
+    through = np.bincount(owners[steps], np.diff(beyond)[steps] * ((where >= 0) & (where <= 1)), len(firsts))
+    ways = beyond[lasts] - beyond[firsts]
+    passed = (ways * through > 0) & (np.linalg.norm(offsets[lasts] - offsets[firsts], axis=1) >= LEAST_TRAVEL)
+    return order[lasts[passed]], ways[passed]

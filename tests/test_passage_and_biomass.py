@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import squares, table
+
+import shoalwatch
+from shoalwatch import InputError, UsageError
+from shoalwatch.core.detections import ragged
+from shoalwatch.formats.length_weight import fitted, read_relations
+from shoalwatch.measures.biomass import mean_weight, weight
+from shoalwatch.measures.passage import crossings
+from shoalwatch.video.writer import write_video
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ([0.1, 0.4, 0.9], [1]),
+        ([0.9, 0.5, 0.1], [-1]),
+        ([0.1, 0.51, 0.49, 0.52, 0.48, 0.9], [1]),
+        ([0.1, 0.8, 0.2], []),
+        ([0.49, 0.52, 0.48, 0.51], []),
+        ([0.7], []),
+    ],
+    ids=["right", "left", "lingers and passes", "turns back", "only lingers", "seen once"],
+)
+def test_a_track_counts_once_at_most(path, expected):
+    places, tracks = np.c_[path, np.full(len(path), 0.5)], np.ones(len(path), int)
+    assert crossings(tracks, places, np.array([[0.5, 1], [0.5, 0]]))[1].tolist() == expected
+    assert not len(crossings(tracks, places, np.array([[0.5, 0.3], [0.5, 0]]))[1])  # it goes round the end
+
+
+def moving_squares(path):
+    """One goes right across the middle, two go left, and one turns back."""
+
+    def picture(step):
+        image = squares(0)
+        for top, left in (
+            (4, 20 + 9 * step),
+            (48, 280 - 9 * step),
+            (92, 250 - 8 * step),
+            (140, 200 - abs(12 * step - 170)),
+        ):
+            image[top : top + 24, left : left + 32] = 255
+        return image
+
+    write_video(path, ((step / 5, picture(step)) for step in range(28)), 5)
+    return path
+
+
+@pytest.mark.parametrize("line", ["160,0,160,180", "0.5, 1, 0.5, 0", [165, 180, 150, 0]])
+def test_passage_is_added_to_results_and_kept(finder, card, out, line):
+    shoalwatch.analyse(moving_squares(card / "pass.mp4"), out)
+    (card / "broken.mp4").touch()
+    calls = finder.calls
+    shoalwatch.analyse(card, out, line=line)
+    report = shoalwatch.analyse(card, out).report.read_text()
+    assert [[*row.values()] for row in table(out / "passage.csv")] == [
+        ["pass", "fish", "left", "2"],
+        ["pass", "fish", "right", "1"],
+        ["broken", "fish", "left", ""],
+        ["broken", "fish", "right", ""],
+    ]
+    assert finder.calls == calls
+    assert "Going left" in report
+    with pytest.raises(UsageError, match="two different points"):
+        shoalwatch.analyse(card, out, line="1,2,3")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "species,a,b\nGadus morhua,0.01,3\n",
+        "From FishBase\n\nGenus;Species;A;B\nGadus;morhua;0,010;3,000\n",
+        "taxon,a,b,units\nGadus morhua,1e-5,3,mm-g\n",
+        "taxon,a,b,length unit,weight unit\nGadus morhua,1e-8,3,MM,kg\n",
+        "species,Length (mm),Weight (kg)\n"
+        + "".join(f"Gadus morhua,{mm},{mm**3 / 1e8}\n" for mm in range(100, 600, 100)),
+    ],
+)
+def test_a_fish_of_30_cm_weighs_270_g_in_any_units(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    (relation,) = read_relations(tmp_path / "a.csv")
+    assert relation.taxon == "Gadus morhua"
+    assert [relation.a, relation.b, weight(relation, 30)[0]] == pytest.approx([0.01, 3, 270])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("species,a,b\ncod,0.00001,3\n", "line 2: a fish of 10 cm would weigh 0.01 g"),
+        ("species,a,b\ncod,3,0.01\n", "b is 0.01"),
+        ("species,a,b\ncod,0.01,3\nCod,0.02,3\n", "line 3: Cod already has"),
+        ("species,length,weight\ncod,30,270\n", "length_mm or length_cm"),
+        ("species,length_cm,weight_g\ncod,30,270\n", "5 or more fish"),
+        ('species,length_cm,weight_g\ncod,50,"1,250"\n', "thousands or a fraction"),
+    ],
+)
+def test_doubtful_units_are_refused(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_relations(tmp_path / "a.csv")
+
+
+def test_a_fit_is_scipys_and_its_interval_holds_95_fish_in_100():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(2000):
+        lengths = rng.uniform(10, 60, 9)
+        weights = 0.012 * lengths**2.9 * np.exp(rng.normal(0, 0.2, 9))
+        relation = fitted("cod", lengths[1:], weights[1:])
+        _, low, high = weight(relation, lengths[0])
+        covered.append(low < weights[0] < high)
+    theirs = stats.linregress(np.log(lengths[1:]), np.log(weights[1:]))
+    assert [np.log(relation.a), relation.b] == pytest.approx([theirs.intercept, theirs.slope])
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
+    assert mean_weight(relation, np.array([10, 50]))[0] == pytest.approx(
+        (weight(relation, 10)[0] + weight(relation, 50)[0]) / 2
+    )
+
+
+def test_masks_give_lengths_and_weights_only_with_a_scale(finder, card, out, tmp_path, monkeypatch):
+    detect = finder.detect
+
+    def with_masks(*arguments):
+        found = detect(*arguments)
+        return replace(
+            found,
+            outlines=ragged(box[:2] + np.array([[0, 6], [8, 2], [15, 6], [8, 10]]) for box in found.boxes),
+        )
+
+    monkeypatch.setattr(finder, "detect", with_masks)
+    (tmp_path / "a.csv").write_text("species,a,b\nFish,0.01,3\n")
+    shoalwatch.analyse(moving_squares(card / "a.mp4"), out, length_weight=tmp_path / "a.csv")
+    assert not (out / "lengths.csv").exists()
+    report = shoalwatch.analyse(card, out, pixels_per_cm=1).report.read_text()
+    assert {
+        (row["length_cm"], row["weight_g"], row["measured_by"]) for row in table(out / "lengths.csv")
+    } == {("30.0", "270.0", "mask")}
+    (total,) = table(out / "biomass.csv")
+    assert (
+        float(total["biomass_low_g"]) < float(total["biomass_g"]) == 4 * 270 < float(total["biomass_high_g"])
+    )
+    assert "only at the distance of its scale" in report
