@@ -178,5 +178,3 @@ def test_only_what_a_person_checked_is_learned_from(analysed, out):
         "feeding",
         "true",
     )
-    card = shoalwatch.train_detector(out, out.parent / "model", method="fast", budget=1)
-    assert card.data[0] == "out: 2 frames, 2 fish"

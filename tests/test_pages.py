@@ -28,7 +28,7 @@ def test_report(browser, finder, card, out, tmp_path, width):
     squares_clip(card / "GX030001.MP4", [3, 1])
     squares_clip(card / f"{HOSTILE}.mp4", [0])
     (card / "broken.mp4").touch()
-    (tmp_path / "sheet.csv").write_text(f"file,site\nGX010001.MP4,{HOSTILE}\n")
+    (tmp_path / "sheet.csv").write_text(f"file,site\nGX010001.MP4,at {HOSTILE}\n")
     page = opened(browser, shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv").report, width)
 
     rows = [row.locator("td").all_text_contents() for row in page.locator("#summary tr").all()[1:]]

@@ -132,11 +132,11 @@ def test_setup_measuring_playback_and_labelling(browser, results, tmp_path):
         expect(user.page.locator("#caption")).not_to_contain_text("0:02.0")
         user.press("Enter")  # it only stops the playback
         assert user.text("#caption") == "4 fish · 0:02.0 · frame 20 of a.mp4"
-        user.press("ArrowDown", "l")
+        user.press("ArrowDown", "z", "l")
         for x in 20, 50:
             user.page.mouse.click(*user.point(x, 40))
         user.settle()
-        user.press("4", "k")
+        user.press("z", "4", "k")
         user.drag(100, 150, 200, 150)
         user.page.locator("#answer").fill("100 cm")
         user.press("Enter", "c")

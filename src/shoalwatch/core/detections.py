@@ -79,7 +79,7 @@ def scaled(places: np.ndarray, old: Size, new: Size) -> np.ndarray:
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def centres(boxes: np.ndarray) -> np.ndarray:
@@ -96,17 +96,26 @@ def around(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
     return np.concatenate([centre - side / 2, centre + side / 2], axis=-1)
 
 
-def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The area that each of the first boxes shares with each of the second."""
-    width = np.minimum.outer(first[:, 2], second[:, 2]) - np.maximum.outer(first[:, 0], second[:, 0])
-    height = np.minimum.outer(first[:, 3], second[:, 3]) - np.maximum.outer(first[:, 1], second[:, 1])
+def _shared(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
     return width.clip(0) * height.clip(0)
 
 
+def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area that each of the first boxes shares with each of the second."""
+    return _shared(first[:, None], second)
+
+
+def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union, row by row."""
+    shared = _shared(first, second)
+    return shared / np.maximum(areas(first) + areas(second) - shared, 1e-9)
+
+
 def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Intersection over union of every pair."""
-    shared = intersections(first, second)
-    return shared / np.maximum(np.add.outer(areas(first), areas(second)) - shared, 1e-9)
+    """The same for every pair."""
+    return paired_iou(first[:, None], second)
 
 
 def share_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -113,48 +113,41 @@ def write_yolo(request: Request, folder: Path) -> None:
 
 
 def write_viame(request: Request, folder: Path) -> None:
-    """A table for each file, numbered at the video's own rate, which its header gives."""
+    """A table for each video, numbered at its own rate, which the header gives; and one for all stills."""
+    stills, images, numbers = [], 0, dict[tuple[str, int], int]()
     for analysis, part, rows in _files(request):
-        last, still = analysis.samples[rows[-1]], is_still(part.path)
+        if is_still(part.path):
+            for track, *rest in _viame_rows(analysis, rows[0], part.name, images):
+                stills.append(
+                    [numbers.setdefault((analysis.deployment.name, track), len(numbers) + 1), *rest]
+                )
+            images += 1
+            continue
+        last, times = analysis.samples[rows[-1]], analysis.samples["file_time_s"][rows].tolist()
         fps = round(last["frame"] / last["file_time_s"], 4) if last["frame"] and last["file_time_s"] else 1
-        with (folder / f"{_stem(part)}.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(
-                [
-                    "# track",
-                    "image or time",
-                    "frame",
-                    "left",
-                    "top",
-                    "right",
-                    "bottom",
-                    "score",
-                    "length",
-                    "class",
-                    "score",
-                ]
-            )
-            writer.writerow(
-                ["# metadata", *([] if still else [f"fps: {fps:g}"]), 'exported_by: "shoalwatch"']
-            )
-            for row in rows:
-                time_s = float(analysis.samples["file_time_s"][row])
-                where = part.path.name if still else f"{datetime.min + timedelta(seconds=time_s):%H:%M:%S.%f}"
-                for track, box, score, taxon, outline in _each(analysis, _fish(analysis, row)):
-                    polygon = [" ".join(map(str, ["(poly)", *_numbers(outline)]))] if len(outline) else []
-                    writer.writerow(
-                        [
-                            track,
-                            as_text(where),
-                            round(time_s * fps),
-                            *_numbers(box),
-                            score,
-                            -1,
-                            as_text(taxon),
-                            score,
-                            *polygon,
-                        ]
-                    )
+        stamps = (f"{datetime.min + timedelta(seconds=time_s):%H:%M:%S.%f}" for time_s in times)
+        places = zip(rows, stamps, (round(time_s * fps) for time_s in times), strict=True)
+        _write_viame(
+            folder / f"{_stem(part)}.csv",
+            [f"fps: {fps:g}"],
+            (line for place in places for line in _viame_rows(analysis, *place)),
+        )
+    if images:
+        _write_viame(folder / "all stills.csv", [], stills)
+
+
+def _viame_rows(analysis: Analysis, row: int, where: str, frame: int) -> Iterator[list]:
+    for track, box, score, taxon, outline in _each(analysis, _fish(analysis, row)):
+        polygon = [" ".join(map(str, ["(poly)", *_numbers(outline)]))] if len(outline) else []
+        yield [track, as_text(where), frame, *_numbers(box), score, -1, as_text(taxon), score, *polygon]
+
+
+def _write_viame(path: Path, facts: list[str], lines: Iterable[list]) -> None:
+    titles = "# track,image or time,frame,left,top,right,bottom,score,length,class,score"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerows([titles.split(","), ["# metadata", *facts, 'exported_by: "shoalwatch"']])
+        writer.writerows(lines)
 
 
 def write_mot(request: Request, folder: Path) -> None:

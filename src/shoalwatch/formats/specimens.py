@@ -14,7 +14,7 @@ from shoalwatch.formats.eventmeasure import is_points_file, read_points
 from shoalwatch.formats.gathering import recording_by_name, tidied
 from shoalwatch.formats.label_sets import holds_boxes, read_splits
 from shoalwatch.formats.media import MediaIndex
-from shoalwatch.formats.sheet import Table, first_of, has_header
+from shoalwatch.formats.sheet import Table, first_of, has_header, number, whole_number
 from shoalwatch.formats.species_list import NAME_COLUMNS, name_in
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.stills import is_still
@@ -41,6 +41,7 @@ GROUP_COLUMNS = (
     "trajectory",
     "individual",
 )
+BOX_COLUMNS = ("left", "top", "right", "bottom"), ("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2")
 NO_NAME = {UNKNOWN, "unidentified", "unsure", "?", "na", "n/a"}
 
 Splits = tuple[list[Specimen], list[Specimen]]
@@ -100,12 +101,19 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
             if not (written := first_of(row, FILE_COLUMNS)):
                 raise ValueError("the row names no file")
             file, name = media.find(written), name_in(row)
+            edges = next((keys for keys in BOX_COLUMNS if set(keys) <= set(table.keys)), ())
+            box, index = tuple(number(row[key]) for key in edges) or None, 0
+            if box and not (box[2] > box[0] and box[3] > box[1] and min(box[2:]) > 0):
+                raise ValueError("its box has no proper width and height")
             if not is_still(file):
-                raise ValueError(f"{written} is not a still. For fish in video, give boxes or points.")
+                if not box or "frame" not in row:
+                    raise ValueError(f"{written} is a video, so the row needs a `frame` and a box")
+                index = whole_number(row["frame"], "frame")
             name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
             own = first_of(row, groupings)
+            kin = f"{groupings[0]} {own.casefold()}" if own else "" if is_still(file) else str(file)
             side = split_named(first_of(row, ("split", "set", "subset"))) or split_named(path.stem) or "train"
-            sides[side].append(Specimen(file, name, own and f"{groupings[0]} {own.casefold()}"))
+            sides[side].append(Specimen(file, name, kin, index, box))
     return sides["train"], sides["val"] or ([] if sides["train"] else sides["test"])
 
 

@@ -22,6 +22,7 @@ from shoalwatch.report.annotated import remove_pictures
 from shoalwatch.store.layout import DERIVED, RECORD
 from shoalwatch.store.record import open_record
 
+MOST_UNSAVED = 24
 SETTLING_S, JUDGED_OVER_S = 0.7, 4.0
 """A frame's count is final once it is this old, and depends on no more of the past than this."""
 
@@ -95,21 +96,29 @@ class Keeper:
     def __init__(self, folder: Path, settings: Settings, listener: Listener) -> None:
         self.folder, self.settings, self.listener = folder, settings, listener
         self.results: Results | None = None
+        self._unsaved: dict[str, Analysis] = {}
         with open_record(folder) as record:
             earlier = record.settings if record.statuses() else None
         if earlier and not earlier.live:
             raise UsageError(f"{folder} holds the results of `analyse`. Give the camera a folder of its own.")
-        self._same = earlier is None or replace(earlier, device="") == replace(settings, device="")
+        self._same = earlier is None or replace(earlier, device="", relations=[]) == replace(
+            settings, device=""
+        )
 
     def save(self, analysis: Analysis, published: bool) -> None:
-        self._begin_day(_day(analysis.deployment))
-        with open_record(self.folder) as record:
-            if not record.statuses():
-                record.restart(self.settings)
-            record.save(analysis)
-            remove_pictures(self.folder, [analysis.deployment.name])
-            if published:
-                self.results = publish(record, self.folder, self.listener)
+        """What cannot be written now, for a full disk or a review of the folder, is tried again next time."""
+        self._unsaved[analysis.deployment.name] = analysis
+        self._unsaved = dict(list(self._unsaved.items())[-MOST_UNSAVED:])
+        for name, waiting in list(self._unsaved.items()):
+            self._begin_day(_day(waiting.deployment))
+            with open_record(self.folder) as record:
+                if not record.statuses():
+                    record.restart(self.settings)
+                record.save(waiting)
+                del self._unsaved[name]
+                remove_pictures(self.folder, [name])
+                if published and not self._unsaved:
+                    self.results = publish(record, self.folder, self.listener)
 
     def _begin_day(self, day: str) -> None:
         """Results of another day, or of other settings, move into a folder named for their day."""

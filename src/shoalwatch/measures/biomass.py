@@ -54,14 +54,14 @@ def sizes(
     lengths = []
     for track, pixels in sorted((_mask_lengths(analysis) | clicked).items()):
         if track in taxa:
-            relation, length = known.get(name_key(taxa[track])), pixels / pixels_per_cm
+            relation, length = known.get(name_key(taxa[track])), round(pixels / pixels_per_cm, 2)
             weights = weight(relation, length) if relation else ()
             lengths.append(
                 LengthRow(
                     name,
                     track,
                     taxa[track],
-                    round(length, 2),
+                    length,
                     "clicks" if track in clicked else "mask",
                     *map(_rounded, weights),
                 )

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from shoalwatch.core.analysis import Analysis, Sightings
-from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, ragged
+from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, paired_iou, ragged
 from shoalwatch.core.pictures import FISH, UNKNOWN, name_key
 from shoalwatch.core.review import Action, Interval, Review
 from shoalwatch.measures.window import with_intervals, within
@@ -90,8 +90,8 @@ class Corrections:
         wanted[tracks] = True
         return np.flatnonzero(wanted[self["track"]])
 
-    def anchor(self, row: int) -> Anchor:
-        return [float(self.times[self["sample"][row]]), *self["box"][row].tolist()]
+    def anchors(self, rows: np.ndarray) -> list[Anchor]:
+        return np.c_[self.times[self["sample"][rows]], self["box"][rows]].tolist()
 
     def analysis(self) -> Analysis:
         order, facts, outlines = (
@@ -179,7 +179,7 @@ class Corrections:
 
     def _frame(self, time_s: float, boxes: list[list[float]], taxa: list[str], confirmed: bool) -> bool:
         """These are all of the fish in a frame."""
-        if (sample := self.sample_near(time_s)) is None:
+        if (sample := int(self.samples_near(np.array(time_s)))) < 0:
             return False
         rows, drawn = self.rows_at(sample), np.reshape(boxes, (-1, 4)).astype(float)
         overlaps = iou(drawn, self["box"][rows])
@@ -211,22 +211,28 @@ class Corrections:
             self.columns[name][rows] = value
         return len(rows) > 0
 
-    def sample_near(self, time_s: float) -> int | None:
-        after = int(np.searchsorted(self.times, time_s))
-        near = [
-            row
-            for row in (after, after - 1)
-            if 0 <= row < len(self.times) and abs(self.times[row] - time_s) <= SAME_MOMENT_S
-        ]
-        return min(near, key=lambda row: abs(self.times[row] - time_s), default=None)
+    def samples_near(self, times_s: np.ndarray) -> np.ndarray:
+        """The sample at each of these moments, or -1."""
+        after = np.searchsorted(self.times, times_s).clip(0, len(self.times) - 1)
+        before = (after - 1).clip(0)
+        nearest = np.where(
+            np.abs(self.times[before] - times_s) < np.abs(self.times[after] - times_s), before, after
+        )
+        return np.where(np.abs(self.times[nearest] - times_s) <= SAME_MOMENT_S, nearest, -1)
 
     def _rows(self, anchors: list[Anchor]) -> list[int]:
-        found = []
-        for time_s, *box in anchors:
-            if (sample := self.sample_near(time_s)) is not None and len(rows := self.rows_at(sample)):
-                overlaps = iou(np.array([box]), self["box"][rows])[0]
-                found += [int(rows[overlaps.argmax()])] if overlaps.max() >= SAME_FISH_IOU else []
-        return found
+        """For each anchor that finds a fish, its row."""
+        given, first_added = np.array(anchors), len(self.base.sightings)
+        samples = self.samples_near(given[:, 0])
+        starts, stops = np.searchsorted(self.base.sightings.samples, [samples, samples + 1])
+        owners = np.repeat(np.arange(len(given)), stops - starts)
+        rows = starts[owners] + np.arange(len(owners)) - np.searchsorted(owners, owners)
+        more_owners, added = np.nonzero(samples[:, None] == self["sample"][first_added:])
+        owners, rows = np.append(owners, more_owners), np.append(rows, first_added + added)
+        overlaps = paired_iou(given[owners, 1:], self["box"][rows])
+        ranked = np.lexsort((~self["counted"][rows], -overlaps, owners))
+        best = ranked[np.unique(owners[ranked], return_index=True)[1]]
+        return rows[best[overlaps[best] >= SAME_FISH_IOU]].tolist()
 
     def _whole_tracks(self, anchors: list[Anchor]) -> np.ndarray:
         return self.rows_of(self["track"][self._rows(anchors)])

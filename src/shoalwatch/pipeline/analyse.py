@@ -84,7 +84,7 @@ def analyse(
 
     with open_record(folder) as record:
         earlier, earlier_settings = record.statuses(), record.settings if record.statuses() else settings
-        same_name = detector in shipped_names() and earlier_settings.detector == settings.detector
+        same_name = detector in shipped_names() and earlier_settings.detector == settings.detector == detector
         same_name &= bool(set(earlier.values()) - {"unreadable"})
         outdated = (
             same_name and not overwrite and earlier_settings.detector_checksum != settings.detector_checksum

@@ -84,6 +84,8 @@ class Cutter:
                     image = crop(
                         frame.image, scaled(np.array(each.box), each.size or frame.size, frame.scaled_size)
                     )
+                    if not image.size:
+                        raise InputError(f"{each.path}: a box lies outside its picture")
                     cuts.append(
                         (
                             shrunk(image, self.longest),

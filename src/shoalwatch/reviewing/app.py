@@ -83,12 +83,15 @@ def make_app(desk: Desk, publisher: Publisher, species: list[str], port: int) ->
     @app.get("/api/suggestions")
     def worth_labelling() -> list[Json]:
         times = {
-            (number, time)
-            for number, name in enumerate(desk.names)
-            for time in desk.record.confirmed_times(name)
+            (name, time) for name in desk.record.reviewed() for time in desk.record.confirmed_times(name)
         }
         return [
-            {"deployment": number, "sample": sample, "time": time, "confirmed": (number, time) in times}
+            {
+                "deployment": number,
+                "sample": sample,
+                "time": time,
+                "confirmed": (desk.names[number], time) in times,
+            }
             for number, sample, time in suggestions()
         ]
 
@@ -134,7 +137,8 @@ def make_app(desk: Desk, publisher: Publisher, species: list[str], port: int) ->
     def undo() -> Json:
         with desk.lock:
             number, action = desk.undo()
-            sample = desk.bench(number).state.sample_near(action["time_s"]) if "time_s" in action else None
+            near = int(desk.bench(number).state.samples_near(np.array(action.get("time_s", -1))))
+            sample = near if near >= 0 else None
             return {"deployment": number, "kind": action["kind"], "sample": sample}
 
     app.mount("/page", StaticFiles(directory=PAGE))

@@ -77,7 +77,7 @@ class Bench:
             "intervals": facts["intervals"],
             "line": facts.get("line") or settings.line,
             "scale": facts.get("scale") or settings.pixels_per_cm,
-            **{key: facts.get(key) for key in ("ignore", "window")},
+            "own": {key: facts.get(key) for key in ("line", "scale", "ignore", "window")},
         }
 
     def frame(self, sample: int) -> Json:
@@ -151,13 +151,12 @@ class Bench:
         state = self.state
         rows = state.rows_of([track for track in tracks if track <= state.facts["tracks"]])
         rows = rows[state["counted"][rows] if sample is None else state["sample"][rows] == sample]
-        owners = state["track"][rows]
-        anchors = []
-        for track in tracks:
-            if not len(own := rows[owners == track]):
-                raise UsageError(f"Track {track} is not there any more. Reload the page.")
-            anchors += map(state.anchor, np.unique(own[[0, len(own) // 2, -1]]))
-        return anchors
+        rows = rows[np.argsort(state["track"][rows], kind="stable")]
+        firsts, stops = np.searchsorted(state["track"][rows], np.add(tracks, [[0], [1]]))
+        if (firsts == stops).any():
+            raise UsageError("A track is not there any more. Reload the page.")
+        chosen = np.c_[firsts, (firsts + stops) // 2, stops - 1].ravel()
+        return state.anchors(rows[chosen[np.diff(chosen, prepend=-1) != 0]])
 
 
 class Desk:
@@ -172,7 +171,9 @@ class Desk:
         with self.lock:
             if not 0 <= number < len(self.names):
                 raise UsageError(f"There is no deployment {number}.")
-            self._benches[number] = self._benches.pop(number, None) or Bench(self.record, self.names[number])
+            if number not in self._benches:
+                self._benches[number] = Bench(self.record, self.names[number])
+            self._benches.move_to_end(number)
             if len(self._benches) > OPEN_AT_ONCE:
                 self._benches.popitem(last=False)
             return self._benches[number]

@@ -14,7 +14,7 @@ from shoalwatch.reviewing.desk import Bench
 Number = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e9)]
 Four = Annotated[list[Number], Field(min_length=4, max_length=4)]
 Text = Annotated[str, Field(max_length=200), AfterValidator(tidied)]
-Whole = Annotated[int, Field(ge=0)]
+Whole = Annotated[int, Field(ge=0, le=2**31)]
 
 
 class TrackEdit(BaseModel):

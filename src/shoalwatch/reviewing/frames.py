@@ -4,7 +4,6 @@ import threading
 from collections import OrderedDict
 
 from shoalwatch.core.analysis import Analysis
-from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import at_most
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.video.revisit import revisit
@@ -23,8 +22,6 @@ class Frames:
         name = analysis.deployment.name
         if known := self._jpegs.get((name, sample)) or analysis.pictures.get(sample):
             return known
-        if not analysis.deployment.parts[analysis.samples["part"][sample]].fingerprint:
-            raise InputError("a live camera's frames are not kept")
         with self._decoding:
             if (name, sample) not in self._jpegs:
                 first = sample - sample % BLOCK

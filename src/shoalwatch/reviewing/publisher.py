@@ -44,6 +44,7 @@ class Publisher:
         }
 
     def _run(self) -> None:
+        _ = self._desk.bench(0).places  # the gallery's order is wanted before the tables are
         changed, stale = self._desk.changed, True
         while True:
             closing = self._closing.wait(QUIET_S)

@@ -41,7 +41,7 @@ def most_doubtful(analysis: Analysis, threshold: float, wanted: int) -> list[tup
     sightings, count = analysis.sightings, len(analysis.samples)
     doubt = np.exp(-(((sightings.found.scores - threshold) / DOUBT) ** 2))
     worth = np.sqrt(np.bincount(sightings.samples, doubt + 0.3 * sightings.counted, count))
-    apart, frames = count // (3 * wanted), []
+    apart, frames = count // (3 * wanted), list[tuple[int, float]]()
     while len(frames) < FRAMES and worth.max(initial=-1) >= 0:
         sample = int(worth.argmax())
         frames.append((sample, float(worth[sample])))

@@ -207,7 +207,7 @@ class Record:
 
     def portrait(self, name: str, track: int) -> bytes:
         query = "SELECT jpeg FROM portraits WHERE deployment = ? AND track = ?"
-        return (self._database.execute(query, [self._key(name), min(track, 2**62)]).fetchone() or [b""])[0]
+        return (self._database.execute(query, [self._key(name), track]).fetchone() or [b""])[0]
 
     def actions(self, name: str) -> list[Action]:
         query = "SELECT action FROM reviews WHERE name = ? AND NOT undone ORDER BY id"

@@ -22,6 +22,8 @@ def revisit(
     """The frames of these rows of `samples`, which must be in rising order. None is left out."""
     for part, group in groupby(rows, lambda row: samples["part"][row]):
         path, by_time = parts[part].path, {float(samples["file_time_s"][row]): row for row in group}
+        if not parts[part].fingerprint:
+            raise InputError(f"the frames of {parts[part].name} were not kept")
         if fingerprint(path) != parts[part].fingerprint:
             raise InputError(f"{parts[part].name} is no longer at {path.parent}, or has changed")
         for frame in (

@@ -1,7 +1,7 @@
 // The commands that correct the fish in a frame.
 
 import { act, askName, notify, state } from "./common.js";
-import { draw, play, selectedFish, show, useTool, viewer } from "./viewer.js";
+import { draw, play, selectedFish, show, useTool, viewer, zoom } from "./viewer.js";
 
 export async function saveFrame(fish, confirmed = false) {
   if (!viewer.frame.loaded) throw new Error("There is no picture to check this against.");
@@ -47,6 +47,7 @@ const arrows = (prefix, edgesFor) =>
 export const moving = [
   ["Space", "Play around this frame", { " ": play }],
   ["← →", "Step (Shift: 25 frames)", { ArrowLeft: step(-1), ArrowRight: step(1), "Shift+ArrowLeft": step(-25), "Shift+ArrowRight": step(25) }],
+  ["Z", "Zoom in or out", { z: zoom }],
 ];
 
 export const correcting = [

@@ -27,6 +27,7 @@ export const maxn = {
       await saveFrame(viewer.frame.fish, true);
       const [next] = waiting();
       if (!next) return;
+      viewer.frame = viewer.selected = null; // so that the next frame is seen whole
       await show(next.sample);
       notify(`Confirmed. Next: ${next.count} × ${next.taxon}.`);
     } }],
@@ -40,6 +41,7 @@ const isShown = (each) => each.deployment === state.number && each.sample === vi
 
 async function visit(suggestion) {
   if (suggestion.deployment !== state.number) await navigation.open(suggestion.deployment);
+  viewer.frame = viewer.selected = null;
   await show(suggestion.sample);
 }
 

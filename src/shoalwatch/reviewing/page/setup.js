@@ -6,7 +6,7 @@ import { draw, show, useTool, viewer } from "./viewer.js";
 
 let begun = null;
 const save = (kind, value) => act({ kind, value }).then(() => show());
-const span = () => state.overview.window ?? state.overview.span;
+const span = () => state.overview.own.window ?? state.overview.span;
 const frameEnd = () => viewer.frame.time + (state.overview.span[1] - state.overview.span[0]) / state.overview.samples - 0.001;
 
 async function setScale(points) {
@@ -34,7 +34,8 @@ export const setup = {
   frames: true,
   enter: () => ((begun = null), show()),
   draw() {
-    const { line, ignore, window, scale, intervals } = state.overview;
+    const { line, ignore, window, scale } = state.overview.own;
+    const { intervals } = state.overview;
     const removable = (words, remove) => Object.assign(row(words, false, false, () => remove().then(() => notify("Removed. U undoes it."))), { className: "row removable", title: "Remove" });
     const rows = [
       line && removable("Counting line", () => save("line", null)),
@@ -49,7 +50,7 @@ export const setup = {
   keys: [
     ...moving,
     ["C", "Draw the counting line", { c: () => useTool({ line: true, hint: "Drag right across the fishes' path.", done: (points) => save("line", points) }) }],
-    ["G", "Draw a region to ignore", { g: () => useTool({ hint: "Drag over what must never be counted.", done: (box) => save("ignore", [...(state.overview.ignore ?? []), box]) }) }],
+    ["G", "Draw a region to ignore", { g: () => useTool({ hint: "Drag over what must never be counted.", done: (box) => save("ignore", [...(state.overview.own.ignore ?? []), box]) }) }],
     ["I", "Start the soak window here", { i: () => save("window", [viewer.frame.time, span()[1]]) }],
     ["O", "End the soak window here", { o: () => save("window", [span()[0], frameEnd()]) }],
     ["K", "Set the scale", { k: () => useTool({ line: true, hint: "Drag along a known length, as far from the camera as the fish are.", done: setScale }) }],

@@ -6,6 +6,7 @@ const PLAY_REACH = 15;
 export const viewer = { frame: null, selected: null, onChange: () => {}, onBox: null, tool: null };
 let playing = null;
 let sketch = null;
+let pointer = { x: innerWidth / 3, y: innerHeight / 2 };
 
 export const selectedFish = () => viewer.frame?.fish.find((fish) => fish.track === viewer.selected);
 
@@ -20,6 +21,7 @@ export async function show(sample = viewer.frame?.sample ?? 0) {
   picture.hidden = !loaded;
   $("missing").hidden = loaded;
   if (!loaded) $("missing").textContent = await api(source).catch((error) => `No picture: ${error.message}.`);
+  if (viewer.frame === null) $("lens").style.inset = "";
   viewer.frame = { ...frame, loaded };
   draw();
 }
@@ -44,7 +46,7 @@ export function draw() {
   const [width, height] = frame.size;
   $("overlay").setAttribute("viewBox", `0 0 ${width} ${height}`);
   const unit = 1 / ($("overlay").getScreenCTM()?.a || 1);
-  const marks = (overview.ignore ?? []).map((box) => rectangle(box, "ignored"));
+  const marks = (overview.own.ignore ?? []).map((box) => rectangle(box, "ignored"));
   if (overview.line) marks.push(line(overview.line.map((value, place) => value * (Math.max(...overview.line) <= 1 ? frame.size[place % 2] : 1)), "count"));
   frame.fish.forEach((fish, place) => {
     const [left, top, right, bottom] = fish.box;
@@ -66,7 +68,17 @@ export function draw() {
   viewer.onChange();
 }
 
-// Returns whether it was playing. Playback always ends on the frame that it began from.
+// Three times as large, about the selected fish or else the pointer; or back again.
+export function zoom() {
+  const [lens, stage] = [$("lens"), $("stage").getBoundingClientRect()];
+  const box = selectedFish()?.box;
+  const { x, y } = box ? new DOMPoint((box[0] + box[2]) / 2, (box[1] + box[3]) / 2).matrixTransform($("overlay").getScreenCTM()) : pointer;
+  const [across, down] = [(x - stage.x) / stage.width, (y - stage.y) / stage.height].map((share) => Math.max(0, Math.min(share, 1)));
+  lens.style.inset = lens.style.inset ? "" : [down, 1 - across, 1 - down, across].map((share) => `${-200 * share}%`).join(" ");
+  draw();
+}
+
+// Returns the playback, if there was one. Playback always ends on the frame that it began from.
 export function stop() {
   const was = playing;
   playing = null;
@@ -149,3 +161,4 @@ $("slider").oninput = ({ target }) => {
 };
 $("slider").onchange = ({ target }) => target.blur();
 addEventListener("resize", draw);
+$("stage").addEventListener("pointermove", (event) => (pointer = event));
