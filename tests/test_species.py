@@ -129,7 +129,7 @@ def test_fish_whose_footage_is_gone_are_not_zeros(model, finder, card, out):
 def test_each_method_learns_and_is_scored_from_its_saved_graph(
     folders, model, tmp_path, out, method, settings
 ):
-    settings = settings | ({"teacher": model} if method == "mobilenet" else {})
+    settings = settings | ({"teacher": model, "start": "reef23"} if method == "mobilenet" else {})
     card = shoalwatch.train_species(folders, tmp_path / "model", method=method, settings=settings)
     scores = shoalwatch.evaluate(folders, out, model=tmp_path / "model")
     assert scores.top1 > 0.9

@@ -35,9 +35,10 @@ def read_relations(path: Path) -> list[Relation]:
             if not (taxon := name_in(row)):
                 raise ValueError("the row names no species")
             if "a" not in table.keys:
-                fish[name_key(taxon)].append(
-                    (taxon, _measured(row, "length", CENTIMETRES), _measured(row, "weight", GRAMS))
-                )
+                length, weight = _measured(row, "length", CENTIMETRES), _measured(row, "weight", GRAMS)
+                if not AT_10_CM_G[0] <= weight * (10 / length) ** 3 <= AT_10_CM_G[1]:
+                    raise ValueError(f"no fish of {length:g} cm weighs {weight:g} g. Check the units.")
+                fish[name_key(taxon)].append((taxon, length, weight))
             elif (
                 relations.setdefault(name_key(taxon), relation := _published(taxon, row))[1:] != relation[1:]
             ):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shoalwatch.core.pictures import name_key
 from shoalwatch.formats.gathering import tidied
-from shoalwatch.formats.sheet import Table, first_of, has_header, read_text
+from shoalwatch.formats.sheet import Table, first_of, has_header, rows_from
 
 NAME_COLUMNS = (
     "taxon",
@@ -49,11 +49,11 @@ def read_species_list(path: Path) -> dict[str, Species]:
                 name_in(row) or row.get("family", ""),
                 name_in(row, NAME_COLUMNS[1:4]),
                 row.get("family", ""),
-                first_of(row, ("code", "caab_code", "caab")),
-                first_of(row, ("aphia_id", "aphiaid")),
+                first_of(row, ("code", "caab_code", "caab")).removesuffix(".0"),
+                first_of(row, ("aphia_id", "aphiaid")).removesuffix(".0"),
             )
             for _, row in Table(path, is_header, "header row with `species`")
         ]
     else:
-        listed = [Species(tidied(line).strip('",;')) for line in read_text(path).splitlines()]
+        listed = [Species(tidied(cells[0])) for _, cells in rows_from(path, any, "names")]
     return {name_key(each.name): each for each in listed if each.name}

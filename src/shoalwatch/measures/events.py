@@ -16,7 +16,7 @@ from shoalwatch.measures.school import means
 
 STARTLE, HIGH, LOW = "startle", "high activity", "low activity"
 
-LEAST_SURGE = 0.12
+LEAST_SURGE = 0.17
 """Diagonals a second, gained in each 0.2 s, over `BURST_S`."""
 LEAST_RISE = 1.5
 """The burst's fastest speed, over that of the `CALM_S` before it."""

@@ -1,16 +1,18 @@
 """Fit a classifier by gradient descent, with the first fold held out."""
 
 import time
+from pathlib import Path
 from typing import SupportsFloat
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.frame import resized
 from shoalwatch.core.pictures import PictureSet, in_turn
 from shoalwatch.metrics.classification import balanced_error
-from shoalwatch.models.card import locate
+from shoalwatch.models.card import WEIGHTS, locate, read_card
 from shoalwatch.models.classifier import Classifier, look_at
 from shoalwatch.models.runtime import Network
 from shoalwatch.training.classification.batches import batches
@@ -85,6 +87,8 @@ def fine_tune(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
 def _trainer(plan: Plan, settings: Settings, pictures: PictureSet) -> Trainer[ClassifierNetwork]:
     torch.manual_seed(0)
     network = plan.method.build(len(pictures.names), settings, plan.job.backbone)
+    if settings.get("start"):
+        _start_from(locate(settings["start"]), network, plan.job.method, pictures.names)
     steps = settings["epochs"] * -(-len(pictures) // settings["batch"])
     sgd = settings.get("optimiser") == "sgd"
     return Trainer(
@@ -92,6 +96,17 @@ def _trainer(plan: Plan, settings: Settings, pictures: PictureSet) -> Trainer[Cl
         Schedule(
             settings["rate"], settings["weight_decay"], network.frozen_norms, steps, sgd, network.averaged
         ),
+    )
+
+
+def _start_from(folder: Path, network: ClassifierNetwork, method: str, names: list[str]) -> None:
+    """An earlier model's weights; and its last layer too, if its classes are the same."""
+    if (card := read_card(folder)).method != method:
+        raise UsageError(f"--set start: {card.name} was not trained by {method}.")
+    weights = load_file(folder / WEIGHTS).items()
+    network.load_state_dict(
+        {key: value for key, value in weights if card.labels == names or not key.startswith("head")},
+        strict=False,
     )
 
 

@@ -26,5 +26,6 @@ METHOD = Method(
         "dropout": share(0.1, (0, 0.5)),
         "imagenet": Option(True),
         "teacher": Option(""),
+        "start": Option(""),
     },
 )
