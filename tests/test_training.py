@@ -1,4 +1,6 @@
+import itertools
 import json
+import math
 import subprocess
 import time
 
@@ -24,7 +26,7 @@ from shoalwatch.training.detection.recipes import shipped_network
 from shoalwatch.training.methods.dense import cell_centres
 from shoalwatch.training.methods.dense_losses import giou_loss
 from shoalwatch.training.methods.detector import Batch
-from shoalwatch.training.trainer import Schedule, Trainer
+from shoalwatch.training.trainer import Learner, Schedule, Trainer
 
 
 @pytest.fixture
@@ -159,3 +161,19 @@ def test_several_classes_go_all_the_way_to_the_tables(simulated_labels, tmp_path
     summary = table(out / "summary.csv")
     assert [row["taxon"] for row in summary] == ["'=cod", "ling"]
     assert sum(int(row["max_n"]) for row in summary) >= 3
+
+
+def test_a_spoilt_batch_is_passed_over_but_a_run_of_them_is_an_error():
+    class Line(Learner):
+        def __init__(self):
+            super().__init__()
+            self.slope = torch.nn.Parameter(torch.zeros(1))
+
+        def loss(self, batch):
+            return (self.slope - batch).square().sum()
+
+    trainer = Trainer(Line(), Schedule(0.1, steps=200))
+    trainer.run(itertools.cycle([1.0, 1.0, math.nan]), math.inf)
+    assert trainer.average.slope.item() == pytest.approx(1, abs=0.05)
+    with pytest.raises(shoalwatch.ShoalwatchError, match="lower rate"):
+        Trainer(Line(), Schedule(0.1)).run(itertools.repeat(math.inf), math.inf)

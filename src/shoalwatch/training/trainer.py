@@ -16,6 +16,8 @@ from shoalwatch.core.listener import Listener
 
 CHECKPOINT_EVERY_S = 20
 WARM_UP = 0.04
+MOST_SPOILT = 5
+"""Batches in a row."""
 
 
 class Learner(nn.Module):
@@ -72,7 +74,7 @@ class Trainer(Generic[L]):
             for model in (self.average, self.network)
         )
         self._norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
-        self.steps, self.progress = 0, 0.0
+        self.steps, self.progress, self._spoilt = 0, 0.0, 0
         self.losses: list[float] = []
         self.curves: list[dict[str, float]] = []
         """Whatever the caller notes on the way. It is kept in the checkpoint."""
@@ -124,12 +126,15 @@ class Trainer(Generic[L]):
         for group in self.optimiser.param_groups:
             group["lr"] = rate * group["pace"]
         loss = self.network.loss(batch)
-        self.losses.append(loss.item())
-        if not math.isfinite(self.losses[-1]):
-            raise ShoalwatchError("Training went astray: its loss is no longer a number. --set a lower rate.")
         self.optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), 5.0)
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), 5.0).isfinite() or not loss.isfinite():
+            self._spoilt += 1  # one odd batch must not end an hour's work
+            if self._spoilt > MOST_SPOILT:
+                raise ShoalwatchError("Training went astray: its loss is not a number. --set a lower rate.")
+            return
+        self._spoilt = 0
+        self.losses.append(loss.item())
         self.optimiser.step()
         self.steps += 1
         if self.schedule.averaged:

@@ -129,7 +129,7 @@ class Augmenter:
         classes[(areas(cut) < 0.25 * areas(boxes)) | (sides(cut).min(1) < 2)] = IGNORE
         outlines, rows = (
             labels.fish.each_outline() + [NO_OUTLINE] * len(labels.ignore),
-            np.flatnonzero(areas(cut) > 0),
+            np.flatnonzero(sides(cut).min(1) >= 1),
         )
         canvas.add(cut[rows], classes[rows], [moved(outlines[row]) for row in rows])
 
