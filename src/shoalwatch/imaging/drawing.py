@@ -12,6 +12,8 @@ from shoalwatch.core.masks import filled
 Colour = tuple[int, int, int]
 INK, PAPER = (16, 24, 32), (255, 255, 255)
 PORTRAIT_PX = 112
+FRAMING = 1.2
+"""A crop's sides, over its box's."""
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -54,9 +56,9 @@ def draw_tag(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colo
     cv2.putText(image, text, (left + 2, bottom - drop), _FONT, scale, INK, 1, cv2.LINE_AA)
 
 
-def crop(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+def crop(image: np.ndarray, box: np.ndarray, framing: float = FRAMING) -> np.ndarray:
     """What is in a box, with a little around it."""
-    left, top, right, bottom = around(centres(box), sides(box) * 1.2 + 6).clip(0).astype(int)
+    left, top, right, bottom = around(centres(box), sides(box) * framing + 6).clip(0).astype(int)
     return image[top:bottom, left:right]
 
 

@@ -13,7 +13,7 @@ from shoalwatch.metrics.intervals import Interval, middle_95, resamples
 
 CALIBRATION_BINS = 10
 ROC_POINTS = 200
-SIDES = 0, 32, 64, 128, math.inf
+SIDES, BANDS = (0, 32, 64, 128), ("under 32 px", "32 to 63 px", "64 to 127 px", "128 px or more")
 
 Curve = list[tuple[float, float]]
 
@@ -123,7 +123,7 @@ def score_guesses(guesses: Guesses, labels: list[str]) -> ClassScores:
         },
         {key: float(values[tested].mean()) for key, values in measures.items()},
         {key: float(np.average(values[tested], weights=support[tested])) for key, values in measures.items()},
-        {f"{SIDES[band]} px or more": float(right[bands == band].mean()) for band in np.unique(bands)},
+        {BANDS[band]: float(right[bands == band].mean()) for band in np.unique(bands)},
         labels,
         matrix.tolist(),
         {labels[label]: _thinned(curves[label]) for label in tested},

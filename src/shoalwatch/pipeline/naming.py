@@ -12,12 +12,14 @@ from shoalwatch.core.analysis import Analysis, Name
 from shoalwatch.core.detections import areas, scaled, share_inside
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.threads import ahead
-from shoalwatch.imaging.drawing import crop, shrunk
-from shoalwatch.models.classifier import Classifier, look_at
+from shoalwatch.imaging.drawing import FRAMING, crop, shrunk
+from shoalwatch.models.classifier import Classifier, Looks, look_at
 from shoalwatch.models.known import judged
 from shoalwatch.video.revisit import FOR_CROPS, revisit
 
 CROPS_A_TRACK = 3
+FRAMINGS = FRAMING, 2.0
+"""Training pictures may have been cut close or wide. A deployment takes the more familiar."""
 AT_THE_EDGE = 0.5
 """What a crop is worth if the frame's edge cuts its fish."""
 
@@ -34,13 +36,18 @@ def name_tracks(analysis: Analysis, classifier: Classifier, listener: Listener) 
             analysis.deployment.parts, analysis.samples, np.unique(chosen.samples).tolist(), FOR_CROPS
         ):
             for box in scaled(chosen.at(sample).found.boxes, frame.size, frame.scaled_size):
-                yield shrunk(crop(frame.image, box), 2 * classifier.card.multiple)
+                yield from (
+                    shrunk(crop(frame.image, box, each), 2 * classifier.card.multiple) for each in FRAMINGS
+                )
 
     with closing(ahead(crops(), 64)) as images:
         looks = look_at(
-            classifier.network, images, report=lambda done: listener.advance("Naming", done, len(rows))
+            classifier.network,
+            images,
+            report=lambda done: listener.advance("Naming", done, len(rows) * len(FRAMINGS)),
         )
-    each = classifier.verdicts(looks)
+    framed = (Looks(*(part[place :: len(FRAMINGS)] for part in looks)) for place in range(len(FRAMINGS)))
+    each = max(map(classifier.verdicts, framed), key=lambda verdicts: verdicts.familiarity.mean())
     tracks, owners, counts = np.unique(chosen.tracks, return_inverse=True, return_counts=True)
     probabilities = np.zeros((len(tracks), len(classifier.labels)))
     np.add.at(probabilities, owners, each.probabilities / counts[owners, None])
