@@ -74,7 +74,7 @@ def test_the_fused_vector_is_the_two_backbones_features():
 
 
 def test_fusion_restarts_as_pytorch_does_and_freezes_what_it_should():
-    network = built("fusion", side=80)
+    network = built("fusion", side=80, imagenet=True)
     optimiser = torch.optim.SGD([torch.zeros(1)], 1e-4)
     theirs, probe = (
         torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(optimiser, 5, eta_min=1e-6),

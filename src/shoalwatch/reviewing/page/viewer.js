@@ -68,12 +68,12 @@ export function draw() {
   viewer.onChange();
 }
 
-// Three times as large, about the selected fish or else the pointer; or back again.
+// Three times as large, centred on the selected fish or else the pointer; or back again.
 export function zoom() {
   const [lens, stage] = [$("lens"), $("stage").getBoundingClientRect()];
   const box = selectedFish()?.box;
   const { x, y } = box ? new DOMPoint((box[0] + box[2]) / 2, (box[1] + box[3]) / 2).matrixTransform($("overlay").getScreenCTM()) : pointer;
-  const [across, down] = [(x - stage.x) / stage.width, (y - stage.y) / stage.height].map((share) => Math.max(0, Math.min(share, 1)));
+  const [across, down] = [(x - stage.x) / stage.width, (y - stage.y) / stage.height].map((share) => Math.max(0, Math.min(1.5 * share - 0.25, 1)));
   lens.style.inset = lens.style.inset ? "" : [down, 1 - across, 1 - down, across].map((share) => `${-200 * share}%`).join(" ");
   draw();
 }

@@ -62,7 +62,7 @@ class Fusion(ClassifierNetwork):
 
 
 class FusionInTraining(Fusion):
-    frozen_norms, averaged = True, False
+    averaged = False
     taken: Tensor
 
     def __init__(self, classes: int, settings: Settings) -> None:
@@ -77,7 +77,7 @@ class FusionInTraining(Fusion):
         super().__init__(nn.ModuleList(bottoms).requires_grad_(False), [top], settings["side"])
         self.snapshots = nn.ModuleList(copy.deepcopy(top) for _ in range(CYCLES - 1)).requires_grad_(False)
         self.register_buffer("taken", torch.tensor(0))
-        self.voters = settings["snapshots"]
+        self.voters, self.frozen_norms = settings["snapshots"], settings["imagenet"]
 
     def reach(self, progress: float) -> float:
         cycles = (progress - HEAD_PHASE) / (1 - HEAD_PHASE) * CYCLES
