@@ -83,7 +83,8 @@ def analyse(
     listener.say(f"{len(planned)} deployment(s). Detector: {settings.device}.")
 
     with open_record(folder) as record:
-        earlier, earlier_settings = record.statuses(), record.settings if record.statuses() else settings
+        earlier = record.statuses()
+        earlier_settings = record.settings if earlier else settings
         same_name = detector in shipped_names() and earlier_settings.detector == settings.detector == detector
         same_name &= bool(set(earlier.values()) - {"unreadable"})
         outdated = (

@@ -51,11 +51,14 @@ def as_published(record: Record, name: str) -> Analysis:
 
 def publish(record: Record, folder: Path, listener: Listener) -> Results:
     """Each deployment is loaded once, and only one is in memory at a time."""
-    report, summary, problems = SurveyReport(record.settings, folder), [], []
+    settings = record.settings
+    report, summary, problems = SurveyReport(settings, folder), [], []
     remove_pictures(folder, record.reviewed(), [MAXN_FRAMES])
     with writing_tables(record, folder, listener) as tables:
         for name in record.statuses():
-            findings = _with_pictures(findings_of(as_published(record, name), record.settings), record)
+            findings = findings_of(as_published(record, name), settings)
+            if not settings.live:  # a live camera has no file to go back to
+                findings = _with_pictures(findings, record)
             tables.add(findings)
             report.add(findings)
             summary += findings.summary
@@ -69,8 +72,6 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
 def _with_pictures(findings: Findings, record: Record) -> Findings:
     """The record keeps each frame that a finding points to, so the report outlives the footage's drive."""
     analysis = findings.analysis
-    if record.settings.live:  # there is no file to go back to
-        return findings
     missing = sorted(findings.samples_shown - analysis.pictures.keys())
     try:
         fetched = {

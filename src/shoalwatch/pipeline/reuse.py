@@ -85,8 +85,9 @@ def work_left(
             f"The results here were made with an earlier `{earlier.detector}`, and counts from two detectors "
             f"do not compare. Analyse {fresh[0]} into another folder, or add --overwrite to count all afresh."
         )
-    left = [] if outdated else left
-    for pair in [] if outdated else copies:
+    if outdated:
+        left, copies = [], []
+    for pair in copies:
         record.take_copy(*pair)
     record.redescribe(kept)
     record.resettle(

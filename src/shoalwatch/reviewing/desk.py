@@ -62,9 +62,7 @@ class Bench:
         totals = np.bincount(state["sample"][counted], minlength=len(state.times))
         settings, deployment = self.record.settings, self.analysis.deployment
         return {
-            "name": self.name,
             "samples": len(state.times),
-            "video": self.analysis.analysed_s > 0,
             "span": [
                 deployment.start_s,
                 float(state.times[-1]) + 1 / (settings.rate or 30) if len(state.times) else 0,
