@@ -72,7 +72,7 @@ class Source:
         options = {"protocol_whitelist": _PROTOCOLS.get(self.scheme, "file")}
         if not self.is_file:
             options |= {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "2"}
-        return av.open(self._address, "r", self.format, options, timeout=TIMEOUT_S, metadata_errors="replace")
+        return av.open(self._address, "r", self.format, options, timeout=TIMEOUT_S)
 
 
 def host_of(address: str) -> str:

@@ -21,17 +21,17 @@ class Stream:
     def __init__(self, path: Path) -> None:
         self._container = _open(path)
         cover = av.stream.Disposition.attached_pic
-        streams = [s for s in self._container.streams.video if s.codec_context and not s.disposition & cover]
+        streams = [s for s in self._container.streams.video if s.cctx and not s.disposition & cover]
         if not streams:
             self.close()
             raise InputError("it holds no video track that can be decoded")
-        self._stream = max(streams, key=lambda stream: stream.width * stream.height)
-        self._stream.thread_type = "AUTO"
+        self._stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+        self._stream.cctx.thread_type = "AUTO"
         self._format = self._container.format.name
         self.indexed = self._format.startswith(INDEXED_FORMATS)
         self._tick_s, self._first_stamp = float(self._stream.time_base or 0), self._stream.start_time or 0
         # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
-        self._by_order = self._format == "avi" and self._stream.codec_context.has_b_frames
+        self._by_order = self._format == "avi" and self._stream.cctx.has_b_frames
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
         self.stored_to_s = 0.0
@@ -135,7 +135,7 @@ def _open(path: Path) -> av.container.InputContainer:
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
         # Only files may be opened: a playlist under a video's name must not reach the network.
-        return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        return av.open(f"file:{path}", options={"protocol_whitelist": "file"})
     except (av.InvalidDataError, av.EOFError) as error:
         raise InputError("it is not a video, or its index is missing (a recording cut short)") from error
     except (OSError, av.FFmpegError) as error:

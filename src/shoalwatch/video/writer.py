@@ -21,8 +21,8 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
     rate = Fraction(fps).limit_denominator(1001)
     with replacing(path) as unfinished, av.open(f"file:{unfinished}", "w", "mp4") as container:
         stream = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21", "bf": "0"})
-        stream.height, stream.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", TICK
+        stream.cctx.height, stream.cctx.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
+        stream.cctx.pix_fmt, stream.cctx.time_base = "yuv420p", TICK
         stamp = -1
         for time_s, image in chain([first], frames):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
