@@ -20,6 +20,10 @@ MOST_SPOILT = 5
 """Batches in a row."""
 
 
+class AstrayError(ShoalwatchError):
+    """The settings are at fault, so a search goes on with others."""
+
+
 class Learner(nn.Module):
     """A network that knows its own loss."""
 
@@ -56,7 +60,9 @@ def device_name() -> str:
 
 
 def half_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda")
+    """On a GPU, and on a CPU that has instructions for it. Elsewhere it would be slower."""
+    native = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 L = TypeVar("L", bound=Learner)
@@ -131,7 +137,7 @@ class Trainer(Generic[L]):
         if not nn.utils.clip_grad_norm_(self.network.parameters(), 5.0).isfinite() or not loss.isfinite():
             self._spoilt += 1  # one odd batch must not end an hour's work
             if self._spoilt > MOST_SPOILT:
-                raise ShoalwatchError("Training went astray: its loss is not a number. --set a lower rate.")
+                raise AstrayError("Training went astray: its loss is not a number. --set a lower rate.")
             return
         self._spoilt = 0
         self.losses.append(loss.item())

@@ -30,6 +30,7 @@ from shoalwatch.training.methods.regions import (
     survivors,
 )
 from shoalwatch.training.options import Option, Settings, descent
+from shoalwatch.training.trainer import half_precision
 
 STRIDES = 4, 8, 16, 32
 FINAL_IOU = 0.5
@@ -72,7 +73,8 @@ class CapsuleMaskRcnn(DetectorNetwork):
         return list(self.pyramid(dict(enumerate(self.backbone(planes)))).values())
 
     def loss(self, batch: Batch) -> Tensor:
-        levels, moving = self.features(batch.views), None
+        with half_precision(batch.views.device):
+            levels, moving = [level.float() for level in self.features(batch.views)], None
         if self.mixture:
             masks = batch.views[..., CHANNELS].cpu().numpy()
             moving = [batch.boxes.new_tensor(motion_boxes(mask)) for mask in masks]
@@ -194,7 +196,7 @@ METHOD = Method(
         "masks": Option(True),
         "imagenet": Option(True),
         **descent(1.5e-3, 3),
-        **variety(1.35, 0.2, 0.5, 0.15, turned=0.05, still=0.15),
+        **variety(1.35, 0.2, 0.15, 0, turned=0, still=0.08),  # mild, as the backbone starts untrained
     },
     sizes={
         0: {"pixels": 448 * 256, "width": 48, "regions": 64},

@@ -8,6 +8,8 @@ from shoalwatch.training.methods.method import conv, widened
 TYPES = 8
 DIMENSIONS = 8, 8, 16, 16
 STEM = 32
+POSITIONS = 200
+"""Routed at once in training on a CPU, so that the predictions stay in its cache."""
 
 
 def squash(vectors: Tensor, axis: int) -> Tensor:
@@ -29,17 +31,29 @@ def route(predictions: Tensor, passes: int = 3) -> Tensor:
 
 
 class CapsuleStage(nn.Module):
-    def __init__(self, inputs: int, dimensions: int, kernel: int) -> None:
+    def __init__(self, inputs: int, dimensions: int, rectified: bool) -> None:
+        """Squashing is nearly linear, so planes that are not `rectified` first pass through a ReLU layer."""
         super().__init__()
-        self.primary = conv(inputs, TYPES * dimensions, kernel, 2)[:2]
+        width = TYPES * dimensions
+        self.primary = (
+            conv(inputs, width, stride=2)[:2]
+            if rectified
+            else nn.Sequential(conv(inputs, width, stride=2), conv(width, width)[:2])
+        )
         self.poses = nn.Parameter(
             torch.randn(TYPES, TYPES * dimensions, dimensions) * (TYPES / dimensions) ** 0.5
         )
 
     def forward(self, planes: Tensor) -> Tensor:
         planes = self.primary(planes)
+        with torch.autocast(planes.device.type, enabled=False):
+            return self._routed(planes.float())
+
+    def _routed(self, planes: Tensor) -> Tensor:
         children = squash(planes.contiguous().flatten(2).unflatten(1, (TYPES, -1)), 2)
-        return route((self.poses @ children).unflatten(2, (TYPES, -1))).reshape(planes.shape)
+        parts = children.split(POSITIONS, 3) if self.training and planes.is_cpu else [children]
+        parents = [route((self.poses @ part).unflatten(2, (TYPES, -1))) for part in parts]
+        return torch.cat(parents, 3).reshape(planes.shape)
 
 
 class Backbone(nn.Module):
@@ -61,5 +75,5 @@ class Backbone(nn.Module):
 
 def capsule_backbone(channels: int) -> Backbone:
     widths = [TYPES * dimensions for dimensions in DIMENSIONS]
-    shapes = zip([STEM, *widths[:-1]], DIMENSIONS, (3, 5, 5, 5), strict=True)
+    shapes = zip([STEM, *widths[:-1]], DIMENSIONS, (True, False, False, False), strict=True)
     return Backbone(conv(3, STEM, 5, 2), [CapsuleStage(*shape) for shape in shapes], widths, channels)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 MOST_EXAMPLES = 500
 """The fit is cubic in this, and every detection is compared with each of them."""
+LEAST_OF_A_CLASS = 6
 WIDTHS = 0.5, 1, 2, 4
 """Times the root of the number of features."""
 TRUSTS = 1, 1e2, 1e4, 1e6
@@ -47,14 +48,16 @@ class KernelElm(nn.Module):
         ) >= 0
 
     def fit(self, features: Tensor, is_fish: Tensor) -> bool:
-        """Rows come in order of video: the first half chooses the width and the trust, judged on the second.
+        """Rows come in order of video. Each class's first half fits, and its second judges width and trust.
 
-        Returns False, and learns nothing, if either half lacks a class.
+        Returns False, and learns nothing, if there are too few of either class.
         """
-        rows = torch.linspace(0, len(features) - 1, min(len(features), MOST_EXAMPLES)).long()
-        features, is_fish, half = features[rows], is_fish[rows], len(rows) // 2
-        if any(min(part.sum(), (~part).sum()) < 3 for part in (is_fish[:half], is_fish[half:])):
+        right, wrong = (_spread(each.nonzero()[:, 0]) for each in (is_fish, ~is_fish))
+        if min(len(right), len(wrong)) < LEAST_OF_A_CLASS:
             return False
+        earlier, later = (torch.cat(halves) for halves in zip(right.chunk(2), wrong.chunk(2), strict=True))
+        rows, half = torch.cat([earlier, later]), len(earlier)
+        features, is_fish = features[rows], is_fish[rows]
         centre, spread = features.mean(0), features.std(0).clamp(min=1e-3) * features.shape[1] ** 0.5
         points = {width: ((features - centre) / (spread * width)).half().double() for width in WIDTHS}
         kernels = {
@@ -71,3 +74,7 @@ class KernelElm(nn.Module):
         self.centre[:], self.scale[:], self.examples[: len(rows)] = centre, spread * width, points[width]
         self.weights.zero_()[: len(rows)] = solved(kernels[width], is_fish, trust)
         return True
+
+
+def _spread(rows: Tensor) -> Tensor:
+    return rows[torch.linspace(0, len(rows) - 1, min(len(rows), MOST_EXAMPLES // 2)).long()]

@@ -16,6 +16,7 @@ from shoalwatch.training.methods.regions import (
     survivors,
 )
 from shoalwatch.training.options import Option, Settings, descent
+from shoalwatch.training.trainer import half_precision
 
 STRIDE = 16
 BINS = 7
@@ -101,9 +102,10 @@ class Rfcn(DetectorNetwork):
         return votes[:, :-4], votes[:, -4:]
 
     def loss(self, batch: Batch) -> Tensor:
-        middle, maps = self.features(batch.views)
-        targets, loss = self.proposer.learn([middle], batch)
-        for own_maps, own in zip(maps, targets, strict=True):
+        with half_precision(batch.views.device):
+            middle, maps = self.features(batch.views)
+        targets, loss = self.proposer.learn([middle.float()], batch)
+        for own_maps, own in zip(maps.float(), targets, strict=True):
             losses = region_losses(*self.vote(own_maps, own.regions), own)
             loss = loss + losses.topk(min(HARDEST, len(losses))).values.sum() / (HARDEST * len(maps))
         return loss
