@@ -1,5 +1,7 @@
 """Passage error (nMAE): our tracker and counter, against the same rule applied to the true tracks."""
 
+from functools import partial
+
 import numpy as np
 from common import DATA, print_header, print_row
 
@@ -69,7 +71,9 @@ def main():
             frames, boxes, tracks = zip(*clip, strict=True)
             true = counts(np.concatenate(tracks), np.concatenate(boxes), frames[0].size)
             given = [Detections(own, np.ones(len(own)), np.zeros(len(own), int)) for own in boxes]
-            with detecting(enumerate(detector.scenes(frames)), detector, FLOOR) as detected:
+            with detecting(
+                detector.scenes(frames), partial(detector.find, floor=FLOOR), detector.network.lanes
+            ) as detected:
                 ours = [found for _, found in detected]
             total += true.sum()
             errors += [

@@ -89,7 +89,7 @@ class SquareFinder(Detector):
 
     def __init__(self):
         self.labels, self.calls = ["fish"], 0
-        self.network = SimpleNamespace(lanes=2, device="CPU")
+        self.network = SimpleNamespace(lanes=2, device="CPU", on_gpu=False)
 
     def fit(self, size):
         return size[0] // 2, size[1] // 2

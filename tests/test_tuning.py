@@ -5,9 +5,10 @@ import optuna
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from shoalwatch import Listener, ShoalwatchError, UsageError
+from shoalwatch import Listener, UsageError
 from shoalwatch.training.job import TUNERS, Job
 from shoalwatch.training.options import Option, checked
+from shoalwatch.training.trainer import AstrayError
 from shoalwatch.training.tuning.samplers import SEARCHES, decoded, sampler_named
 from shoalwatch.training.tuning.searches import engo, miwo, opposition, seed_counts, spread, vertex
 from shoalwatch.training.tuning.study import space_of, tune
@@ -91,7 +92,7 @@ def test_a_killed_study_resumes_and_repeats_no_trial(tmp_path, name):
             raise KeyboardInterrupt
         tried.append(settings)
         if settings["batch"] == 9:
-            raise ShoalwatchError("astray")
+            raise AstrayError
         return abs(math.log(settings["rate"] / 0.01))
 
     best = tuned(tmp_path / "whole", name, trial)

@@ -11,6 +11,7 @@ import shoalwatch
 from shoalwatch.cli.options import (
     Backbone,
     Behaviour,
+    Cluster,
     Detector,
     Group,
     LengthWeight,
@@ -18,6 +19,7 @@ from shoalwatch.cli.options import (
     Output,
     Rate,
     SpeciesList,
+    Workers,
     call,
 )
 from shoalwatch.cli.training import train
@@ -89,6 +91,12 @@ def analyse(
     ] = None,
     length_weight: LengthWeight = None,
     render: Annotated[bool, Option("--render", help="Also write annotated video.")] = False,
+    thorough: Annotated[bool, Option("--thorough", help="Run general on every sampled frame.")] = False,
+    skim: Annotated[
+        bool, Option("--skim", help="Decode little more than key frames, for MaxN alone.")
+    ] = False,
+    workers: Workers = 1,
+    cluster: Cluster = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace results that this run contradicts.")
     ] = False,

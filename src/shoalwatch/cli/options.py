@@ -22,6 +22,8 @@ Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")
 Behaviour = Annotated[Path | None, Option(metavar="MODEL", help="A folder made by `train behaviour`.")]
 LengthWeight = Annotated[Path | None, Option(metavar="CSV", help="Each species' a and b, or weighed fish.")]
 SpeciesList = Annotated[Path | None, Option(metavar="FILE", help="Names, perhaps with families and codes.")]
+Workers = Annotated[int, Option(metavar="N", help="Share the work among this many processes.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Share it among a Dask scheduler's workers.")]
 Group = Annotated[
     str | None,
     Option(

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import shoalwatch
-from shoalwatch.cli.options import Backbone, Detector, Group, call
+from shoalwatch.cli.options import Backbone, Cluster, Detector, Group, Workers, call
 from shoalwatch.training.job import TRIALS, TUNERS
 
 train = typer.Typer(help="Fit a model to your own labels.", no_args_is_help=True)
@@ -39,6 +39,8 @@ def detector(
     settings: Settings = None,
     tune: Tune = None,
     trials: Trials = TRIALS,
+    workers: Workers = 1,
+    cluster: Cluster = None,
     overwrite: Overwrite = False,
     backbone: Backbone = None,
 ) -> None:
@@ -63,6 +65,8 @@ def species(
     settings: Settings = None,
     tune: Tune = None,
     trials: Trials = TRIALS,
+    workers: Workers = 1,
+    cluster: Cluster = None,
     overwrite: Overwrite = False,
     backbone: Backbone = None,
 ) -> None:
@@ -82,6 +86,8 @@ def behaviour(
     settings: Settings = None,
     tune: Tune = None,
     trials: Trials = TRIALS,
+    workers: Workers = 1,
+    cluster: Cluster = None,
     overwrite: Overwrite = False,
     backbone: Backbone = None,
 ) -> None:

@@ -49,6 +49,9 @@ class Settings:
     line: list[float] | None = None
     pixels_per_cm: float | None = None
     relations: list[Relation] = field(default_factory=list)
+    scout: Model | None = None
+    """The quick detector that carries the fish between the frames which the detector itself sees."""
+    skim: bool = False
 
 
 @dataclass(frozen=True)
@@ -165,3 +168,5 @@ class Analysis:
     """One for each sample, NaN where none was measured. A record of format 1 has none."""
     events: list[Event] = field(default_factory=list)
     review: Review | None = None
+    skimmed: bool = False
+    """Its samples are key frames and the stretches around peaks, so only MaxN follows from them."""

@@ -12,9 +12,13 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+CORES_VARIABLE = "SHOALWATCH_CORES"
+
 
 def cores() -> int:
     """The processor cores that this process may use."""
+    if (allowed := os.environ.get(CORES_VARIABLE, "")).isdecimal() and int(allowed):
+        return int(allowed)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from shoalwatch.core.errors import reading
 from shoalwatch.core.frame import Size
+from shoalwatch.core.limits import within_limit
 from shoalwatch.core.masks import joined, traced
 from shoalwatch.formats.gathering import Draft, Gatherer
 from shoalwatch.formats.media import MediaIndex, displayed_size
@@ -16,7 +17,7 @@ from shoalwatch.formats.media import MediaIndex, displayed_size
 
 def read_coco(path: Path, into: Gatherer) -> None:
     with reading(path):
-        coco = json.loads(path.read_bytes())
+        coco = json.loads(within_limit(path).read_bytes())
         names = {str(category["id"]): category["name"] for category in coco["categories"]}
         for name in names.values():
             into.name(name)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.labels import LabelSet
+from shoalwatch.core.limits import within_limit
 from shoalwatch.formats.coco import read_coco
 from shoalwatch.formats.gathering import Gatherer
 from shoalwatch.formats.media import MediaIndex
@@ -74,7 +75,7 @@ def _is_mot(path: Path) -> bool:
 
 def _is_coco(path: Path) -> bool:
     return path.suffix.lower() == ".json" and all(
-        key in path.read_bytes() for key in (b'"images"', b'"categories"')
+        key in within_limit(path).read_bytes() for key in (b'"images"', b'"categories"')
     )
 
 

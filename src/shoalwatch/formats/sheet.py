@@ -9,6 +9,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from shoalwatch.core.errors import InputError, UsageError, reading
+from shoalwatch.core.limits import within_limit
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 8192
@@ -18,7 +19,7 @@ Row = tuple[int, list[str]]
 
 def read_text(path: Path) -> str:
     with reading(path):
-        return path.read_text("utf-8-sig")
+        return within_limit(path).read_text("utf-8-sig")
 
 
 def column_key(title: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from shoalwatch.core.errors import reading
+from shoalwatch.core.limits import within_limit
 from shoalwatch.formats.gathering import Gatherer
 from shoalwatch.formats.media import MediaIndex, displayed_size
 from shoalwatch.formats.sheet import decimal_point
@@ -11,7 +12,7 @@ from shoalwatch.formats.sheet import decimal_point
 
 def read_voc(path: Path, media: MediaIndex, into: Gatherer) -> None:
     with reading(path):
-        root = ElementTree.parse(path).getroot()
+        root = ElementTree.parse(within_limit(path)).getroot()
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
         if root.tag != "annotation":

@@ -30,16 +30,17 @@ class FlowMeter:
     def __init__(self) -> None:
         self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._estimator.setFinestScale(1)
-        self._last: tuple[float, np.ndarray] | None = None
+        self.last: tuple[float, np.ndarray] | None = None
+        """The time and the contrast of the frame with which the next is compared."""
         self.field = np.zeros((1, 1, 2), np.float32)
         """The latest velocity of each pixel, at a small size."""
 
     def add(self, time_s: float, image: np.ndarray, follows_on: bool = True) -> Flow:
-        last = self._last if follows_on else None
+        last = self.last if follows_on else None
         if last and time_s - last[0] < LEAST_STEP_S:
             return NO_FLOW
         now = _contrast(image)
-        self._last = time_s, now
+        self.last = time_s, now
         if not last or last[1].shape != now.shape:
             self.field = np.zeros((1, 1, 2), np.float32)
             return NO_FLOW

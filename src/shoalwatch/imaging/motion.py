@@ -1,7 +1,7 @@
 """The detector's input: a frame beside its background and its neighbours in time."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -39,8 +39,8 @@ class Views:
     def pictures(self) -> tuple[np.ndarray, ...]:
         return self.image, self.background, self.before, self.after
 
-    def resized(self, size: Size) -> "Views":
-        return Views(*(resized(picture, size) for picture in self.pictures), foreground=self.foreground)  # type: ignore[misc]
+    def resized(self, size: Size, resize: Callable[..., np.ndarray] = resized) -> "Views":
+        return Views(*(resize(picture, size) for picture in self.pictures), foreground=self.foreground)  # type: ignore[misc]
 
     def stacked(self, channels: int = CHANNELS) -> np.ndarray:
         """Height x width x 8, uint8: RGB, its difference from the background, two grey differences.

@@ -15,8 +15,8 @@ from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.imaging.motion import Scene
 from shoalwatch.live.messages import stamp
-from shoalwatch.pipeline.footage import Shot
 from shoalwatch.pipeline.publishing import Results, publish
+from shoalwatch.pipeline.shots import Shot
 from shoalwatch.pipeline.tally import Tally
 from shoalwatch.report.annotated import remove_pictures
 from shoalwatch.store.layout import DERIVED, RECORD

@@ -86,9 +86,9 @@ class Session:
         elif not self._period.gaps and not self._period.tally.samples:
             self._period = self._new_period(frame.time_s)
         period, tally = self._period, self._period.tally
-        found = self.equipment.detector.detect(scene.views, min(FLOOR, self.equipment.min_score))
+        found = self.equipment.detector.find(scene, min(FLOOR, self.equipment.min_score))
         judged = len(tally.judged)
-        period.add(scene, found.rescaled(frame.scaled_size, frame.size), frame.size == self._size)
+        period.add(scene, found, frame.size == self._size)
         self._last_s, self._size = frame.time_s, frame.size
         self.clips.add(frame.time_s, frame.image)
         verdicts = [

@@ -17,8 +17,8 @@ def by_second(times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def activity_table(analysis: Analysis) -> np.ndarray:
-    """A second with no picture is a row of NaN. Stills have no rows."""
-    if not analysis.analysed_s or not len(analysis.samples):
+    """A second with no picture is a row of NaN. Stills and skimmed footage have no rows."""
+    if analysis.skimmed or not analysis.analysed_s or not len(analysis.samples):
         return np.empty(0, ACTIVITY)
     seconds, rows = by_second(analysis.samples["time_s"])
     motion = analysis.flows["activity"] if len(analysis.flows) else np.full(len(rows), math.nan)

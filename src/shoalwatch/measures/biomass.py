@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.pictures import name_key
@@ -103,7 +103,10 @@ def mean_weight(relation: Relation, lengths_cm: np.ndarray) -> tuple[float, ...]
     if relation.samples:  # a fit to logarithms gives the median weight, which is below the mean
         leverage = (np.log(lengths_cm).mean() - relation.mean_log_length) ** 2 / relation.log_length_squares
         doubt += relation.scatter**2 * (1 / relation.samples + leverage)
-        reach, expected = stdtrit(relation.samples - 2, 0.975), expected * math.exp(relation.scatter**2 / 2)
+        reach, expected = (
+            scipy.special.stdtrit(relation.samples - 2, 0.975),
+            expected * math.exp(relation.scatter**2 / 2),
+        )
     return expected, *weights.mean() * np.exp(np.array([-reach, reach]) * math.sqrt(doubt))
 
 

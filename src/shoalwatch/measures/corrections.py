@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from shoalwatch.core.analysis import Analysis, Sightings
 from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, paired_iou, ragged
@@ -184,7 +184,7 @@ class Corrections:
         rows, drawn = self.rows_at(sample), np.reshape(boxes, (-1, 4)).astype(float)
         overlaps = iou(drawn, self["box"][rows])
         pairs = zip(
-            *linear_sum_assignment(
+            *scipy.optimize.linear_sum_assignment(
                 (overlaps + 0.2 * self.counted(rows)) * (overlaps >= SAME_BOX_IOU), maximize=True
             ),
             strict=True,

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 
 from shoalwatch.core.analysis import Event
 from shoalwatch.core.pictures import UNKNOWN
@@ -51,7 +51,9 @@ def startles(
         return (running[stop] - running[first]) / np.where(stop - first > 1, stop - first, math.nan)
 
     burst = mean_within(surges, BURST_S, 0)
-    usual = median_filter(np.nan_to_num(burst), USUAL_SAMPLES, mode="constant", origin=USUAL_SAMPLES // 2)
+    usual = scipy.ndimage.median_filter(
+        np.nan_to_num(burst), USUAL_SAMPLES, mode="constant", origin=USUAL_SAMPLES // 2
+    )
     rise = mean_within(fastest, BURST_S, 0) / (mean_within(fastest, BURST_S + CALM_S, BURST_S) + 1e-3)
     strength = burst / np.maximum(least_surge, OVER_USUAL * usual)
     rows = np.flatnonzero((strength >= 1) & (rise >= least_rise))
@@ -71,7 +73,7 @@ def spells(times_s: np.ndarray, activity: np.ndarray) -> list[Event]:
     seen = ~np.isnan(levels)
     if seen.sum() < LEAST_BASELINE_S:
         return []
-    levels[seen] = median_filter(levels[seen], SMOOTHING_S, mode="nearest")
+    levels[seen] = scipy.ndimage.median_filter(levels[seen], SMOOTHING_S, mode="nearest")
     ratios, events = levels / np.median(levels[seen]), []
     for kind, excess in (HIGH, ratios), (LOW, 1 / ratios):
         for run in _runs(excess > SPELL_RATIO**0.5):  # it ends only once it is half-way back

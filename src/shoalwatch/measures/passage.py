@@ -16,14 +16,15 @@ class PassageRow(NamedTuple):
     taxon: str
     direction: str
     fish: int | None
-    """None where nothing could be seen."""
+    """None where no fish could be followed."""
 
 
 def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
     """`line` is in pixels, or in shares of the frame if none of its numbers is over 1."""
     name, fish = analysis.deployment.name, analysis.sightings[analysis.sightings.counted]
-    frames, known = analysis.samples[fish.samples], len(analysis.samples) > 0 and analysis.analysed_s > 0
-    size = np.array(analysis.samples[["width", "height"]][0].tolist() if known else (1, 1))
+    frames, seen = analysis.samples[fish.samples], len(analysis.samples) > 0
+    known = seen and analysis.analysed_s > 0 and not analysis.skimmed
+    size = np.array(analysis.samples[["width", "height"]][0].tolist() if seen else (1, 1))
     ends = np.reshape(line, (2, 2)) / (1 if max(line) <= 1 else size)
     upright = bool(np.abs(np.diff(ends * size, axis=0)).argmax())
     ends = ends[np.argsort(ends[:, int(upright)])][

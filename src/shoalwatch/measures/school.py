@@ -3,8 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial import Delaunay, QhullError
-from scipy.spatial.distance import pdist, squareform
+import scipy
 
 from shoalwatch.core.analysis import Sightings
 from shoalwatch.core.detections import centres, sides
@@ -55,11 +54,11 @@ def means(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 def spacing_of(places: np.ndarray) -> tuple[float, float]:
     """The mean distance to the nearest neighbour, and the mean perimeter of the Delaunay triangles."""
-    apart = squareform(pdist(places))
+    apart = scipy.spatial.distance.squareform(scipy.spatial.distance.pdist(places))
     nearest = float(np.partition(apart, 1)[:, 1].mean())
     try:
-        corners = Delaunay(places).simplices if len(places) > 2 else None
-    except QhullError:  # all in one line
+        corners = scipy.spatial.Delaunay(places).simplices if len(places) > 2 else None
+    except scipy.spatial.QhullError:  # all in one line
         corners = None
     return nearest, math.nan if corners is None else float(
         apart[corners, np.roll(corners, 1, 1)].sum(1).mean()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class SummaryRow:
     first_arrival_s: float | None = None
     tracks: int | None = None
     analysed_s: float | None = None
-    status: Status = "unreadable"
+    status: Status | Literal["skimmed"] = "unreadable"
     window_start_s: float = 0.0
     max_n_file: str | None = None
     max_n_frame: int | None = None
@@ -60,7 +61,12 @@ def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[Summa
                 seen.confirmed,
             )
         )
-    return rows
+    return [*map(_as_skimmed, rows)] if analysis.skimmed else rows
+
+
+def _as_skimmed(row: SummaryRow) -> SummaryRow:
+    row = replace(row, mean_count=None, first_arrival_s=None, tracks=None)
+    return replace(row, status="skimmed") if row.status == "complete" else row
 
 
 def _milliseconds(time_s: float | None) -> float | None:

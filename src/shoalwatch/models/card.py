@@ -11,8 +11,8 @@ from shoalwatch.core.files import replacing, sha256
 
 FORMAT_VERSION = 2
 """Format 1 had only detectors, and no `settings` or `curves`. The defaults of those fields stand for it."""
-MODEL_FILES = "card.json", "network.onnx", "weights.safetensors", "known.npz", "study.sqlite"
-CARD, GRAPH, WEIGHTS, KNOWN, STUDY = MODEL_FILES
+MODEL_FILES = "card.json", "network.onnx", "gpu.onnx", "weights.safetensors", "known.npz", "study.sqlite"
+CARD, GRAPH, GPU_GRAPH, WEIGHTS, KNOWN, STUDY = MODEL_FILES
 SHIPPED = Path(__file__).parent / "shipped"
 
 
@@ -46,8 +46,9 @@ class Card:
 
     @property
     def checksum(self) -> str:
-        """Changes whenever the model's output could."""
-        facts = self.checksums, self.labels, self.threshold, self.pixels, self.multiple
+        """Changes whenever the model's output could. The GPU's graph is the same network in another form."""
+        files = {name: checksum for name, checksum in self.checksums.items() if name != GPU_GRAPH}
+        facts = files, self.labels, self.threshold, self.pixels, self.multiple
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def write(self, folder: Path) -> None:

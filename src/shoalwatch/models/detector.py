@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 from shoalwatch.core.detections import Detections
-from shoalwatch.core.frame import Frame, Size
+from shoalwatch.core.frame import Frame, Size, resized
 from shoalwatch.imaging.motion import Scene, Views, live_scenes, scenes
 from shoalwatch.models.card import checked_score
 from shoalwatch.models.runtime import Network
@@ -42,6 +43,17 @@ class Detector(ABC):
 
     def fit_still(self, size: Size) -> Size:
         return self.fit(size)
+
+    def find(self, scene: Scene, floor: float) -> Detections:
+        """The boxes that score at least `floor`, in displayed pixels."""
+        return self.detect(scene.views, floor).rescaled(scene.frame.scaled_size, scene.frame.size)
+
+    def find_rescaled(self, scene: Scene, floor: float) -> Detections:
+        """The same in a scene that was scaled for another detector."""
+        fitted = self.fit(scene.frame.size)
+        slight = fitted[0] > 0.8 * scene.frame.scaled_size[0]  # it needs no smoothing, which is slow
+        views = scene.views.resized(fitted, cv2.resize if slight else resized)
+        return self.detect(views, floor).rescaled(fitted, scene.frame.size)
 
     @abstractmethod
     def detect(self, views: Views, floor: float) -> Detections:

@@ -13,6 +13,7 @@ from shoalwatch.core.errors import ModelError
 from shoalwatch.core.files import sha256
 from shoalwatch.core.frame import Frame, Size, at_most
 from shoalwatch.imaging.motion import Scene, Views
+from shoalwatch.models.cuda import cuda_works
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD, Detector, candidates
 from shoalwatch.models.runtime import Network
 
@@ -21,7 +22,7 @@ LARGEST_FRAME = at_most(1920 * 1080)
 
 
 def foreign_detector(path: Path) -> Detector:
-    network = Network(path)
+    network = Network(path, on_gpu=cuda_works())
     outputs = {output.name for output in network.session.get_outputs()}
     try:
         if {"dets", "labels"} <= outputs:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 
 class Verdicts(NamedTuple):
@@ -47,7 +47,7 @@ class Known:
 
     def verdicts(self, logits: np.ndarray, likeness: np.ndarray, min_score: float) -> Verdicts:
         familiarity = (self.level(logits, likeness) - self.floor) / self.spread
-        return judged(softmax(logits / self.temperature, axis=1), familiarity, min_score)
+        return judged(scipy.special.softmax(logits / self.temperature, axis=1), familiarity, min_score)
 
     def save(self, path: Path) -> None:
         values = {each.name: getattr(self, each.name) for each in fields(self)}

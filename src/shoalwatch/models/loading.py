@@ -1,5 +1,6 @@
 """From what the user typed to a detector that is ready to run."""
 
+from functools import cache
 from pathlib import Path
 
 from shoalwatch.models.card import SHIPPED, Card, locate, read_card, shipped_names
@@ -12,6 +13,12 @@ def load_detector(model: str | Path = "general", backbone: str | Path | None = N
     """Load a shipped name, a model folder, or another tool's `.onnx` export."""
     path = locate(model)
     return NativeDetector(path, backbone) if path.is_dir() else foreign_detector(path)
+
+
+@cache
+def fast_detector() -> Detector:
+    """The shipped `fast`, where it helps another model."""
+    return load_detector("fast")
 
 
 def list_models() -> list[Card]:

@@ -12,7 +12,8 @@ from shoalwatch.core.frame import Frame, Size, resized, with_area
 from shoalwatch.core.masks import traced
 from shoalwatch.imaging.mixture import motion_boxes, with_foreground
 from shoalwatch.imaging.motion import CHANNELS, Scene, Views
-from shoalwatch.models.card import read_card
+from shoalwatch.models import cuda
+from shoalwatch.models.card import GPU_GRAPH, GRAPH, read_card
 from shoalwatch.models.detector import Detector, candidates
 from shoalwatch.models.runtime import network_of, published_for
 
@@ -55,8 +56,10 @@ class NativeDetector(Detector):
     def __init__(self, folder: Path, backbone: str | Path | None = None) -> None:
         self.card = card = read_card(folder, "detector")
         self.name, self.labels, self.threshold = card.name, card.labels, card.threshold
-        self.checksum, self.precision = card.checksum, card.precision
-        self.network = network_of(folder, published_for(card, backbone))
+        graph = GPU_GRAPH if GPU_GRAPH in card.checksums and cuda.cuda_works() else GRAPH
+        self.checksum, self.precision = card.checksum, "FP32" if graph == GPU_GRAPH else card.precision
+        on_gpu = self.precision == "FP32" and cuda.cuda_works()  # CUDA lacks these graphs' INT8 operators
+        self.network = network_of(folder, published_for(card, backbone), graph, on_gpu)
         self._mixture = card.settings.get("mixture", False)
         self._looks_twice = card.method == "general"
 

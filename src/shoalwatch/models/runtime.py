@@ -1,5 +1,6 @@
 """ONNX Runtime, set up so that several frames run side by side."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,13 @@ import onnxruntime
 
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.threads import cores
+from shoalwatch.models import cuda
 from shoalwatch.models.backbone import FILE, backbone_file
-from shoalwatch.models.card import GRAPH, WEIGHTS, Card
+from shoalwatch.models.card import GPU_GRAPH, GRAPH, WEIGHTS, Card
 
 MOST_LANES = 8
+GPU_LANES = 16
+"""Also the largest batch."""
 
 
 class Network:
@@ -19,12 +23,12 @@ class Network:
     A frame to each core beats all cores on one frame, as none waits for another.
     """
 
-    def __init__(self, graph: Path, external: dict[str, Path] | None = None) -> None:
+    def __init__(self, graph: Path, external: dict[str, Path] | None = None, on_gpu: bool = False) -> None:
         """`external` gives the file for each place from which the graph takes weights."""
-        self.lanes = min(cores(), MOST_LANES)
+        self.on_gpu, self.lanes = on_gpu, GPU_LANES if on_gpu else min(cores(), MOST_LANES)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cores() // self.lanes
+        options.intra_op_num_threads = max(cores() // self.lanes, 1)
         options.log_severity_level = 4
         if external:
             contents = [np.memmap(file, np.uint8, "r") for file in external.values()]
@@ -32,15 +36,18 @@ class Network:
                 list(external), contents, [*map(len, contents)]
             )
         try:
-            self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self.session = onnxruntime.InferenceSession(graph, options, cuda.PROVIDERS[0 if on_gpu else 1 :])
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError(f"{graph} is not an ONNX model that can be run here: {error}") from error
         self.input = self.session.get_inputs()[0]
         self._input_names = [each.name for each in self.session.get_inputs()]
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
-        self.device = f"CPU, {self.lanes * options.intra_op_num_threads} threads"
+        self.device = "GPU" if on_gpu else f"CPU, {self.lanes * options.intra_op_num_threads} threads"
+        self.run: Callable[..., list[np.ndarray]] = (
+            cuda.Batcher(self._run) if graph.name == GPU_GRAPH else self._run
+        )
 
-    def run(self, *batches: np.ndarray) -> list[np.ndarray]:
+    def _run(self, *batches: np.ndarray) -> list[np.ndarray]:
         return self.session.run(None, dict(zip(self._input_names, batches, strict=True)))
 
 
@@ -48,6 +55,8 @@ def published_for(card: Card, backbone: str | Path | None) -> Path | None:
     return backbone_file(backbone) if card.backbone else None
 
 
-def network_of(folder: Path, published: Path | None) -> Network:
+def network_of(folder: Path, published: Path | None, graph: str = GRAPH, on_gpu: bool = False) -> Network:
     """A model folder's graph, with the files from which it takes its weights."""
-    return Network(folder / GRAPH, {WEIGHTS: folder / WEIGHTS} | ({FILE: published} if published else {}))
+    return Network(
+        folder / graph, {WEIGHTS: folder / WEIGHTS} | ({FILE: published} if published else {}), on_gpu
+    )

@@ -1,24 +1,27 @@
 """The main job: camera files in, counts and a report out."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from shoalwatch.core.analysis import Analysis, Deployment
+from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.times import option_seconds
-from shoalwatch.models.card import shipped_names
 from shoalwatch.models.classifier import Classifier
-from shoalwatch.pipeline.counting import count_fish
+from shoalwatch.pipeline.counting import Checkpoint, Progress, Task, count_fish
 from shoalwatch.pipeline.equipment import Equipment, hertz_of
 from shoalwatch.pipeline.extras import with_extras
 from shoalwatch.pipeline.footage import Footage
 from shoalwatch.pipeline.naming import name_tracks
 from shoalwatch.pipeline.planning import plan
 from shoalwatch.pipeline.publishing import Results, as_published, publish
-from shoalwatch.pipeline.reuse import check_folder, work_left
+from shoalwatch.pipeline.reuse import as_in_folder, check_folder, work_left
 from shoalwatch.report.annotated import remove_pictures, render_deployment
 from shoalwatch.store.record import Record, open_record
 
@@ -39,6 +42,10 @@ def analyse(
     pixels_per_cm: float | None = None,
     length_weight: str | Path | None = None,
     render: bool = False,
+    thorough: bool = False,
+    skim: bool = False,
+    workers: int = 1,
+    cluster: str | None = None,
     overwrite: bool = False,
     backbone: str | Path | None = None,
     listener: Listener = SILENT,
@@ -49,7 +56,7 @@ def analyse(
 
     Args:
         inputs: Files and folders. They are only read.
-        output: The results folder. Deployments that are already finished there are reused.
+        output: The results folder. Finished deployments there are reused, and unfinished ones resumed.
         rate: Frames analysed a second, or "all".
         detector: A shipped name, a model folder, or another tool's `.onnx` file.
         species: A model that names each track: a shipped name or a model folder.
@@ -62,15 +69,19 @@ def analyse(
         pixels_per_cm: The scale where the fish are, for lengths from masks or clicks.
         length_weight: A sheet of each species' `a` and `b`, or of weighed fish.
         render: Also write annotated video.
+        thorough: Run `general` on every sampled frame, and not on a share with `fast` between.
+        skim: Decode only key frames and the stretches around peaks. It gives MaxN alone.
+        workers: Processes that share the deployments. For several, a script needs a `__main__` guard.
+        cluster: The address of a Dask scheduler whose workers see the footage at the same paths.
         overwrite: Replace results that were made with other settings or from other files.
         backbone: A folder made by `fetch`, for use offline.
         listener: Hears of progress.
 
     Raises:
-        ShoalwatchError: An option, the sheet, the model or the folder is at fault.
+        ShoalwatchError: An option, the sheet, a model, the folder or a drive is at fault.
     """
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
-    folder, hertz = Path(output), hertz_of(rate)
+    folder, hertz, crew = Path(output), hertz_of(rate), Crew(workers, cluster)
     duration_s = None if duration is None else option_seconds("--duration", duration)
     start_s = option_seconds("--start", start, may_be_zero=True)
     check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])
@@ -78,32 +89,24 @@ def analyse(
         paths, read_deployment_sheet(Path(deployments)) if deployments else [], start_s, duration_s
     )
 
-    equipment = Equipment(hertz, detector, min_score, backbone, species, behaviour)
-    settings = with_extras(equipment.settings(), line, pixels_per_cm, length_weight)
-    listener.say(f"{len(planned)} deployment(s). Detector: {settings.device}.")
+    equipment = Equipment(hertz, detector, min_score, backbone, species, behaviour, thorough, skim)
+    asked = with_extras(equipment.settings(), line, pixels_per_cm, length_weight)
+    listener.say(f"{len(planned)} deployment(s). Detector: {asked.device}.")
 
     with open_record(folder) as record:
         earlier = record.statuses()
-        earlier_settings = record.settings if earlier else settings
-        same_name = detector in shipped_names() and earlier_settings.detector == settings.detector == detector
-        same_name &= bool(set(earlier.values()) - {"unreadable"})
-        outdated = (
-            same_name and not overwrite and earlier_settings.detector_checksum != settings.detector_checksum
-        )
-        if outdated:
-            least = earlier_settings.min_score if min_score is None else min_score
-            settings = replace(
-                settings, detector_checksum=earlier_settings.detector_checksum, min_score=least
-            )
+        earlier_species = record.settings.species if earlier else None
+        settings = as_in_folder(record, asked, detector, min_score is not None, overwrite)
+        equipment.scout = equipment.scout if settings.scout else None
+        outdated = settings.detector_checksum != asked.detector_checksum
         left = work_left(record, planned, settings, overwrite, outdated, listener)
         unchanged = record.statuses().keys() - {each.name for each in left}
         remove_pictures(
-            folder, earlier.keys() - (unchanged if earlier_settings.species == settings.species else set())
+            folder, earlier.keys() - (unchanged if earlier_species == settings.species else set())
         )
-        reels = [Footage(deployment, hertz) for deployment in left]
-        with closing(count_fish(reels, equipment, listener)) as analyses:
-            for analysis in analyses:
-                record.save(analysis)
+        if left:
+            with crew.gathered(listener):
+                _count(record, left, equipment, crew, listener)
         if equipment.species:
             _name_fish(record, equipment.species, listener)
         results = publish(record, folder, listener)
@@ -111,6 +114,39 @@ def analyse(
             for deployment in planned:
                 render_deployment(as_published(record, deployment.name), folder, listener)
     return replace(results, incomplete=[each.name for each in planned if each.name in results.incomplete])
+
+
+def _count(
+    record: Record, deployments: list[Deployment], equipment: Equipment, crew: Crew, listener: Listener
+) -> None:
+    """Whoever does the counting, only this process writes."""
+    basis = equipment.basis
+    record.begin({each.name: _checksum(basis, each) for each in deployments})
+    tasks = [
+        Task(Footage(each, equipment.rate, equipment.skim), record.checkpoints(each.name))
+        for each in deployments
+    ]
+    if begun := sum(bool(task.checkpoints) for task in tasks):
+        listener.say(f"Resuming {begun} unfinished deployment(s) from their checkpoints.")
+    expected = {footage.deployment.name: footage.expected_frames for footage, _ in tasks}
+    reached, done, total = dict.fromkeys(expected, 0.0), 0.0, sum(expected.values())
+    with closing(crew.run(partial(count_fish, equipment), tasks)) as results:
+        for result in results:
+            if isinstance(result, Checkpoint):
+                record.add_checkpoint(*result)
+                continue
+            if isinstance(result, Analysis):
+                record.save(result)
+                result = Progress(result.deployment.name, expected[result.deployment.name])
+            done, reached[result.name] = done + result.frames - reached[result.name], result.frames
+            listener.advance("Counting", done, total)
+
+
+def _checksum(basis: str, deployment: Deployment) -> str:
+    files = [(part.name, part.fingerprint) for part in deployment.parts]
+    return hashlib.sha256(
+        ascii([basis, files, deployment.start_s, deployment.duration_s]).encode()
+    ).hexdigest()
 
 
 def _name_fish(record: Record, classifier: Classifier, listener: Listener) -> None:

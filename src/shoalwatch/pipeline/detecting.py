@@ -1,13 +1,11 @@
 """Decode in one thread while the detector runs on every core."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.threads import ahead, in_parallel
-from shoalwatch.imaging.motion import Scene
-from shoalwatch.models.detector import Detector
 
 FRAMES_AHEAD = 32
 
@@ -16,17 +14,11 @@ T = TypeVar("T")
 
 @contextmanager
 def detecting(
-    work: Iterable[tuple[T, Scene | None]], detector: Detector, floor: float
+    frames: Iterable[T], find: Callable[[T], Detections], lanes: int
 ) -> Iterator[Iterator[tuple[T, Detections]]]:
-    """For each tagged scene in turn, its tag and its boxes in displayed pixels. Leaving stops the threads."""
-
-    def detect(item: tuple[T, Scene | None]) -> Detections:
-        if (scene := item[1]) is None:
-            return Detections()
-        return detector.detect(scene.views, floor).rescaled(scene.frame.scaled_size, scene.frame.size)
-
+    """Each frame in turn, with its boxes. Leaving stops the threads."""
     with (
-        closing(ahead(work, FRAMES_AHEAD)) as decoded,
-        closing(in_parallel(detect, decoded, detector.network.lanes)) as detected,
+        closing(ahead(frames, FRAMES_AHEAD)) as decoded,
+        closing(in_parallel(find, decoded, lanes)) as detected,
     ):
-        yield ((tag, found) for (tag, _), found in detected)
+        yield detected

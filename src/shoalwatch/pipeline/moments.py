@@ -18,7 +18,8 @@ from shoalwatch.core.threads import cores, in_parallel
 from shoalwatch.formats.media import frame_times
 from shoalwatch.formats.times import clock
 from shoalwatch.imaging.motion import Scene, Views, scenes
-from shoalwatch.pipeline.observing import RATE, Moment, Observer, school_detector
+from shoalwatch.models.loading import fast_detector
+from shoalwatch.pipeline.observing import RATE, Moment, Observer
 from shoalwatch.video.reader import Sampler, Video
 from shoalwatch.video.stills import is_still, read_still
 
@@ -90,7 +91,7 @@ def _in_turn(pieces: list[Stretch]) -> list[Stretch]:
 
 def _moments(piece: Stretch, settings: dict) -> list[Moment]:
     observer = Observer(settings)
-    fit = school_detector().fit if observer.with_measures else at_most(576 * 320)
+    fit = fast_detector().fit if observer.with_measures else at_most(576 * 320)
     with naming(piece.path):
         if is_still(piece.path):
             if observer.with_measures or observer.with_flow:

@@ -6,7 +6,6 @@ that a model means the same whichever detector does the counting.
 
 import math
 from collections import deque
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,7 @@ from shoalwatch.imaging.flow import FlowMeter
 from shoalwatch.imaging.motion import LEAST_STEP_S, Scene
 from shoalwatch.measures.school import means, school_measures
 from shoalwatch.models.classifier import Classifier, look
-from shoalwatch.models.detector import Detector
-from shoalwatch.models.loading import load_detector
+from shoalwatch.models.loading import fast_detector
 from shoalwatch.tracking.sightings import FLOOR, Follower
 
 RATE, WINDOW_S = 5, 3.0
@@ -32,11 +30,6 @@ class Moment(NamedTuple):
     """The middle of the second that it stands for."""
     picture: np.ndarray
     measures: np.ndarray
-
-
-@cache
-def school_detector() -> Detector:
-    return load_detector("fast")
 
 
 class Observer:
@@ -63,12 +56,8 @@ class Observer:
             if self.with_flow or self.with_measures
             else None
         )
-        found, size = None, scene.frame.size
-        if self.with_measures:
-            detector = school_detector()
-            fitted = detector.fit(size)
-            found = detector.detect(scene.views.resized(fitted), FLOOR).rescaled(fitted, size)
-        self._recent.append((time_s, flow, found, size))
+        found = fast_detector().find_rescaled(scene, FLOOR) if self.with_measures else None
+        self._recent.append((time_s, flow, found, scene.frame.size))
         while time_s - self._recent[0][0] > WINDOW_S:
             self._recent.popleft()
         if time_s < self._due_s:
@@ -87,7 +76,7 @@ class Observer:
 
     def _measures(self) -> np.ndarray:
         """Speeds and sizes go in by their logarithms, so that a linear model can weigh their ratios."""
-        threshold = school_detector().threshold
+        threshold = fast_detector().threshold
         follower = Follower(threshold, threshold)
         for time_s, _, found, _ in self._recent:
             follower.add(time_s, found)

@@ -1,4 +1,4 @@
-"""Run a detector over labelled footage just as `analyse` would, tracking included."""
+"""Run a detector over labelled footage just as `analyse --thorough` would, tracking included."""
 
 import math
 import time
@@ -64,21 +64,24 @@ def predict(
     """Predictions for each file, with the names of their classes. It stops early at the deadline."""
     labels, classes = comparable(labels, detector)
 
-    def work() -> Iterator[tuple[tuple[int, float, LabelledFrame | None], Scene]]:
+    def work() -> Iterator[tuple[int, LabelledFrame | None, Scene]]:
         for number, labelled in enumerate(labels.by_file()):
             truths = {frame.index: frame for frame in labelled}
             fit = detector.fit_still if is_still(labelled[0].path) else detector.fit
             scenes = detector.scenes(frames_around(labelled, fit))
             for scene in near_labels(scenes, set(truths), support_s):
                 truth = truths.get(scene.frame.index)
-                yield (number, scene.frame.time_s, truth and truth.rescaled(scene.frame.size)), scene
+                yield number, truth and truth.rescaled(scene.frame.size), scene
 
     clips: list[Clip] = []
     done = 0
-    with detecting(work(), detector, AP_FLOOR) as detected:
+    with detecting(
+        work(), lambda item: detector.find(item[-1], AP_FLOOR), detector.network.lanes
+    ) as detected:
         for _, results in groupby(detected, lambda result: result[0][0]):
             clips.append([])
-            for (_, time_s, truth), found in results:
+            for (_, truth, scene), found in results:
+                time_s = scene.frame.time_s
                 clips[-1].append(Prediction(time_s, replace(found, classes=classes[found.classes]), truth))
                 done += truth is not None
                 listener.advance("Scoring", done, len(labels.frames))

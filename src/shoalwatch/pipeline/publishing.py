@@ -65,7 +65,10 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
             problems += findings.analysis.problems
     report.write(summary, problems)
     return Results(
-        folder, summary, problems, list({row.deployment: 0 for row in summary if row.status != "complete"})
+        folder,
+        summary,
+        problems,
+        list({row.deployment: 0 for row in summary if row.status in ("partial", "unreadable")}),
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from shoalwatch.core.analysis import Deployment, Settings
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
+from shoalwatch.models.card import shipped_names
 from shoalwatch.pipeline.extras import keeping_extras
 from shoalwatch.store.layout import DERIVED, RECORD
 from shoalwatch.store.record import Record
@@ -23,6 +24,30 @@ def check_folder(folder: Path, inputs: list[Path]) -> None:
             raise UsageError(f"The input {path} is where results would go. Choose another folder.")
     if not (folder / RECORD).exists() and (found := [path.name for path in ours if path.exists()]):
         raise UsageError(f"{folder} holds {found[0]} but no shoalwatch record. Choose another folder.")
+
+
+def as_in_folder(
+    record: Record, asked: Settings, detector: str | Path, own_score: bool, overwrite: bool
+) -> Settings:
+    """The settings to go on with: the folder's, where they differ in nothing that the user asked for.
+
+    So a folder keeps an earlier release of a shipped detector, and one that was counted thoroughly stays so.
+    """
+    if not set(record.statuses().values()) - {"unreadable"}:
+        return asked
+    earlier = record.settings
+    if (
+        detector in shipped_names()
+        and earlier.detector == asked.detector == detector
+        and not overwrite
+        and earlier.detector_checksum != asked.detector_checksum
+    ):
+        least = asked.min_score if own_score else earlier.min_score
+        asked = replace(
+            asked, detector_checksum=earlier.detector_checksum, min_score=least, scout=earlier.scout
+        )
+    thorough = replace(asked, scout=None)
+    return asked if _changes(earlier, thorough) else thorough
 
 
 def work_left(
@@ -109,6 +134,11 @@ def _changes(old: Settings, new: Settings) -> list[str]:
             f"--behaviour {old.behaviour.name}" if old.behaviour else "no --behaviour",
         ),
         (old.live, "`watch`"),
+        (old.skim != new.skim, "--skim" if old.skim else "no --skim"),
+        (
+            old.scout != new.scout and not (old.skim or new.skim),
+            "the help of `fast`" if old.scout else "`general` alone",
+        ),
         (old.rate != new.rate, f"--rate {f'{old.rate:g}' if old.rate else 'all'}"),
         (old.min_score != new.min_score, f"--min-score {old.min_score:g}"),
     )

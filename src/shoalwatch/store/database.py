@@ -1,5 +1,6 @@
 """Open a record's SQLite file, and bring it up to this release's format."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,24 +8,37 @@ from pathlib import Path
 
 from shoalwatch.core.errors import ShoalwatchError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"SHOL")
 SCHEMA = Path(__file__).with_name("schema")
+_AGAIN = "and run the same command again: the work so far is kept."
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "another program is using it. Let that run end, or stop that review.",
+    sqlite3.SQLITE_FULL: f"the disk is full. Make room, {_AGAIN}",
+    **dict.fromkeys(
+        [sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY],
+        f"it cannot be written. See that its drive is connected, writable and not full, {_AGAIN}",
+    ),
+}
 
 
 @contextmanager
 def connected(path: Path) -> Iterator[sqlite3.Connection]:
     """No other program can use the file meanwhile. Threads may share the connection."""
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with closing(
             sqlite3.connect(path, timeout=1, check_same_thread=False, cached_statements=0)
         ) as database:
             _prepare(database, path)
             yield database
     except sqlite3.Error as error:
-        busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-        cause = "another program is using it. Let that run end, or stop that review" if busy else error
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, error)
         raise ShoalwatchError(f"{path}: {cause}") from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise ShoalwatchError(f"{path.parent}: {_CAUSES[sqlite3.SQLITE_FULL]}") from error
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:

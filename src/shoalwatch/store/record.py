@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,6 @@ ROWS_AT_ONCE = 50_000
 @contextmanager
 def open_record(folder: Path) -> Iterator["Record"]:
     """Open a folder's record, or start one."""
-    folder.mkdir(parents=True, exist_ok=True)
     with connected(folder / RECORD) as database:
         yield Record(database)
 
@@ -64,7 +65,7 @@ class Record:
         with self._lock, self._database as database:
             yield database
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         (text,) = self._database.execute("SELECT settings FROM run").fetchone()
         values = json.loads(text)
@@ -87,19 +88,49 @@ class Record:
     def _write(self, settings: Settings) -> None:
         self._database.execute("DELETE FROM run")
         self._database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
+        vars(self).pop("settings", None)
 
     def statuses(self) -> dict[str, Status]:
         """Each deployment by name, in the order in which they were first analysed."""
         return dict(self._database.execute("SELECT name, status FROM deployments ORDER BY id"))
 
+    def begin(self, bases: dict[str, str]) -> None:
+        """Keep a place for each named deployment. Checkpoints that were made on another basis go."""
+        with self._writing() as database:
+            query = """SELECT coalesce(max(id), 0)
+                FROM (SELECT id FROM deployments UNION ALL SELECT id FROM unfinished)"""
+            free = count(database.execute(query).fetchone()[0] + 1)
+            for name, basis in bases.items():
+                key = self._id_kept_for(name) or next(free)
+                database.execute("DELETE FROM unfinished WHERE name = ? AND basis != ?", [name, basis])
+                database.execute("INSERT OR IGNORE INTO unfinished VALUES (?, ?, ?)", [key, name, basis])
+
+    def _id_kept_for(self, name: str) -> int | None:
+        query = (
+            "SELECT id FROM deployments WHERE name = :name UNION SELECT id FROM unfinished WHERE name = :name"
+        )
+        return (self._database.execute(query, {"name": name}).fetchone() or [None])[0]
+
+    def add_checkpoint(self, name: str, state: bytes) -> None:
+        with self._writing() as database:
+            database.execute(
+                "INSERT INTO checkpoints SELECT id, ? FROM unfinished WHERE name = ?", [state, name]
+            )
+
+    def checkpoints(self, name: str) -> list[bytes]:
+        query = """SELECT state FROM checkpoints JOIN unfinished ON id = deployment WHERE name = ?
+            ORDER BY checkpoints.rowid"""
+        return [state for (state,) in self._database.execute(query, [name])]
+
     def save(self, analysis: Analysis) -> None:
         """Store a deployment whole or not at all, in place of any of that name."""
         deployment, sightings = analysis.deployment, analysis.sightings
         with self._writing() as database:
-            old = database.execute("SELECT id FROM deployments WHERE name = ?", [deployment.name]).fetchone()
-            database.execute("DELETE FROM deployments WHERE name = ?", [deployment.name])
+            old = self._id_kept_for(deployment.name)
+            for table in "deployments", "unfinished":
+                database.execute(f"DELETE FROM {table} WHERE name = ?", [deployment.name])
             window = deployment.start_s, deployment.duration_s, analysis.analysed_s
-            row = *(old or [None]), deployment.name, analysis.status, *window, "{}"
+            row = old, deployment.name, analysis.status, *window, "{}"
             key = database.execute("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
             self._describe(deployment)
             self._insert(
@@ -200,6 +231,7 @@ class Record:
                 Event(*row)
                 for row in self._select("start_s, end_s, behaviour, score, jpeg", "events", key, "rowid")
             ],
+            skimmed=self.settings.skim and analysed_s > 0,
         )
 
     def portraits(self, name: str) -> dict[int, bytes]:

@@ -88,9 +88,10 @@ def _flicker(
     """Boxes whose track is over in a blink, in footage that was sampled densely enough to tell."""
     if not len(scores):
         return np.empty(0, bool)
-    steps = np.diff(times)[np.diff(runs) == 0]
-    sightings = np.bincount(tracks)[tracks]
-    brief = sightings * (np.median(steps) if len(steps) else np.inf) < FLICKER_S
+    steps = np.where(np.diff(runs) == 0, np.diff(times), np.inf)
+    dense, sightings = steps <= SUPPORT_S, np.bincount(tracks)[tracks]
+    brief = sightings * (np.median(steps[dense]) if dense.any() else np.inf) < FLICKER_S
+    brief &= (np.append(dense, False) | np.append(False, dense))[samples]  # a skim is dense only in parts
     ever_sure = np.bincount(tracks, scores >= SURE)[tracks] > 0
     return brief & ~ever_sure & (2 * sightings < np.bincount(runs)[runs[samples]])
 

@@ -1,7 +1,7 @@
 """Link boxes from frame to frame, at sampling rates so low that a fish may not overlap itself."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # its parts load on first use, by when decoding is under way
 
 from shoalwatch.core.detections import around, centres, iou, sides
 
@@ -72,7 +72,7 @@ class Tracker:
         for allowed in strong, ~strong & (scores >= self.weak) & (overlaps >= WEAK_IOU):
             gains = np.where(allowed, (MOST_COST - costs).clip(0), 0)
             gains[partners[partners >= 0]] = 0
-            rows, columns = linear_sum_assignment(gains, maximize=True)
+            rows, columns = scipy.optimize.linear_sum_assignment(gains, maximize=True)
             real = gains[rows, columns] > 0
             partners[columns[real]] = rows[real]
         return partners

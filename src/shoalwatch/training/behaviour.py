@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.models.card import Card
@@ -25,6 +26,8 @@ def train_behaviour(
     settings: Mapping[str, object] | None = None,
     tune: str | None = None,
     trials: int = TRIALS,
+    workers: int = 1,
+    cluster: str | None = None,
     overwrite: bool = False,
     backbone: str | Path | None = None,
     listener: Listener = SILENT,
@@ -40,6 +43,8 @@ def train_behaviour(
         settings: Values for the method's own settings, such as `{"flow": True}`.
         tune: "engo", "miwo", "tpe" or "random": spend a part of the budget on a search for settings.
         trials: The most settings that the search tries.
+        workers: Processes that run those trials side by side.
+        cluster: The address of a Dask scheduler for them, whose workers see `output` at the same path.
         overwrite: Replace a model, or another run's checkpoint, in `output`.
         backbone: A folder made by `fetch`, for use offline.
         listener: Hears of progress.
@@ -47,7 +52,19 @@ def train_behaviour(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job("behaviour", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
+    job = Job(
+        "behaviour",
+        output,
+        method,
+        budget,
+        settings,
+        tune,
+        trials,
+        overwrite,
+        backbone,
+        listener,
+        Crew(workers, cluster),
+    )
     train, held_out = marked_stretches(data)
     if val is not None:
         held_out = for_testing(marked_stretches(val))

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from shoalwatch.core.files import sha256
 from shoalwatch.models.backbone import FILE as BACKBONE_FILE
-from shoalwatch.models.card import GRAPH, KNOWN, WEIGHTS
+from shoalwatch.models.card import GPU_GRAPH, GRAPH, KNOWN, WEIGHTS
 from shoalwatch.training.methods.dinov2 import LowRankUpdate, Published
 from shoalwatch.training.methods.method import Network
 
@@ -58,13 +58,16 @@ def _quietly() -> Iterator[None]:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    return {name: sha256(folder / name) for name in (GRAPH, WEIGHTS, KNOWN) if (folder / name).exists()}
+    return {
+        name: sha256(folder / name) for name in (GRAPH, GPU_GRAPH, WEIGHTS, KNOWN) if (folder / name).exists()
+    }
 
 
-def export_graph(network: Network, folder: Path, backbone: Path | None, int8_backbone: bool = True) -> None:
+def export_graph(network: Network, folder: Path, backbone: Path | None, for_gpu: bool = False) -> None:
     """Write a graph whose weights are external data in the safetensors files.
 
     Only the weights' places matter, so the graph can be made before training.
+    One `for_gpu` takes a batch, and rounds no weights to INT8.
     """
     save_weights(network, folder)
     places = _places(folder / WEIGHTS, WEIGHTS) | (_places(backbone, BACKBONE_FILE) if backbone else {})
@@ -72,7 +75,7 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, int8_bac
     public_names = list(tensors)
     for prefix, module in network.named_modules():
         if isinstance(module, LowRankUpdate):
-            module.int8 = int8_backbone
+            module.int8 = not for_gpu
         elif isinstance(module, Published):
             tensors |= dict(module.named_buffers(prefix))
             public_names += [name.replace("/", ".") for name, _ in module.named_buffers()]
@@ -80,9 +83,11 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, int8_bac
     inputs = list(signature.inputs.values())
     shapes: list[dict | None] = [None] * len(inputs)
     if step := signature.multiple:
-        shapes[0] = {
+        shapes[0] = sides = {
             axis: step * torch.export.Dim(name, min=2) for axis, name in ((1, "rows"), (2, "columns"))
         }
+        if for_gpu:  # an example of one frame would fix that size
+            inputs[0], shapes[0] = torch.cat([inputs[0]] * 2), {0: torch.export.Dim("frames"), **sides}
     with _quietly():
         program = torch.onnx.export(
             _WeightsAsInputs(network, list(tensors)).eval(),
@@ -107,7 +112,7 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, int8_bac
     del graph.input[len(inputs) :], graph.value_info[:]
     for item in graph, *graph.node, *graph.input, *graph.output, *graph.initializer:
         del item.metadata_props[:]  # stack traces, with the paths of the computer that trained it
-    (folder / GRAPH).write_bytes(model.SerializeToString())
+    (folder / (GPU_GRAPH if for_gpu else GRAPH)).write_bytes(model.SerializeToString())
 
 
 def _places(file: Path, location: str) -> dict[str, dict[str, str]]:

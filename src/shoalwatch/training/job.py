@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import ShoalwatchError, UsageError
-from shoalwatch.core.listener import Listener
+from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.formats.times import option_seconds
 
 TUNERS = "engo", "miwo", "tpe", "random"
@@ -26,6 +27,7 @@ class Job:
     overwrite: bool
     backbone: str | Path | None
     listener: Listener
+    crew: Crew = field(default_factory=Crew)
     deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -33,6 +35,8 @@ class Job:
         self.deadline = time.monotonic() + self.budget_s
         if self.tune not in (None, *TUNERS):
             raise UsageError(f"--tune is {self.tune}. Choose from {', '.join(TUNERS)}.")
+        if not (self.tune or self.crew.alone):
+            raise UsageError("--workers and --cluster share out the trials of --tune, so they need it.")
         if self.trials < 2:
             raise UsageError("--trials must be 2 or more.")
         if Path(self.output).is_file():
@@ -41,6 +45,10 @@ class Job:
             raise ShoalwatchError(
                 'Training needs more packages. In the shoalwatch folder, run: pip install ".[train]"'
             )
+
+    def __getstate__(self) -> dict[str, object]:
+        """A trial on a worker has no terminal, and no workers of its own."""
+        return vars(self) | {"listener": SILENT, "crew": Crew()}
 
     @property
     def left_s(self) -> float:

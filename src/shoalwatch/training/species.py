@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.pictures import UNKNOWN, PictureSet
@@ -30,6 +31,8 @@ def train_species(
     settings: Mapping[str, object] | None = None,
     tune: str | None = None,
     trials: int = TRIALS,
+    workers: int = 1,
+    cluster: str | None = None,
     overwrite: bool = False,
     backbone: str | Path | None = None,
     listener: Listener = SILENT,
@@ -48,6 +51,8 @@ def train_species(
         settings: Values for the method's own settings, such as `{"balance": "smote"}`.
         tune: "engo", "miwo", "tpe" or "random": spend a part of the budget on a search for settings.
         trials: The most settings that the search tries.
+        workers: Processes that run those trials side by side.
+        cluster: The address of a Dask scheduler for them, whose workers see `output` at the same path.
         overwrite: Replace a model, or another run's checkpoint, in `output`.
         backbone: A folder made by `fetch`, for use offline.
         listener: Hears of progress.
@@ -55,7 +60,19 @@ def train_species(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job("species", output, method, budget, settings, tune, trials, overwrite, backbone, listener)
+    job = Job(
+        "species",
+        output,
+        method,
+        budget,
+        settings,
+        tune,
+        trials,
+        overwrite,
+        backbone,
+        listener,
+        Crew(workers, cluster),
+    )
     train, held_out = named_fish(data, group, listener)
     held_out = held_out if val is None else for_testing(named_fish(val, group, listener))
     train = [each for each in train if each.name != UNKNOWN]

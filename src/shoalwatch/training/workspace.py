@@ -18,7 +18,7 @@ class Workspace:
         model, overwrite, digest = Path(job.output), job.overwrite, hashlib.sha256()
         for fact in *job.identity, *labels:
             digest.update(fact if isinstance(fact, bytes) else ascii(fact).encode())
-        self.model, self.root, tag = model, model / ".training", digest.hexdigest()[:16]
+        self.model, self.root, tag = model, model.absolute() / ".training", digest.hexdigest()[:16]
         self.pictures, self.staged = self.root / "pictures", self.root / "model"
         self.checkpoint, self.study = self.root / f"checkpoint-{tag}.pt", self.root / f"study-{tag}.sqlite"
         if not overwrite and any((model / name).exists() for name in MODEL_FILES):

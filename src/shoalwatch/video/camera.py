@@ -133,7 +133,7 @@ class Camera:
             self.trouble = "the camera sends no video"
             return
         stream, sampler, reformatter = container.streams.video[0], Sampler(self._rate), VideoReformatter()
-        stream.thread_type = "SLICE"  # threads that take whole frames hold them back
+        stream.cctx.thread_type = "SLICE"  # threads that take whole frames hold them back
         aspect = float(stream.sample_aspect_ratio or 1)
         for time_s, picture in self._timed(container):
             self._count += 1

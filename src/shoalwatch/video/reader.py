@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -53,8 +53,9 @@ class Sampler:
 class Video:
     """An open file, to be read once. Afterwards `gaps` and `damage` tell what was lost."""
 
-    def __init__(self, path: Path) -> None:
-        self.stream = Stream(path)
+    def __init__(self, path: Path, skim: bool = False, on_gpu: bool = False) -> None:
+        """To `skim` is to decode key frames alone, where the file allows it."""
+        self.stream, self._skim = Stream(path, on_gpu), skim
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
         self.read_to_s = 0.0
@@ -76,7 +77,7 @@ class Video:
         A late start is reached sooner if the frames need not be `numbered` rightly.
         """
         stumbled = False
-        for index, time_s, picture in self.stream.pictures(start_s, numbered):
+        for index, time_s, picture in self.stream.pictures(start_s, numbered, self._skim):
             if picture is None or picture.is_corrupt:
                 stumbled = True
                 continue
@@ -93,6 +94,15 @@ class Video:
             if time_s >= start_s - 1e-6 and wanted(index, time_s):
                 yield upright(picture, index, time_s, fit, self.stream.pixel_aspect, self._reformatter)
         self._check_ending(stumbled, start_s, end_s)
+
+    def frames_from(
+        self, index: int, time_s: float, fit: Fit, wanted: Wanted, end_s: float
+    ) -> Iterator[Frame]:
+        """The same from a frame that was read before, which must be wanted. Numbers go on from its own."""
+        shift = None
+        for frame in self.frames(fit, wanted, time_s, end_s, numbered=False):
+            shift = index - frame.index if shift is None else shift
+            yield replace(frame, index=frame.index + shift)
 
     def _lose(self, start_s: float, end_s: float, cause: str) -> None:
         if end_s > start_s + 1e-3:
@@ -124,7 +134,7 @@ def upright(
     rows = picture.height if picture.interlaced_frame else height
     smoothing = "AREA" if width < picture.width else "BILINEAR"
     image: np.ndarray = reformatter.reformat(
-        picture, width, rows, "rgb24", interpolation=smoothing
+        picture, width, rows, "rgb24", interpolation=smoothing, threads=1
     ).to_ndarray()
     if picture.interlaced_frame:  # one field alone, or a moving fish would show twice
         image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_AREA)

@@ -10,8 +10,11 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Fit, Frame, Size, resized
+from shoalwatch.core.limits import STILL_MEGAPIXELS, check_still
 
 IMAGE_ENDINGS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is under what a phone takes
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, STILL_MEGAPIXELS * 10**6)
 
 
 def is_still(path: Path) -> bool:
@@ -22,10 +25,13 @@ def is_still(path: Path) -> bool:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as picture:
+            check_still(*picture.size)
             yield picture
     except UnidentifiedImageError as error:
         raise InputError("it is not an image that can be read") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
+        raise InputError(f"it is over the limit of {STILL_MEGAPIXELS} megapixels") from error
+    except (OSError, SyntaxError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from error
 
 

@@ -1,31 +1,42 @@
 """A file's video stream as PyAV gives it: packets, decoded pictures, and their times."""
 
+import heapq
 import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel
 
 from shoalwatch.core.errors import InputError
+from shoalwatch.core.limits import check_frame
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
+SKIMMED_S = 2.01
+"""Between key frames that are farther apart, too much could happen: all is decoded."""
 
 
 class Stream:
     """The largest video stream of an open file, to be read once."""
 
-    def __init__(self, path: Path) -> None:
-        self._container = _open(path)
+    def __init__(self, path: Path, on_gpu: bool = False) -> None:
+        self._container = _open(path, on_gpu)
         cover = av.stream.Disposition.attached_pic
         streams = [s for s in self._container.streams.video if s.cctx and not s.disposition & cover]
         if not streams:
             self.close()
             raise InputError("it holds no video track that can be decoded")
         self._stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+        try:
+            check_frame(self._stream.cctx.width, self._stream.cctx.height)
+        except InputError:
+            self.close()
+            raise
         self._stream.cctx.thread_type = "AUTO"
         self._format = self._container.format.name
         self.indexed = self._format.startswith(INDEXED_FORMATS)
@@ -60,7 +71,9 @@ class Stream:
         stamps = np.sort([packet.dts or 0 if packet.pts is None else packet.pts for packet in packets])
         return (stamps - stamps[:1]) * self._tick_s
 
-    def pictures(self, start_s: float, numbered: bool) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
+    def pictures(
+        self, start_s: float, numbered: bool, skim: bool = False
+    ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
         """Each picture's index and time, from `start_s` or earlier. None is data that would not decode.
 
         The start is reached sooner if the pictures need not be `numbered` rightly.
@@ -68,13 +81,20 @@ class Stream:
         index, time_s = -1, -1 / self.fps
         origin = None if self._by_order else self._stream.start_time
         skipped: list[int] = []
-        for picture in self._decoded(self._from_key_frame(start_s, numbered, skipped)):
+        dropped: list[int] = []
+        packets = self._from_key_frame(start_s, numbered, skipped)
+        if skim and self.indexed:
+            packets = self._key_frames(packets, start_s, dropped)
+        for picture in self._decoded(packets):
             if picture is None:
                 yield index, time_s, None
                 continue
             stamp = picture.dts if self._by_order else picture.pts
             if index < 0:
                 index += sum(earlier < (stamp or 0) for earlier in skipped)
+            while dropped and dropped[0] < (stamp or 0):
+                heapq.heappop(dropped)
+                index += 1
             index, expected_s, stamped_s = index + 1, time_s + 1 / self.fps, -math.inf
             if stamp is not None:
                 origin = stamp if origin is None else origin
@@ -102,7 +122,7 @@ class Stream:
         packets, indexed = self._packets(), self.indexed
         countable = indexed or (self._format == "avi" and not self._by_order)  # .MTS may hold single fields
         if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
-            start = self._first_stamp + start_s / self._tick_s
+            start = self._stamp_at(start_s)
             if indexed and not numbered:
                 with suppress(av.FFmpegError):
                     self._container.seek(int(max(start - 1 / self._tick_s, 0)), stream=self._stream)
@@ -118,6 +138,32 @@ class Stream:
             yield from held
         yield from packets
 
+    def _key_frames(
+        self, packets: Iterator[av.Packet | None], start_s: float, dropped: list[int]
+    ) -> Iterator[av.Packet | None]:
+        """Leave out what lies between close key frames. The heap `dropped` gets its stamps."""
+        key, start = -math.inf, self._stamp_at(start_s)
+        held: list[av.Packet] = []
+        for packet in packets:
+            if packet is None or packet.pts is None:
+                yield packet
+            elif packet.is_keyframe:
+                for each in held:
+                    heapq.heappush(dropped, each.pts or 0)
+                key, held = packet.pts, []
+                yield packet
+            elif key >= start and packet.pts < key:  # it leans on frames from before the key frame
+                heapq.heappush(dropped, packet.pts)
+            elif key >= start and (packet.pts - key) * self._tick_s < SKIMMED_S:
+                held.append(packet)
+            else:
+                yield from [*held, packet]
+                key, held = -math.inf, []
+        yield from held
+
+    def _stamp_at(self, time_s: float) -> int:
+        return self._first_stamp + round(time_s / self._tick_s)
+
     def _packets(self) -> Iterator[av.Packet | None]:
         try:
             for packet in self._container.demux(self._stream):
@@ -130,12 +176,24 @@ class Stream:
             yield None
 
 
-def _open(path: Path) -> av.container.InputContainer:
+@cache
+def _gpu_decoder() -> HWAccel | None:
+    """FFmpeg itself goes back to the CPU for a codec or a size that the GPU cannot decode."""
+    try:
+        (decoder := HWAccel("cuda")).create(av.Codec("h264", "r"))
+    except (av.FFmpegError, NotImplementedError):  # no driver, no card, or a build without it
+        return None
+    return decoder
+
+
+def _open(path: Path, on_gpu: bool) -> av.container.InputContainer:
     try:
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
         # Only files may be opened: a playlist under a video's name must not reach the network.
-        return av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+        return av.open(
+            f"file:{path}", options={"protocol_whitelist": "file"}, hwaccel=_gpu_decoder() if on_gpu else None
+        )
     except (av.InvalidDataError, av.EOFError) as error:
         raise InputError("it is not a video, or its index is missing (a recording cut short)") from error
     except (OSError, av.FFmpegError) as error:

@@ -10,7 +10,7 @@ from shoalwatch.core.errors import UsageError
 from shoalwatch.core.labels import LabelSet
 from shoalwatch.metrics.scoring import score
 from shoalwatch.models.backbone import backbone_file
-from shoalwatch.models.card import GRAPH, SHIPPED, Card, read_card
+from shoalwatch.models.card import GPU_GRAPH, GRAPH, SHIPPED, Card, read_card
 from shoalwatch.models.native import NativeDetector
 from shoalwatch.pipeline.prediction import best_threshold, judge, predict
 from shoalwatch.training.detection.examples import Example, discard_examples, store_examples
@@ -21,6 +21,7 @@ from shoalwatch.training.export import checksums, export_graph, quantise, save_w
 from shoalwatch.training.job import Job
 from shoalwatch.training.methods import DETECTORS, method_named, settings_for
 from shoalwatch.training.methods.capsule_mask_rcnn import CapsuleMaskRcnn
+from shoalwatch.training.methods.dense import DenseDetector
 from shoalwatch.training.methods.detector import DetectorNetwork
 from shoalwatch.training.options import Settings
 from shoalwatch.training.trainer import Trainer, device_name
@@ -63,7 +64,7 @@ class Run:
         try:
             network = self._network(self.settings)
             examples = self._examples()
-            self._write_graph(network)
+            self._write_graphs(network)
             kept_s = SAVING_S + min(
                 SCORING_SHARE * job.left_s, self.frame_s * len(held_out.frames) + 3
             ) * bool(held_out.frames)
@@ -99,15 +100,15 @@ class Run:
             )
         return examples
 
-    def _write_graph(self, network: DetectorNetwork) -> None:
-        if self.parent and self.parent.backbone and len(self.labels.names) == len(self.parent.labels):
-            shutil.copyfile(
-                SHIPPED / self.job.method / GRAPH, self.space.staged / GRAPH
-            )  # it holds no weights
-        else:
-            export_graph(
-                network, self.space.staged, backbone_file(self.job.backbone) if self.method.backbone else None
-            )
+    def _write_graphs(self, network: DetectorNetwork) -> None:
+        """A shipped graph that holds no weights serves any network of its shape."""
+        job, dense = self.job, isinstance(network, DenseDetector)
+        for name in GRAPH, *[GPU_GRAPH] * dense:
+            if dense and len(self.labels.names) == 1 and (name == GPU_GRAPH or not self.method.quantised):
+                shutil.copyfile(SHIPPED / job.method / name, self.space.staged / name)
+            else:
+                published = backbone_file(job.backbone) if self.method.backbone else None
+                export_graph(network, self.space.staged, published, name == GPU_GRAPH)
 
     def _apart(self, examples: list[Example], share: float) -> tuple[list[Example], list[Example]]:
         """The examples less some whole sites or videos, and those."""

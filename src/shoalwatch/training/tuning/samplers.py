@@ -8,13 +8,13 @@ import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.samplers import BaseSampler, RandomSampler, TPESampler
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from shoalwatch.training.tuning.searches import Search, engo, miwo
 
 Space = dict[str, BaseDistribution]
 SEARCHES: dict[str, Callable[[np.random.Generator, int, int], Search]] = {"engo": engo, "miwo": miwo}
-_PLACE = "place in the search"
+_PLACE = "of the search"
 
 
 def sampler_named(name: str, space: Space, trials: int, seed: int, done: int = 0) -> BaseSampler:
@@ -26,26 +26,38 @@ def sampler_named(name: str, space: Space, trials: int, seed: int, done: int = 0
     return RandomSampler(seed + 1000 * done)
 
 
+def can_go_on(study: Study) -> bool:
+    """Whether another trial can be drawn before those that are running have ended."""
+    return not isinstance(study.sampler, SearchSampler) or len(study.sampler.untried(study)) > 0
+
+
 class SearchSampler(BaseSampler):
-    """Keeps no state: it replays a seeded search on the study's costs, and so resumes exactly."""
+    """It replays a seeded search on the study's costs, and so resumes exactly."""
 
     def __init__(self, start: Callable[[], Search], space: Space) -> None:
         self._start, self._space = start, space
+        self._drawn: set[int] = set()
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> Space:
         return self._space
 
-    def sample_relative(self, study: Study, trial: FrozenTrial, search_space: Space) -> dict[str, Any]:
-        ended = study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.FAIL))
+    def untried(self, study: Study) -> np.ndarray:
+        """The points of this generation that are neither ended nor running."""
+        placed = [each for each in study.get_trials(deepcopy=False) if _PLACE in each.system_attrs]
         costs = [
-            math.inf if each.value is None else each.value for each in ended if _PLACE in each.system_attrs
+            math.inf if each.value is None else each.value for each in placed if each.state.is_finished()
         ]
-        study._storage.set_trial_system_attr(trial._trial_id, _PLACE, len(costs))
+        running = sum(each.number in self._drawn and not each.state.is_finished() for each in placed)
         search = self._start()
         points = next(search)
         while len(costs) >= len(points):
             points, costs = search.send(np.array(costs[: len(points)])), costs[len(points) :]
-        pairs = zip(search_space.items(), points[len(costs)].tolist(), strict=True)
+        return points[len(costs) + running :]
+
+    def sample_relative(self, study: Study, trial: FrozenTrial, search_space: Space) -> dict[str, Any]:
+        pairs = zip(search_space.items(), self.untried(study)[0].tolist(), strict=True)
+        study._storage.set_trial_system_attr(trial._trial_id, _PLACE, True)
+        self._drawn.add(trial.number)
         return {name: decoded(distribution, place) for (name, distribution), place in pairs}
 
     def sample_independent(

@@ -4,16 +4,18 @@ import copy
 import math
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from shoalwatch.core.errors import ShoalwatchError, UsageError
+from shoalwatch.core.errors import UsageError
 from shoalwatch.training.job import Job
 from shoalwatch.training.options import Option, Settings
-from shoalwatch.training.tuning.samplers import Space, sampler_named
+from shoalwatch.training.trainer import AstrayError
+from shoalwatch.training.tuning.samplers import Space, can_go_on, sampler_named
 from shoalwatch.training.workspace import Workspace
 
 TUNING_SHARE = 0.6
@@ -57,20 +59,25 @@ def tune(
         job.listener.say(f"Resuming the search after {len(done)} of {job.trials} trials.")
     study.sampler = sampler_named(str(job.tune), space, job.trials - 1, seed, len(done))
     costs = {_key(each.params): each.value for each in done}
-    for number in range(len(done), len(done) if done and folder.checkpoint.exists() else job.trials):
-        if (left_s := deadline - time.monotonic()) <= 0 and number:
-            job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
-            break
-        if not number:
-            study.enqueue_trial({name: start[name] for name in space})
-        asked = study.ask(_widened(space, start) if not number else space)
-        if (key := _key(asked.params)) not in costs:
-            try:
-                costs[key] = trial(start | asked.params, left_s / (job.trials - number))
-            except ShoalwatchError:  # it went astray
-                costs[key] = math.inf
-        study.tell(asked, costs[key])
-        job.listener.advance("Tuning", number + 1, job.trials)
+    number, planned = len(done), len(done) if done and folder.checkpoint.exists() else job.trials
+    work = partial(_costs, trial, start)
+    with job.crew.gathered(job.listener):
+        while number < planned:
+            if (left_s := deadline - time.monotonic()) <= 0 and number:
+                job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
+                break
+            size, wave = min(job.crew.size, planned - number), []
+            if not number:
+                study.enqueue_trial({name: start[name] for name in space})
+                wave.append(study.ask(_widened(space, start)))
+            while len(wave) < size and can_go_on(study):
+                wave.append(study.ask(space))
+            seconds = left_s / math.ceil((planned - number) / len(wave))
+            untried = {_key(asked.params) for asked in wave} - costs.keys()
+            costs |= dict(job.crew.run(work, [(key, seconds) for key in untried]))
+            for asked in wave:
+                study.tell(asked, costs[_key(asked.params)])
+            job.listener.advance("Tuning", number := number + len(wave), job.trials)
     best, first = study.best_trial, study.get_trials(states=[TrialState.COMPLETE])[0]
     storage.engine.dispose()
     chosen = ", ".join(
@@ -81,6 +88,14 @@ def tune(
         f"{job.tune} chose {chosen}: an error of {best.value:.3f}, against {first.value:.3f} untuned."
     )
     return start | best.params
+
+
+def _costs(trial: Trial, start: Settings, tasks: list[tuple[tuple, float]]) -> Iterator[tuple[tuple, float]]:
+    for key, seconds in tasks:
+        try:
+            yield key, trial(start | dict(key), seconds)
+        except AstrayError:
+            yield key, math.inf
 
 
 def _widened(space: Space, start: Settings) -> Space:
