@@ -3,8 +3,10 @@
 import csv
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +16,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from shoalwatch.core.detections import Detections
+from shoalwatch.core.listener import Listener
 from shoalwatch.models.detector import Detector
 from shoalwatch.reviewing.desk import Desk
 from shoalwatch.reviewing.edits import Edit
@@ -107,3 +110,26 @@ def act(where, **edit):
         with open_record(where) as record:
             return act(Desk(record), **edit)
     return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.bench(0)))
+
+
+def tables(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.csv")}
+
+
+def checkpoints(folder):
+    with closing(sqlite3.connect(folder / "shoalwatch.sqlite")) as database:
+        return database.execute("SELECT count(*) FROM checkpoints").fetchone()[0]
+
+
+class Hook(Listener):
+    """Calls `action` once, when the counting has passed a share of the way."""
+
+    def __init__(self, share, action=None):
+        self.share, self.action = share, action
+
+    def advance(self, task, done, total):
+        if task == "Counting" and done > self.share * total:
+            self.share = 2
+            if not self.action:
+                raise KeyboardInterrupt
+            self.action()

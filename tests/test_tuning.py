@@ -77,8 +77,8 @@ def test_a_sampler_serves_a_plain_optuna_study(name):
     assert [trial.value for trial in study.trials] == pytest.approx(alone[:40])
 
 
-def tuned(folder, name, trial, seconds=60):
-    job = Job("species", folder, "any", 60, None, name, 20, False, None, Listener())
+def tuned(folder, name, trial, seconds=60, **options):
+    job = Job("species", folder, "any", 60, None, name, 20, False, None, Listener(), **options)
     start = {key: option.default for key, option in OPTIONS.items()}
     return tune(job, space_of(OPTIONS, {}), start, trial, seconds, Workspace(job, []))
 

@@ -21,7 +21,7 @@ STRIDE_S = 0.85
 class Cascade(Looker):
     """The scout sees every frame. The detector sees a share, and those that could hold the MaxN."""
 
-    batch_s, first_credit_s, share = 6.3, 4.0, 0.08
+    batch_s, first_credit_s, share = 6.3, 2.0, 0.05
     AT_ONCE = 4
 
     def __init__(self, detector: Detector, min_score: float, footage: Footage, scout: Detector) -> None:

@@ -13,6 +13,8 @@ from shoalwatch.pipeline.looking import Look, Looker, best_first, nearly
 from shoalwatch.pipeline.shots import Shot
 from shoalwatch.video.reader import Sampler, Video
 
+AROUND_S = 0.3
+
 
 class Skimmer(Looker):
     """Its frames are key frames. It goes back for those between, around the fullest."""
@@ -22,16 +24,18 @@ class Skimmer(Looker):
     def refined(self, batch: list[Look], following: Shot | None) -> list[Look]:
         self._earn(batch)
         shots = [*(shot for shot, _ in batch), *filter(None, [following])]
-        unread = np.array([*(self._skips(*pair) for pair in pairwise(shots)), False][: len(batch)])
-        stretches, promise = [[look] for look in batch], self._promise(batch)
-        later = np.append(promise[1:], promise[-1])
-        promise = np.maximum(promise, later) + 0.2 * np.minimum(promise, later)
+        times = np.array([shot.time_s for shot in shots])
+        unread = np.array([self._skips(*pair) for pair in pairwise(shots)], bool)
+        stretches, ends = [[look] for look in batch], self._promise(batch)
+        ends = np.append(ends, ends[-1])[: len(shots)]
+        promise = np.maximum(ends[:-1], ends[1:]) + 0.2 * np.minimum(ends[:-1], ends[1:])
         while True:
             looks = [look for stretch in stretches for look in stretch]
-            counts, owners = self._counts(looks), np.repeat(np.arange(len(batch)), [*map(len, stretches)])
-            fullest, max_n = int(owners[counts.argmax()]), max(self.purse.max_n, int(counts.max()))
-            # Only its neighbours can tell whether a key frame's boxes are fish or flicker.
-            rows = [fullest] if max_n > self.purse.max_n and unread[fullest] else []
+            counts = self._counts(looks)
+            max_n, peak_s = max(self.purse.max_n, int(counts.max())), looks[counts.argmax()].shot.time_s
+            # Only the frames around a new MaxN can tell whether its boxes are fish or flicker.
+            around = (times[:-1] < peak_s + AROUND_S) & (times[1:] > peak_s - AROUND_S)
+            rows = np.flatnonzero(unread & around).tolist() if max_n > self.purse.max_n else []
             if not rows and self.purse.credit_s > 0:
                 rows = [
                     row for row in best_first(promise) if unread[row] and promise[row] > nearly(max_n + 1)
