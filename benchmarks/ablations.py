@@ -1,8 +1,9 @@
-"""Short trainings of a detector from scratch that differ in one setting each, for an equal number of steps.
+"""Short trainings of a detector from scratch that differ in one setting each, for an equal time.
 
-    ablations.py rfcn "" pooling=rounded unsharp=off --steps 300 --sources seagrass
+    ablations.py rfcn "" seed=1 pooling=rounded unsharp=off --seconds 180 --sources seagrass
 
 Prints AP50 on each validation source, in PyTorch and without tracking, and the time of a frame on one core.
+With --model, a trained detector is scored with and without its ELM.
 """
 
 import argparse
@@ -13,8 +14,10 @@ from pathlib import Path
 
 import torch
 from common import DATA, print_header, print_row
+from safetensors.torch import load_file
 
 from shoalwatch.formats.label_sets import read_splits
+from shoalwatch.models.card import WEIGHTS, read_card
 from shoalwatch.training.detection.examples import store_examples
 from shoalwatch.training.detection.recipes import Feeder, schedule_for
 from shoalwatch.training.detection.trying import average_precision, spread_over
@@ -26,8 +29,9 @@ from shoalwatch.training.trainer import Trainer
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("method", choices=DETECTORS)
-    parser.add_argument("changes", nargs="+", help="NAME=VALUE, joined by commas; empty for the baseline")
-    parser.add_argument("--steps", type=int, default=800)
+    parser.add_argument("changes", nargs="*", help="NAME=VALUE, joined by commas; empty for the baseline")
+    parser.add_argument("--seconds", type=int, default=180)
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--sources", nargs="*", help="train and score on these alone")
     parser.add_argument("--without", help="leave this source out of training")
     parser.add_argument("--frames", type=int, default=120, help="the most that are scored in each source")
@@ -42,7 +46,11 @@ def main():
         return store_examples(replace(labels, frames=frames), folder, mixture="mixture" in method.options)
 
     def trained_on(source):
-        return source in (options.sources or [source]) and not source.startswith(options.without or "?")
+        return (
+            options.changes
+            and source in (options.sources or [source])
+            and not source.startswith(options.without or "?")
+        )
 
     with tempfile.TemporaryDirectory() as scratch:
         train, val = read_splits(DATA / "detect")
@@ -54,22 +62,33 @@ def main():
             spread_over([each for each in val if each.labels.source == source], options.frames)
             for source in sources
         ]
-        print_header("Change", *sources, "ms a frame", "Last losses")
+
+        def report(name, network, steps=""):
+            started, scores = time.process_time(), [100 * average_precision(network, each) for each in scored]
+            print_row(
+                name, *scores, round(1000 * (time.process_time() - started) / sum(map(len, scored))), steps
+            )
+
+        print_header("Change", *sources, "ms a frame", "Steps")
         for change in options.changes:
-            given = checked(method.options, dict(pair.split("=") for pair in change.split(",") if pair))
-            settings = defaults(method.options) | method.from_scratch | method.sizes.get(0, {}) | given
-            torch.manual_seed(0)
+            asked = dict(pair.split("=") for pair in change.split(",") if pair)
+            torch.manual_seed(seed := int(asked.pop("seed", 0)))
+            settings = (
+                defaults(method.options)
+                | method.from_scratch
+                | method.sizes.get(0, {})
+                | checked(method.options, asked)
+            )
             network = method.build(1, settings, None)
-            trainer = Trainer(
-                network, replace(schedule_for(options.method, settings, True), steps=options.steps)
-            )
-            trainer.run(Feeder(train, 1, True, settings).stream(network, settings, 0), float("inf"))
-            started, scores = (
-                time.process_time(),
-                [100 * average_precision(trainer.average, each) for each in scored],
-            )
-            milliseconds = round(1000 * (time.process_time() - started) / sum(map(len, scored)))
-            print_row(change or "none", *scores, milliseconds, sum(trainer.losses[-50:]) / 50)
+            trainer = Trainer(network, schedule_for(options.method, settings, True))
+            trainer.run(Feeder(train, 1, True, settings).stream(network, settings, seed), options.seconds)
+            report(change or "none", trainer.average, trainer.steps)
+        if options.model:
+            network = method.build(1, read_card(options.model).settings, None)
+            network.load_state_dict(load_file(options.model / WEIGHTS))
+            report("with its ELM", network)
+            network.verifier.weights.zero_()
+            report("without", network)
 
 
 if __name__ == "__main__":

@@ -1,83 +1,60 @@
-"""Whole commands beside decoding alone and beside YOLO26n, in one run. Needs ffmpeg and the peers.
+"""Whole commands beside decoding alone, YOLO26n and RF-DETR, in one run. Needs ffmpeg and the peers.
 
 Exits with 1 if the defaults are slower than real time or use 1 GB, or if --help takes 0.3 s.
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from common import DATA, HERE, OFFLINE, PEER_PYTHON, print_header, print_row, run_peer
+from common import (
+    DATA,
+    DECODE,
+    HERE,
+    PEER_PYTHON,
+    SHOALWATCH,
+    looped,
+    print_header,
+    print_row,
+    run_peer,
+    timed,
+)
 
 from shoalwatch.imaging.motion import Views
 from shoalwatch.models.loading import load_detector
 from shoalwatch.models.runtime import Network
 from shoalwatch.training.export import quantise_nodes
 
-SHOALWATCH = Path(sys.executable).with_name("shoalwatch")
-DECODE = """
-import av, sys
-video = av.open(sys.argv[1])
-video.streams.video[0].thread_type = "AUTO"
-sum(1 for _ in video.decode(video=0))
-"""
+ACTION_CAMERA = "-s 1920x1080 -c:v libx264 -preset veryfast -bf 0 -b:v 30M -maxrate 30M -bufsize 30M"
 
 
-def timed(command, folder, repeats):
-    """The median seconds and the peak megabytes of a command, each time with no earlier results."""
-    runs = []
-    for _ in range(repeats):
-        shutil.rmtree(folder / "out", ignore_errors=True)
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, env=OFFLINE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        peak_kb = 0
-        while process.poll() is None:  # not rusage, which would count this process's memory too
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak_kb = max(
-                [peak_kb, *(int(line.split()[1]) for line in status.splitlines() if "VmHWM" in line)]
-            )
-            time.sleep(0.01)
-        if process.returncode:
-            sys.exit(f"{command} failed")
-        runs.append((time.perf_counter() - started, peak_kb / 1000))
-    return statistics.median(seconds for seconds, _ in runs), max(megabytes for _, megabytes in runs)
-
-
-def make_clip(source, path, seconds):
-    """Like an action camera's: 1080p30 H.264 at 30 Mbit/s, a key frame a second, no B-frames."""
-    coding = "-c:v libx264 -preset veryfast -bf 0 -g 30 -b:v 30M -maxrate 30M -bufsize 30M"
-    looped = ["-stream_loop", "-1", "-i", source, "-t", str(seconds), "-an", "-vf", "fps=30,scale=1920:1080"]
-    subprocess.run(["ffmpeg", "-v", "error", *looped, *coding.split(), path], check=True)
-    megabits = path.stat().st_size * 8 / seconds / 1e6
-    print(f"{seconds} s at {megabits:.1f} Mbit/s, {len(os.sched_getaffinity(0))} cores")
-
-
-def whole_commands(folder, seconds, repeats, every_frame):
-    ours, theirs = [SHOALWATCH, "analyse", "clip.mp4", "-o", "out"], [PEER_PYTHON, HERE / "peer_yolo.py"]
+def whole_commands(folder, seconds, repeats):
+    arguments, yolo = ["analyse", "clip.mp4", "-o", "out"], [PEER_PYTHON, HERE / "peer_yolo.py"]
+    ours, fast = [SHOALWATCH, *arguments], ["--detector", "fast"]
+    in_openvino = [sys.executable, HERE / "peer_openvino.py", *arguments, *fast]
     commands = {
         "Decoding alone": [sys.executable, "-c", DECODE, "clip.mp4"],
-        "`general`, 5 Hz (the defaults)": ours,
-        "`fast`, 5 Hz": [*ours, "--detector", "fast"],
-        "YOLO26n, 5 Hz, as installed": [*theirs, "yolo26n.pt", "clip.mp4", "6"],
-        "YOLO26n, 5 Hz, OpenVINO": [*theirs, "yolo26n_openvino_model", "clip.mp4", "6"],
-        "`fast`, every frame": [*ours, "--detector", "fast", "--rate", "all"],
-        "YOLO26n, every frame, as installed": [*theirs, "yolo26n.pt", "clip.mp4", "1"],
-        "YOLO26n, every frame, OpenVINO": [*theirs, "yolo26n_openvino_model", "clip.mp4", "1"],
+        "The defaults": ours,
+        "`--thorough`": [*ours, "--thorough"],
+        "RF-DETR Nano, 640 px, as installed": [PEER_PYTHON, HERE / "peer_rfdetr.py", "clip.mp4", "6"],
+        "`fast`": [*ours, *fast],
+        "`fast --skim`": [*ours, *fast, "--skim"],
+        "`fast` in OpenVINO": in_openvino,
+        "YOLO26n, as installed": [*yolo, "yolo26n.pt", "clip.mp4", "6"],
+        "YOLO26n in OpenVINO": [*yolo, "yolo26n_openvino_model", "clip.mp4", "6"],
+        "Every frame: `fast`": [*ours, *fast, "--rate", "all"],
+        "Every frame: `fast` in OpenVINO": [*in_openvino, "--rate", "all"],
+        "Every frame: YOLO26n, as installed": [*yolo, "yolo26n.pt", "clip.mp4", "1"],
+        "Every frame: YOLO26n in OpenVINO": [*yolo, "yolo26n_openvino_model", "clip.mp4", "1"],
     }
     print_header("Command", "Times real time", "Share of decoding's speed", "Peak memory, MB")
     results = []
     for name, command in commands.items():
-        if "every frame" in name and not every_frame:
-            continue
         results.append(timed(command, folder, repeats))
         print_row(name, seconds / results[-1][0], results[0][0] / results[-1][0], round(results[-1][1]))
     return results[1]
@@ -115,16 +92,16 @@ def main():
     parser.add_argument("--clip", type=Path, help="a finished clip of that length, to use as it is")
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--every-frame", action="store_true", help="also time the runs on every frame")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if options.clip:
             shutil.copyfile(options.clip, folder / "clip.mp4")
         else:
-            make_clip(options.source, folder / "clip.mp4", options.seconds)
+            looped(options.source, folder / "clip.mp4", options.seconds, ACTION_CAMERA)
+        print(f"{(folder / 'clip.mp4').stat().st_size * 8 / options.seconds / 1e6:.1f} Mbit/s")
         run_peer("peer_yolo.py", "export", cwd=folder)
-        seconds, megabytes = whole_commands(folder, options.seconds, options.repeats, options.every_frame)
+        seconds, megabytes = whole_commands(folder, options.seconds, options.repeats)
         networks_alone(folder)
         help_s, _ = timed([SHOALWATCH, "--help"], folder, 9)
     print(f"\n--help: {help_s:.2f} s")

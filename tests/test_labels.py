@@ -129,7 +129,7 @@ def test_every_format_gives_the_same_fish(tmp_path, files, index, name):
         (yolo("\n0 0.2 0.25 0.2"), r"a\.txt, line 2: it has 4 numbers"),
         (yolo("0 200 100 200 100"), "line 1: .* mostly outside"),
         (yolo("1 0.2 0.25 0.2 0.25"), "line 1: class 1 is not among"),
-        (yolo("0 0.2 nan 0.2 0.25"), "line 1: .* no proper width"),
+        (yolo("0 0.2 nan 0.2 0.25"), "line 1: .* shares of the image"),
         (yolo("0 0.2 x 0.2 0.25"), "line 1: .*'x'"),
         (yolo("", YAML + "nc: 2"), "nc is 2"),
         (yolo("", "train: [unclosed"), r"data\.yaml"),

@@ -33,7 +33,9 @@ def reading(path: Path, where: str = "") -> Iterator[None]:
         raise InputError(f"{place}: {error.strerror or error}") from error
     except KeyError as error:
         raise InputError(f"{place}: {error} is missing") from error
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError, SyntaxError) as error:
+    except RecursionError as error:
+        raise InputError(f"{place}: its brackets are nested too deeply") from error
+    except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError, SyntaxError) as error:
         raise InputError(f"{place}: {error}") from error
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from shoalwatch.core.detections import NO_OUTLINE, Detections, ragged
 from shoalwatch.core.frame import Size
 from shoalwatch.core.labels import LabelledFrame, LabelSet
+from shoalwatch.core.limits import STILL_MEGAPIXELS
 from shoalwatch.video.stills import is_still
 
 ROUNDING_PX = 1.0
@@ -50,8 +51,8 @@ class Gatherer:
         return self.names.setdefault(tidy.casefold(), tidy)
 
     def frame(self, path: Path, size: Size, index: int = 0, site: str = "", source: str = "") -> Draft:
-        if min(size) <= 0 or index < 0:
-            raise ValueError(f"frame {index} of size {size[0]}x{size[1]} cannot exist")
+        if min(size) <= 0 or index < 0 or size[0] * size[1] > STILL_MEGAPIXELS * 1e6:
+            raise ValueError(f"frame {index} of size {size[0]}x{size[1]} cannot exist, or is over the limit")
         draft = Draft(path, index, size, site or recording_by_name(path), source or "all")
         return self.drafts.setdefault((path, index), draft)
 

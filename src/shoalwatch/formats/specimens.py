@@ -108,7 +108,8 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
             if not is_still(file):
                 if not box or "frame" not in row:
                     raise ValueError(f"{written} is a video, so the row needs a `frame` and a box")
-                index = whole_number(row["frame"], "frame")
+                if (index := whole_number(row["frame"], "frame")) < 0:
+                    raise ValueError("its frame is below zero")
             name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
             own = first_of(row, groupings)
             kin = f"{groupings[0]} {own.casefold()}" if own else "" if is_still(file) else str(file)

@@ -23,10 +23,13 @@ def seconds(value: str | float, bare_unit: int | None = 1) -> float:
 
     `bare_unit` is the seconds in a number with no unit. With None, a value that needs it is refused.
     """
-    if not isinstance(value, str):
-        if not 0 <= value < math.inf:
-            raise ValueError(f"{value} is not a length of time")
-        return float(value)
+    time_s = _typed_seconds(value, bare_unit) if isinstance(value, str) else float(value)
+    if not 0 <= time_s < math.inf:
+        raise ValueError(f"{value} is not a length of time")
+    return time_s
+
+
+def _typed_seconds(value: str, bare_unit: int | None) -> float:
     text = value.strip().lower().replace(",", ".")
     if _THOUSANDS.match(value.strip()):
         raise ValueError(
@@ -82,7 +85,7 @@ def iso_date(text: str, day_first: bool | None) -> str:
             parser.parse(text, default=default, dayfirst=bool(numeric and day_first))
             for default in (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
         )
-    except (ValueError, OverflowError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise ValueError(f"'{text}' is not a date: write it year-month-day") from error
     if one.date() != other.date():
         raise ValueError(f"'{text}' is not a whole date: write it year-month-day")

@@ -9,7 +9,8 @@ import numpy as np
 import yaml
 
 from shoalwatch.core.detections import NO_OUTLINE, around
-from shoalwatch.core.errors import InputError, reading
+from shoalwatch.core.errors import reading
+from shoalwatch.core.limits import MOST_CLASSES
 from shoalwatch.formats.gathering import Draft, Gatherer
 from shoalwatch.formats.media import displayed_size, portable
 from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
@@ -20,11 +21,11 @@ NAME_FILES = "classes.txt", "obj.names", "labels.txt", "classes.names"
 
 
 def read_yolo_yaml(path: Path, train: Gatherer, val: Gatherer) -> None:
-    try:
-        written = yaml.safe_load(read_text(path).expandtabs(2))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
     with reading(path):
+        try:
+            written = yaml.safe_load(read_text(path).expandtabs(2))
+        except yaml.YAMLError as error:
+            raise ValueError(" ".join(str(error).split())) from error
         if not isinstance(written, dict):
             raise ValueError("it should have entries such as `train:` and `names:`")
         config = {str(key).casefold(): value for key, value in written.items()}
@@ -39,7 +40,7 @@ def read_yolo_yaml(path: Path, train: Gatherer, val: Gatherer) -> None:
             images = [
                 image
                 for entry in listed
-                for image in _images(path, str(config.get("path") or ""), str(entry))
+                for image in _images(path, _text(config.get("path") or ""), _text(entry))
             ]
             read_yolo_images(images, names, into, keypoints="kpt_shape" in config)
 
@@ -98,23 +99,32 @@ def _add_row(
         raise ValueError(
             f"it has {len(numbers)} numbers. A box has 5; a polygon has a class and pairs of x and y."
         )
+    if not all(abs(each) < 1e6 for each in numbers):
+        raise ValueError("its numbers should be shares of the image, from 0 to 1")
     points = np.reshape(numbers[1:], (-1, 2)) * draft.size
     box = around(*points) if len(points) == 2 else np.r_[points.min(0), points.max(0)]
     name = names[label] if names else f"class {label}" if label else "fish"
     into.box(draft, where, box.tolist(), name, NO_OUTLINE if len(points) == 2 else points)
 
 
+def _text(value: object) -> str:
+    if isinstance(value, list | dict):  # through YAML's aliases, a short file can hold a vast one
+        raise ValueError("it has a list where a name or a path belongs")
+    return str(value)
+
+
 def _names(config: dict[str, Any]) -> dict[int, str] | None:
     listed = config.get("names")
     if listed is None:
-        count = int(config.get("nc", 0))
+        if (count := int(config.get("nc", 0))) > MOST_CLASSES:
+            raise ValueError(f"nc is {count}, over the limit of {MOST_CLASSES:,} classes")
         return {number: f"class {number}" for number in range(count)} if count > 1 else None
     pairs = (
         listed.items()
         if isinstance(listed, dict)
         else enumerate(listed if isinstance(listed, list) else [listed])
     )
-    names = {int(number): "" if name is None else str(name) for number, name in pairs}
+    names = {int(number): "" if name is None else _text(name) for number, name in pairs}
     if int(config.get("nc", len(names))) != len(names):
         raise ValueError(f"nc is {config['nc']}, but {len(names)} classes are named")
     return names

@@ -1,11 +1,13 @@
 """Write the tables and the report from the record. No model runs here."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shoalwatch.core.analysis import Analysis, Problem
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import Listener
+from shoalwatch.core.threads import cores, in_parallel
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.measures.corrections import Corrections
 from shoalwatch.measures.findings import Findings, findings_of
@@ -17,6 +19,8 @@ from shoalwatch.store.layout import MAXN_FRAMES, REPORT
 from shoalwatch.store.record import Record
 from shoalwatch.store.tables import writing_tables
 from shoalwatch.video.revisit import revisit
+
+MOST_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,26 @@ def as_published(record: Record, name: str) -> Analysis:
 
 
 def publish(record: Record, folder: Path, listener: Listener) -> Results:
-    """Each deployment is loaded once, and only one is in memory at a time."""
+    """Each deployment is loaded once, and only a few are in memory at a time."""
     settings = record.settings
     report, summary, problems = SurveyReport(settings, folder), [], []
     remove_pictures(folder, record.reviewed(), [MAXN_FRAMES])
-    with writing_tables(record, folder, listener) as tables:
-        for name in record.statuses():
-            findings = findings_of(as_published(record, name), settings)
-            if not settings.live:  # a live camera has no file to go back to
-                findings = _with_pictures(findings, record)
+
+    def illustrated(analysis: Analysis) -> Findings:
+        findings = findings_of(analysis, settings)
+        findings = (
+            findings if settings.live else _with_pictures(findings)
+        )  # a camera has no file to go back to
+        report.draw(findings)
+        return findings
+
+    analyses = (as_published(record, name) for name in record.statuses())
+    with (
+        writing_tables(record, folder, listener) as tables,
+        closing(in_parallel(illustrated, analyses, min(cores(), MOST_THREADS))) as ready,
+    ):
+        for analysis, findings in ready:
+            _keep_pictures(record, analysis, findings.analysis.pictures)
             tables.add(findings)
             report.add(findings)
             summary += findings.summary
@@ -72,8 +87,7 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
     )
 
 
-def _with_pictures(findings: Findings, record: Record) -> Findings:
-    """The record keeps each frame that a finding points to, so the report outlives the footage's drive."""
+def _with_pictures(findings: Findings) -> Findings:
     analysis = findings.analysis
     missing = sorted(findings.samples_shown - analysis.pictures.keys())
     try:
@@ -84,6 +98,11 @@ def _with_pictures(findings: Findings, record: Record) -> Findings:
     except InputError as error:
         problem = Problem(analysis.deployment.name, "", f"a frame is not shown: {error}")
         return replace(findings, analysis=replace(analysis, problems=[*analysis.problems, problem]))
-    first = analysis.review.first_sample if analysis.review else 0
-    record.add_pictures(analysis.deployment.name, {first + row: jpeg for row, jpeg in fetched.items()})
     return replace(findings, analysis=replace(analysis, pictures=analysis.pictures | fetched))
+
+
+def _keep_pictures(record: Record, analysis: Analysis, pictures: dict[int, bytes]) -> None:
+    """The record keeps each frame that a finding points to, so the report outlives the footage's drive."""
+    first = analysis.review.first_sample if analysis.review else 0
+    fetched = {first + row: jpeg for row, jpeg in pictures.items() if row not in analysis.pictures}
+    record.add_pictures(analysis.deployment.name, fetched)

@@ -59,6 +59,14 @@ class SurveyReport:
         self._settings, self._folder = settings, folder
         self._sections: dict[str, Markup] = {}
 
+    def draw(self, findings: Findings) -> None:
+        """Write a deployment's MaxN frames, before it is added. Several threads may call it."""
+        for sample, path in _frame_files(findings, self._folder).items():
+            if not path.exists():
+                image = annotated(from_jpeg(findings.analysis.pictures[sample]), findings.analysis, sample)
+                with replacing(path) as unfinished:
+                    unfinished.write_bytes(to_jpeg(image))
+
     def add(self, findings: Findings) -> None:
         place = len(self._sections)
         section = _section(findings, self._folder, place < INLINE_DEPLOYMENTS)
@@ -84,16 +92,17 @@ class SurveyReport:
         )
 
 
+def _frame_files(findings: Findings, folder: Path) -> dict[int, Path]:
+    samples = sorted(findings.samples_shown & findings.analysis.pictures.keys())
+    return {sample: picture_path(folder, MAXN_FRAMES, findings.analysis, sample) for sample in samples}
+
+
 def _section(findings: Findings, folder: Path, inlined: bool) -> Section:
-    analysis, pictures = findings.analysis, {}
-    for sample in sorted(findings.samples_shown & analysis.pictures.keys()):
-        path = picture_path(folder, MAXN_FRAMES, analysis, sample)
-        if not path.exists():
-            with replacing(path) as unfinished:
-                unfinished.write_bytes(
-                    to_jpeg(annotated(from_jpeg(analysis.pictures[sample]), analysis, sample))
-                )
-        pictures[sample] = inline(path.read_bytes()) if inlined else quote(f"{MAXN_FRAMES}/{path.name}")
+    analysis = findings.analysis
+    pictures = {
+        sample: inline(path.read_bytes()) if inlined else quote(f"{MAXN_FRAMES}/{path.name}")
+        for sample, path in _frame_files(findings, folder).items()
+    }
     pairs = list(zip(findings.summary, findings.abundance.values(), strict=False))
     panels = [
         Panel(

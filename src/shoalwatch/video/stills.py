@@ -60,7 +60,8 @@ def read_still(path: Path, fit: Fit) -> Frame:
         size = _displayed_size(picture)
         wanted = fit(size)
         picture.draft(None, wanted if size == picture.size else wanted[::-1])  # JPEG decodes small, fast
-        upright = ImageOps.exif_transpose(picture)
-        if upright.mode.startswith("I;16"):  # convert() would clip, not scale
-            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-        return Frame(resized(np.asarray(upright.convert("RGB")), wanted), 0, 0.0, size)
+        ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode.startswith("I;16"):  # convert() would clip, not scale
+            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+        rgb = picture if picture.mode == "RGB" else picture.convert("RGB")
+        return Frame(resized(np.asarray(rgb), wanted), 0, 0.0, size)
