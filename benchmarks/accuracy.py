@@ -15,7 +15,7 @@ from shoalwatch.core.detections import sides
 from shoalwatch.imaging.motion import Scene, Views
 from shoalwatch.metrics.scoring import count_error, max_n_pairs, split_by
 from shoalwatch.models.loading import load_detector
-from shoalwatch.pipeline.labels import held_out_frames
+from shoalwatch.pipeline.labels import for_testing, labelled_frames
 from shoalwatch.pipeline.prediction import best_threshold, judge, predict
 
 VAL = DATA / "detect" / "val.json"
@@ -91,7 +91,7 @@ def main():
     detector = load_detector(options.model)
     if options.stills:
         detector.scenes = lambda frames: (Scene(frame, Views.still(frame.image)) for frame in frames)
-    report(predict(held_out_frames(VAL), detector)[0], detector.threshold)
+    report(predict(for_testing(labelled_frames(VAL)), detector)[0], detector.threshold)
 
 
 if __name__ == "__main__":

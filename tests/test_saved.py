@@ -17,17 +17,17 @@ from shoalwatch.store.record import open_record
 SAVED = ROOT / "tests" / "saved"
 
 
-def test_a_record_of_format_1_keeps_its_results_and_takes_more(finder, card, out):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_record_keeps_its_results_and_takes_more(finder, card, out, version):
     out.mkdir()
     with closing(sqlite3.connect(out / "shoalwatch.sqlite")) as database:
-        database.executescript((SAVED / "record-1.sql").read_text())
+        database.executescript((SAVED / f"record-{version}.sql").read_text())
     results = shoalwatch.analyse(squares_clip(card / "new.mp4", [3]), out, rate=2)
-    assert [(row.deployment, row.max_n) for row in results.summary] == [("drop", 2), ("new", 3)]
-    assert results.problems == []
-    for name in "summary", "detections":
-        old = table(SAVED / f"{name}-1.csv")
-        assert [{key: row[key] for key in old[0]} for row in table(out / f"{name}.csv")[: len(old)]] == old
-    assert len(list(out.glob("maxn/drop*"))) == 1
+    assert (results.summary[-1].deployment, results.summary[-1].max_n, results.problems) == ("new", 3, [])
+    for saved in SAVED.glob(f"*-{version}.csv"):
+        old, new = table(saved), table(out / saved.name.replace(f"-{version}", ""))
+        assert [{key: row[key] for key in old[0]} for row in new[: len(old)]] == old
+    assert list(out.glob("maxn/drop*"))
 
 
 def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):

@@ -51,6 +51,9 @@ class LabelSet:
     repairs: list[str] = field(default_factory=list)
     """What was mended or left out while reading, each with its file and line."""
 
+    def __len__(self) -> int:
+        return len(self.frames)
+
     def by_file(self) -> list[list[LabelledFrame]]:
         files = defaultdict(list)
         for frame in self.frames:

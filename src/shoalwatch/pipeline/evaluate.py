@@ -15,7 +15,7 @@ from shoalwatch.models.classifier import Classifier
 from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import load_detector
 from shoalwatch.pipeline.guessing import guess
-from shoalwatch.pipeline.labels import for_testing, held_out_frames, marked_stretches, named_fish
+from shoalwatch.pipeline.labels import for_testing, labelled_frames, marked_stretches, named_fish
 from shoalwatch.pipeline.moments import read_moments
 from shoalwatch.pipeline.prediction import judge, predict
 from shoalwatch.pipeline.specimens import Cutter
@@ -77,7 +77,7 @@ def _of_detector(
     backbone: str | Path | None,
     listener: Listener,
 ) -> Scores:
-    labels, detector = held_out_frames(data), load_detector(model, backbone)
+    labels, detector = for_testing(labelled_frames(data)), load_detector(model, backbone)
     min_score = detector.min_score(min_score)
     folder.mkdir(parents=True, exist_ok=True)
     labels.report_repairs(listener)

@@ -3,9 +3,10 @@
 Of a results folder, only what a person confirmed is taken.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -26,6 +27,8 @@ from shoalwatch.store.record import open_record
 
 DEPLOYMENTS_TO_GROUP_BY = 3
 """With fewer that are reviewed, species are tested on other tracks and not on other deployments."""
+
+S = TypeVar("S", bound=Sized)
 
 
 def labelled_frames(data: str | Path) -> tuple[LabelSet, LabelSet]:
@@ -109,13 +112,8 @@ def marked_stretches(data: str | Path) -> tuple[list[Stretch], list[Stretch]]:
     return stretches, []
 
 
-def held_out_frames(data: str | Path) -> LabelSet:
+def for_testing(splits: tuple[S, S]) -> S:
     """The validation split if there is one, or else everything."""
-    train, val = labelled_frames(data)
-    return val if val.frames else train
-
-
-def for_testing(splits: tuple[list, list]) -> list:
     return splits[1] or splits[0]
 
 

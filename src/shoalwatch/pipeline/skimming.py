@@ -19,7 +19,7 @@ AROUND_S = 0.3
 class Skimmer(Looker):
     """Its frames are key frames. It goes back for those between, around the fullest."""
 
-    batch_s, first_credit_s, share = np.inf, 3.0, 0.07
+    batch_s, first_credit_s, share = np.inf, 2.0, 0.05
 
     def refined(self, batch: list[Look], following: Shot | None) -> list[Look]:
         self._earn(batch)

@@ -7,7 +7,7 @@ from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.models.card import Card
-from shoalwatch.pipeline.labels import held_out_frames, labelled_frames
+from shoalwatch.pipeline.labels import for_testing, labelled_frames
 from shoalwatch.training.detection.splitting import check_apart, split
 from shoalwatch.training.job import TRIALS, Job
 
@@ -68,7 +68,7 @@ def train_detector(
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")
     if val is not None:
-        held_out = held_out_frames(val)
+        held_out = for_testing(labelled_frames(val))
     elif not held_out.frames:
         train, held_out = split(train)
     cautions = check_apart(train, held_out)
