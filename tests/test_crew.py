@@ -1,5 +1,6 @@
 """Real schedulers and workers, on loopback."""
 
+import itertools
 import os
 import signal
 import socket
@@ -96,6 +97,14 @@ def test_a_workers_error_reaches_the_user(cluster):
     shared = Crew(cluster=cluster.scheduler_address)
     with shared.gathered(shoalwatch.Listener()), pytest.raises(UsageError, match="as it was raised"):
         list(shared.run(work, [1]))
+
+
+def test_workers_stop_when_the_command_does(cluster):
+    shared = Crew(cluster=cluster.scheduler_address)
+    with shared.gathered(shoalwatch.Listener()):
+        assert next(shared.run(lambda _: itertools.count(), [1, 2])) == 0
+    with Client(cluster, set_as_default=False) as client:
+        assert client.submit(abs, -1).result(timeout=60) == 1
 
 
 def test_no_scheduler(campaign, out, monkeypatch):

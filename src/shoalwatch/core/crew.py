@@ -7,7 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -149,9 +149,13 @@ class Crew:
 def _relay(work: bytes, task: bytes, number: int, queue_name: str) -> None:
     """On a worker. Everything travels as bytes, so that the scheduler never loads a model."""
     import cloudpickle
-    from distributed import Queue
+    from distributed import Queue, get_worker
 
     os.environ.setdefault(CORES_VARIABLE, "1")  # Dask gives each task one thread
-    queue = Queue(queue_name)
-    for place, item in enumerate(cloudpickle.loads(work)([cloudpickle.loads(task)])):
-        queue.put((number, place, cloudpickle.dumps(item)))
+    worker = get_worker()
+    own = worker.state.tasks[worker.get_current_task()]
+    with closing(Queue(queue_name)) as queue:
+        for place, item in enumerate(cloudpickle.loads(work)([cloudpickle.loads(task)])):
+            if own.state == "cancelled":  # the command has ended, and Dask cannot stop a thread
+                return
+            queue.put((number, place, cloudpickle.dumps(item)))

@@ -36,6 +36,15 @@ def best_matches(written: str, candidates: list[Path]) -> list[Path]:
     return [path for path, length in zip(candidates, lengths, strict=True) if length == longest > 0]
 
 
+def by_name(paths: list[Path]) -> dict[str, list[Path]]:
+    """Under each one's name and stem, in lower case."""
+    files = defaultdict(list)
+    for path in paths:
+        for name in dict.fromkeys([path.name.casefold(), path.stem.casefold()]):
+            files[name].append(path)
+    return files
+
+
 class MediaIndex:
     """Looks beside a label file first, then anywhere in its data set's folder."""
 
@@ -46,11 +55,7 @@ class MediaIndex:
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
-        files = defaultdict(list)
-        for path in media_below(self.root):
-            files[path.name.casefold()].append(path)
-            files[path.stem.casefold()].append(path)
-        return files
+        return by_name(media_below(self.root))
 
     def find(self, written: str) -> Path:
         relative = portable(written)

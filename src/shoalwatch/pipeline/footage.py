@@ -92,7 +92,8 @@ class Footage:
         taken = [time for part in parts if (time := time_taken(part.path))] if len(parts) > 1 else []
         times = [float(place) for place in range(len(parts))]
         if len(taken) == len(parts):
-            times = [(time - min(taken)).total_seconds() for time in taken]
+            earliest = min(taken)
+            times = [(time - earliest).total_seconds() for time in taken]
         elif len(parts) > 1 and not self.place.seen:
             self._note(
                 None, "not all its stills say when they were taken, so their times are only their order"

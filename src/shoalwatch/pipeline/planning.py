@@ -12,7 +12,7 @@ from shoalwatch.core.analysis import Deployment, Part
 from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import fingerprint
 from shoalwatch.formats.deployment_sheet import Entry
-from shoalwatch.formats.media import best_matches, portable
+from shoalwatch.formats.media import best_matches, by_name, portable
 from shoalwatch.pipeline.footage import of_stills
 from shoalwatch.store.layout import is_generated
 from shoalwatch.video.chapters import chapter_of, chapters_between, recording_of
@@ -28,7 +28,10 @@ def plan(
     """The sheet's deployments in its order, then one for each recording that it does not mention."""
     names = _find_files(inputs)
     recordings = _recordings(names)
-    claimed = [_files_of(entry, names, recordings) for entry in entries]
+    in_order = [path for files in recordings.values() for path in files]
+    namesakes = by_name(in_order)
+    claimed = [_files_of(entry, names, in_order, namesakes) for entry in entries]
+    titles = {files[0]: name for name, files in recordings.items()}
     listed = {path for files in claimed for path in files}
     chapters = {
         path: [other for other in files if other not in listed]
@@ -43,7 +46,7 @@ def plan(
         duration = (
             entry.times["end"] - start if "end" in entry.times else entry.times.get("duration", duration_s)
         )
-        name = entry.name or next((n for n, own in recordings.items() if own[0] == files[0]), files[0].stem)
+        name = entry.name or titles.get(files[0], files[0].stem)
         deployments.append(Deployment(name, _parts(files, names), start, duration, entry.metadata))
     for name, files in recordings.items():
         if rest := [path for path in files if path not in taken]:
@@ -104,13 +107,12 @@ def _recordings(names: dict[Path, PurePosixPath]) -> dict[str, list[Path]]:
 
 
 def _files_of(
-    entry: Entry, names: dict[Path, PurePosixPath], recordings: dict[str, list[Path]]
+    entry: Entry, names: dict[Path, PurePosixPath], in_order: list[Path], namesakes: dict[str, list[Path]]
 ) -> list[Path]:
     """The files that an entry lists. One that is not among the inputs stays in, to be reported."""
-    in_order = [path for files in recordings.values() for path in files]
     files: list[Path] = []
     for written in entry.files or [entry.name]:
-        found = best_matches(written, in_order)
+        found = best_matches(written, namesakes.get(portable(written).name.casefold(), []))
         if len(found) > 1:
             raise UsageError(
                 f"In the sheet, {written} could be {names[found[0]]} or {names[found[1]]}. "

@@ -17,8 +17,8 @@ from shoalwatch.core.limits import check_frame
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
-SKIMMED_S = 2.01
-"""Between key frames that are farther apart, too much could happen: all is decoded."""
+SKIMMED_S = 1.999
+"""The most that is passed over after a key frame. In a longer wait for the next, too much could happen."""
 
 
 class Stream:
