@@ -49,7 +49,8 @@ def looped(source, path, seconds, coding, turn_s=5):
     """A clip of 30 frames and a key frame a second, which repeats the source's start."""
     once, ffmpeg = path.with_stem("once"), ["ffmpeg", "-v", "error", "-y"]
     subprocess.run(
-        [*ffmpeg, "-i", source, *f"-t {turn_s} -an -r 30 -g 30 {coding}".split(), once], check=True
+        [*ffmpeg, "-i", source, *f"-t {turn_s} -an -r 30 -g 30 -sc_threshold 0 {coding}".split(), once],
+        check=True,
     )
     subprocess.run(
         [*ffmpeg, "-stream_loop", str(seconds // turn_s - 1), "-i", once, "-c", "copy", path], check=True

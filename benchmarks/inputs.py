@@ -13,7 +13,10 @@ from pathlib import Path
 from common import DATA, DECODE, SHOALWATCH, looped, print_header, print_row, timed
 
 MANGROVE, TANK = DATA / "hd" / "mangrove-1080p.mp4", DATA / "tracks" / "tank.mp4"
-H264, HEVC = "-c:v libx264 -preset veryfast", "-c:v libx265 -preset ultrafast -x265-params log-level=none"
+H264, HEVC = (
+    "-c:v libx264 -preset veryfast -bf 0",
+    "-c:v libx265 -preset ultrafast -x265-params log-level=none",
+)
 CLIPS = {
     "720p H.264, 10 s": (MANGROVE, 10, f"-s 1280x720 {H264} -b:v 10M"),
     "1080p HEVC, 20 s": (MANGROVE, 20, f"-s 1920x1080 {HEVC} -b:v 20M"),

@@ -10,7 +10,7 @@ from shoalwatch.core.detections import Detections
 from shoalwatch.pipeline import equipment
 from shoalwatch.store.record import open_record
 from shoalwatch.tracking.carrying import carried
-from shoalwatch.video.reader import Video
+from shoalwatch.video.reader import Sampler, Video
 from shoalwatch.video.writer import write_video
 
 BRIEF_PEAK = [2] * 101 + [5] * 3 + [2] * 46
@@ -107,7 +107,7 @@ def test_modes_are_not_mixed(scout, card, out, first, second):
     ("name", "coding"),
     [
         ("a.mp4", "-c:v libx264 -bf 0 -g 10 -sc_threshold 0"),
-        ("a.mov", "-c:v libx264 -bf 3 -b_strategy 0 -g 10 -sc_threshold 0 -x264-params open-gop=1"),
+        ("a.mov", "-c:v libx264 -bf 3 -b_strategy 0 -g 10 -sc_threshold 0"),
         ("a.mkv", "-c:v libx265 -g 10 -x265-params log-level=none:scenecut=0"),
     ],
 )
@@ -129,9 +129,16 @@ def test_a_skim_finds_the_peak_between_key_frames_and_guesses_nothing(finder, ca
         assert video.stream.frame_times()[samples["frame"]] == pytest.approx(samples["time_s"])
 
 
-@pytest.mark.parametrize(("name", "interval"), [("a.mp4", 100), ("a.mts", 10)])
-def test_what_cannot_be_skimmed_is_read_in_full(finder, card, out, tmp_path, name, interval):
-    at_5_hz(card / name, BRIEF_PEAK, f"-c:v libx264 -g {interval} -sc_threshold 0")
+@pytest.mark.parametrize(
+    ("name", "coding"),
+    [
+        ("a.mp4", "-g 100"),
+        ("a.mts", "-g 10"),
+        ("a.mp4", "-g 10 -bf 0 -x264-params intra-refresh=1"),
+    ],
+)
+def test_what_cannot_be_skimmed_is_read_in_full(finder, card, out, tmp_path, name, coding):
+    at_5_hz(card / name, BRIEF_PEAK, f"-c:v libx264 -sc_threshold 0 {coding}")
     for folder, skim in (out, True), (tmp_path / "full", False):
         assert shoalwatch.analyse(card, folder, skim=skim).summary[0].max_n == 5
     assert tables(out)["detections.csv"] == tables(tmp_path / "full")["detections.csv"]
@@ -140,3 +147,35 @@ def test_what_cannot_be_skimmed_is_read_in_full(finder, card, out, tmp_path, nam
 def test_a_skim_cannot_read_behaviour(card, out):
     with pytest.raises(UsageError, match="--skim"):
         shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, skim=True, behaviour="any")
+
+
+@pytest.mark.parametrize(
+    ("coding", "spared"),
+    [
+        ("-c:v libx264 -bf 0 -g 30 -sc_threshold 0", True),
+        ("-c:v libx265 -g 15 -x265-params log-level=none:bframes=0", True),
+        ("-c:v libx264 -bf 0 -g 30 -x264-params intra-refresh=1", False),
+        ("-c:v libx264 -g 30", False),
+    ],
+)
+@pytest.mark.parametrize(("rate", "start_s"), [(5, 0), (0.3, 0.45)])
+def test_sparing_the_decoder_changes_no_sampled_frame(tmp_path, coding, spared, rate, start_s):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=160x90:r=30000/1001:d=8", *coding.split(), tmp_path / "a.mp4")
+    runs = []
+    for spare in False, True:
+        sampler, asked = Sampler(rate, start_s), []
+
+        def wanted(index, time_s, sampler=sampler, asked=asked):
+            asked.append(index)
+            return sampler(index, time_s)
+
+        with Video(tmp_path / "a.mp4") as video:
+            if spare:
+                video.spare(Sampler(rate, start_s))
+            frames = [
+                (each.index, each.time_s, each.image.tobytes())
+                for each in video.frames(tuple, wanted, start_s)
+            ]
+            runs.append((len(asked), frames, video.gaps, video.damage, video.read_to_s))
+    assert runs[0][1:] == runs[1][1:]
+    assert (runs[1][0] < runs[0][0]) == spared

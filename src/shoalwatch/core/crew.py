@@ -89,7 +89,7 @@ class Crew:
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                 memory_limit=None,
                 silence_logs=logging.CRITICAL,
-                env={CORES_VARIABLE: str(max(cores() // self._workers, 1))},
+                env=dict.fromkeys([CORES_VARIABLE, "OMP_NUM_THREADS"], str(max(cores() // self._workers, 1))),
             )
             stack.enter_context(where)
         try:

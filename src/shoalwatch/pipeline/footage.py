@@ -129,7 +129,7 @@ class Footage:
                 place.offset_s += length_s
                 continue
             try:
-                with Video(_present(part).path, self.skim, detector.network.on_gpu) as video:
+                with Video(_present(part).path, detector.network.on_gpu) as video:
                     yield from self._read(video, detector)
                 place.offset_s += self._account(video, part)
             except InputError as error:
@@ -154,6 +154,11 @@ class Footage:
         def follows_on(frame: Frame) -> bool:
             return place.unbroken and not any(last_s < gap.end_s <= frame.time_s for gap in video.gaps)
 
+        if self.skim:
+            video.skim()
+        else:  # the packets are asked about before their frames are, and so need a sampler of their own
+            ahead = Sampler(self.rate, self.start_s)
+            video.spare(lambda index, time_s: ahead(index, offset_s + time_s))
         if place.frame:
             video.gaps, video.damage = place.gaps, place.damage
             frames = video.frames_from(*place.frame, detector.fit, wanted, self.end_s - offset_s)

@@ -16,8 +16,6 @@ from shoalwatch.tracking.sightings import FLOOR, Follower
 
 DOUBT = 0.2
 """How far a score wavers from frame to frame, as a share of the threshold."""
-SAME_PROMISE = 2
-"""Decimals. Processors differ in the last ones, and must still choose the same frames."""
 
 
 class Look(NamedTuple):
@@ -70,7 +68,7 @@ class Looker:
     def _promise(self, looks: list[Look]) -> np.ndarray:
         """Each frame's count, in which a doubtful box is a part of a fish."""
         margins = ((found.scores - self.min_score) / (DOUBT * self.detector.threshold) for _, found in looks)
-        return np.array([(1 / (1 + np.exp(-each))).sum() for each in margins]).round(SAME_PROMISE)
+        return np.array([(1 / (1 + np.exp(-each))).sum() for each in margins])
 
 
 def best_first(promise: np.ndarray) -> list[int]:

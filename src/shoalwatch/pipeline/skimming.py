@@ -19,7 +19,7 @@ AROUND_S = 0.3
 class Skimmer(Looker):
     """Its frames are key frames. It goes back for those between, around the fullest."""
 
-    batch_s, first_credit_s, share = np.inf, 2.0, 0.05
+    batch_s, first_credit_s, share = np.inf, 3.0, 0.1
 
     def refined(self, batch: list[Look], following: Shot | None) -> list[Look]:
         self._earn(batch)
@@ -43,11 +43,9 @@ class Skimmer(Looker):
             if not rows:
                 self.purse.max_n = max_n
                 return looks
-            first, last = shots[rows[0] : rows[0] + 2]
-            stretches[rows[0]], unread[rows[0]] = (
-                [*self._closely(self._between(first, last))],
-                False,
-            )
+            row = rows[0]
+            first, last = shots[row : row + 2]
+            stretches[row], unread[row] = [*self._closely(self._between(first, last))], False
             self.purse.credit_s -= last.time_s - first.time_s
 
     def _skips(self, first: Shot, last: Shot) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -53,9 +54,9 @@ class Sampler:
 class Video:
     """An open file, to be read once. Afterwards `gaps` and `damage` tell what was lost."""
 
-    def __init__(self, path: Path, skim: bool = False, on_gpu: bool = False) -> None:
-        """To `skim` is to decode key frames alone, where the file allows it."""
-        self.stream, self._skim = Stream(path, on_gpu), skim
+    def __init__(self, path: Path, on_gpu: bool = False) -> None:
+        self.stream = Stream(path, on_gpu)
+        self._needed: Callable[[float], bool] | None = None
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
         self.read_to_s = 0.0
@@ -69,6 +70,15 @@ class Video:
     def __exit__(self, *_: object) -> None:
         self.stream.close()
 
+    def skim(self) -> None:
+        """Decode key frames alone, where the file allows it."""
+        self._needed = lambda _: False
+
+    def spare(self, wanted: Wanted) -> None:
+        """Between the last frame that `wanted` takes and the next key frame, decode nothing."""
+        if not self.stream.reordered:  # else the packets are not in the order of their times
+            self._needed = partial(wanted, 0)
+
     def frames(
         self, fit: Fit, wanted: Wanted, start_s: float = 0.0, end_s: float = math.inf, numbered: bool = True
     ) -> Iterator[Frame]:
@@ -77,7 +87,7 @@ class Video:
         A late start is reached sooner if the frames need not be `numbered` rightly.
         """
         stumbled = False
-        for index, time_s, picture in self.stream.pictures(start_s, numbered, self._skim):
+        for index, time_s, picture in self.stream.pictures(start_s, numbered, self._needed):
             if picture is None or picture.is_corrupt:
                 stumbled = True
                 continue

@@ -3,7 +3,7 @@
 import heapq
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,11 +14,10 @@ from av.codec.hwaccel import HWAccel
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.limits import check_frame
+from shoalwatch.video.thinning import thinned
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
-SKIMMED_S = 1.999
-"""The most that is passed over after a key frame. In a longer wait for the next, too much could happen."""
 
 
 class Stream:
@@ -41,8 +40,9 @@ class Stream:
         self._format = self._container.format.name
         self.indexed = self._format.startswith(INDEXED_FORMATS)
         self._tick_s, self._first_stamp = float(self._stream.time_base or 0), self._stream.start_time or 0
+        self.reordered = self._stream.cctx.has_b_frames
         # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
-        self._by_order = self._format == "avi" and self._stream.cctx.has_b_frames
+        self._by_order = self._format == "avi" and self.reordered
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
         self.stored_to_s = 0.0
@@ -72,19 +72,27 @@ class Stream:
         return (stamps - stamps[:1]) * self._tick_s
 
     def pictures(
-        self, start_s: float, numbered: bool, skim: bool = False
+        self, start_s: float, numbered: bool, needed: Callable[[float], bool] | None = None
     ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
         """Each picture's index and time, from `start_s` or earlier. None is data that would not decode.
 
-        The start is reached sooner if the pictures need not be `numbered` rightly.
+        The start is reached sooner if the pictures need not be `numbered` rightly. Those at times that are
+        not `needed` may be left out.
         """
         index, time_s = -1, -1 / self.fps
         origin = None if self._by_order else self._stream.start_time
         skipped: list[int] = []
         dropped: list[int] = []
         packets = self._from_key_frame(start_s, numbered, skipped)
-        if skim and self.indexed:
-            packets = self._key_frames(packets, start_s, dropped)
+        if needed and self.indexed:
+            packets = thinned(
+                packets,
+                self._stream,
+                1 / self.fps,
+                self._stamp_at(start_s),
+                lambda stamp: needed((stamp - self._first_stamp) * self._tick_s),
+                dropped,
+            )
         for picture in self._decoded(packets):
             if picture is None:
                 yield index, time_s, None
@@ -137,29 +145,6 @@ class Stream:
                 skipped += [] if packet.is_discard else [stamp]
             yield from held
         yield from packets
-
-    def _key_frames(
-        self, packets: Iterator[av.Packet | None], start_s: float, dropped: list[int]
-    ) -> Iterator[av.Packet | None]:
-        """Leave out what lies between close key frames. The heap `dropped` gets its stamps."""
-        key, start = -math.inf, self._stamp_at(start_s)
-        held: list[av.Packet] = []
-        for packet in packets:
-            if packet is None or packet.pts is None:
-                yield packet
-            elif packet.is_keyframe:
-                for each in held:
-                    heapq.heappush(dropped, each.pts or 0)
-                key, held = packet.pts, []
-                yield packet
-            elif key >= start and packet.pts < key:  # it leans on frames from before the key frame
-                heapq.heappush(dropped, packet.pts)
-            elif key >= start and (packet.pts - key) * self._tick_s < SKIMMED_S:
-                held.append(packet)
-            else:
-                yield from [*held, packet]
-                key, held = -math.inf, []
-        yield from held
 
     def _stamp_at(self, time_s: float) -> int:
         return self._first_stamp + round(time_s / self._tick_s)
