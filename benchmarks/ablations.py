@@ -46,18 +46,12 @@ def main():
         return store_examples(replace(labels, frames=frames), folder, mixture="mixture" in method.options)
 
     def trained_on(source):
-        return (
-            options.changes
-            and source in (options.sources or [source])
-            and not source.startswith(options.without or "?")
-        )
+        return source in (options.sources or [source]) and not source.startswith(options.without or "?")
 
     with tempfile.TemporaryDirectory() as scratch:
         train, val = read_splits(DATA / "detect")
-        train, val = (
-            stored(train, Path(scratch, "train"), trained_on),
-            stored(val, Path(scratch, "val"), sources.__contains__),
-        )
+        train = stored(train, Path(scratch, "train"), trained_on) if options.changes else []
+        val = stored(val, Path(scratch, "val"), sources.__contains__)
         scored = [
             spread_over([each for each in val if each.labels.source == source], options.frames)
             for source in sources

@@ -27,6 +27,7 @@ from common import (
 
 from shoalwatch.imaging.motion import Views
 from shoalwatch.models.loading import load_detector
+from shoalwatch.models.native import graph_inputs
 from shoalwatch.models.runtime import Network
 from shoalwatch.training.export import quantise_nodes
 
@@ -60,7 +61,7 @@ def whole_commands(folder, seconds, repeats):
     return results[1]
 
 
-def networks_alone(folder):
+def networks_alone(folder, models):
     """One frame on one core, in ONNX Runtime."""
     rng = np.random.default_rng(0)
     planes = rng.random((1, 3, 384, 640), np.float32)
@@ -68,18 +69,19 @@ def networks_alone(folder):
     kinds = ["Conv", "Add", "Mul", "Sigmoid", "Concat", "Resize", "MaxPool", "Split"]
     quantise_nodes(folder / "int8.onnx", [{"images": planes}], op_types_to_quantize=kinds)
     cases = {
-        f"YOLO26n, {kind}, 640x384": (Network(folder / file), planes)
+        f"YOLO26n, {kind}, 640x384": (Network(folder / file), [planes])
         for kind, file in (("FP32", "yolo26n.onnx"), ("INT8", "int8.onnx"))
     }
-    for detector in map(load_detector, ("fast", "general")):
+    for detector in map(load_detector, ["fast", "general", *models]):
         width, height = detector.fit((1920, 1080))
-        stack = Views.still(rng.integers(256, size=(height, width, 3), dtype=np.uint8)).stacked()[None]
-        cases[f"`{detector.name}`, INT8, {width}x{height}"] = detector.network, stack
+        views = Views.still(rng.integers(256, size=(height, width, 3), dtype=np.uint8))
+        inputs = graph_inputs(views, detector.card.settings.get("mixture", False))
+        cases[f"`{detector.name}`, {detector.precision}, {width}x{height}"] = detector.network, inputs
     times = {name: [] for name in cases}
     for _ in range(30):
-        for name, (network, batch) in cases.items():
+        for name, (network, inputs) in cases.items():
             started = time.perf_counter()
-            network.run(batch)
+            network.run(*inputs)
             times[name].append(1000 * (time.perf_counter() - started))
     print_header("Network alone", "ms a frame on one core")
     for name, runs in times.items():
@@ -92,6 +94,7 @@ def main():
     parser.add_argument("--clip", type=Path, help="a finished clip of that length, to use as it is")
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--models", nargs="*", default=[], help="more model folders, to time alone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -102,7 +105,7 @@ def main():
         print(f"{(folder / 'clip.mp4').stat().st_size * 8 / options.seconds / 1e6:.1f} Mbit/s")
         run_peer("peer_yolo.py", "export", cwd=folder)
         seconds, megabytes = whole_commands(folder, options.seconds, options.repeats)
-        networks_alone(folder)
+        networks_alone(folder, options.models)
         help_s, _ = timed([SHOALWATCH, "--help"], folder, 9)
     print(f"\n--help: {help_s:.2f} s")
     return int(seconds > options.seconds or megabytes >= 1000 or help_s >= 0.3)

@@ -67,13 +67,16 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
         report.draw(findings)
         return findings
 
-    analyses = (as_published(record, name) for name in record.statuses())
+    names = record.statuses()
+    analyses = (as_published(record, name) for name in names)
     with (
         writing_tables(record, folder, listener) as tables,
         closing(in_parallel(illustrated, analyses, min(cores(), MOST_THREADS))) as ready,
     ):
-        for analysis, findings in ready:
-            _keep_pictures(record, analysis, findings.analysis.pictures)
+        for done, (analysis, findings) in enumerate(ready, 1):
+            if len(findings.analysis.pictures) > len(analysis.pictures):
+                _keep_pictures(record, analysis, findings.analysis.pictures)
+                listener.advance("Reading the MaxN frames", done, len(names))
             tables.add(findings)
             report.add(findings)
             summary += findings.summary

@@ -34,7 +34,7 @@ from shoalwatch.core.review import Action, Relation
 from shoalwatch.store.database import connected
 from shoalwatch.store.layout import RECORD
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 5000
 
 
 @contextmanager
