@@ -133,6 +133,7 @@ def test_a_killed_run_resumes_and_gives_a_model_that_analyses(simulated_labels, 
     assert "Resuming from step" in done.stderr
     assert sorted(path.name for path in model.iterdir()) == [
         "card.json",
+        "gpu.onnx",
         "network.onnx",
         "weights.safetensors",
     ]
