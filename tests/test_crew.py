@@ -114,7 +114,10 @@ def test_no_scheduler(campaign, out, monkeypatch):
         shoalwatch.analyse(campaign[0], out, detector="fast", cluster=f"127.0.0.1:{closed.getsockname()[1]}")
 
 
-@pytest.mark.parametrize("options", [{"workers": 0}, {"workers": 2, "cluster": "tcp://127.0.0.1:1"}])
+@pytest.mark.parametrize(
+    "options",
+    [{"workers": 0}, {"cluster": "http://127.0.0.1:8787"}, {"workers": 2, "cluster": "tcp://127.0.0.1:1"}],
+)
 def test_wrong_options(options):
-    with pytest.raises(UsageError, match="--workers"):
+    with pytest.raises(UsageError, match=next(iter(options))):
         Crew(**options)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 import uuid
 from collections import Counter
@@ -25,6 +26,8 @@ MOST_WORKERS = 256
 MOST_SUBMITTED = 1000
 POLL_S = 0.05
 CONNECTING_S = 10
+_ADDRESS = re.compile(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\w:]+\]):(?P<port>\d{1,5})", re.ASCII)
+_WHICH_ADDRESS = "Give the address that the scheduler printed when it started, such as tcp://10.0.0.5:8786."
 _QUIET = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -41,6 +44,8 @@ class Crew:
             raise UsageError(f"--workers is {workers}; give a number from 1 to {MOST_WORKERS}.")
         if cluster and workers > 1:
             raise UsageError("Give --workers or --cluster, not both: a cluster brings its own workers.")
+        if cluster and not ((address := _ADDRESS.fullmatch(cluster)) and int(address["port"]) < 1 << 16):
+            raise UsageError(f"--cluster is {cluster}. {_WHICH_ADDRESS}")
         self._workers, self._cluster, self.alone = workers, cluster, workers == 1 and not cluster
         self._client: Client | None = None
         self._sent: dict[object, Future] = {}
@@ -76,8 +81,10 @@ class Crew:
     def _connect(self, stack: ExitStack) -> "Client":
         import dask
         from distributed import Client, LocalCluster
+        from distributed.utils import silence_logging_cmgr
 
         stack.enter_context(dask.config.set(_QUIET))
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # it logs the faults that we report
         where: Any = self._cluster
         if not where:
             where = LocalCluster(
@@ -96,8 +103,7 @@ class Crew:
             return stack.enter_context(Client(where, timeout=CONNECTING_S, set_as_default=False))
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise ShoalwatchError(
-                f"No Dask scheduler answers at {self._cluster} ({error}). Give the address that it printed "
-                "when it started, such as tcp://10.0.0.5:8786."
+                f"No Dask scheduler answers at {self._cluster} ({error}). {_WHICH_ADDRESS}"
             ) from error
 
     def _run_remotely(
