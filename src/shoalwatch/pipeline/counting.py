@@ -14,7 +14,8 @@ from shoalwatch.pipeline.looking import Look, Looker, Purse
 from shoalwatch.pipeline.shots import Place, Shot
 from shoalwatch.store.checkpoints import packed, unpacked
 
-MOST_IN_A_BATCH = 200
+MOST_IN_A_BATCH = 80
+"""Frames. It bounds memory."""
 
 
 class Task(NamedTuple):

@@ -235,8 +235,8 @@ def check_still_there(part: Part) -> None:
     """A drive that goes away must not be taken for damaged footage."""
     if part.fingerprint and fingerprint(part.path) != part.fingerprint:
         raise ShoalwatchError(
-            f"{part.path} has gone or changed since the run began. If its drive was unplugged, connect it "
-            "and run the same command again: the work so far is kept."
+            f"{part.path} has gone or changed since the run began, or a worker cannot see it. If its drive "
+            "was unplugged, connect it and run the same command again: the work so far is kept."
         )
 
 

@@ -34,7 +34,7 @@ class Purse:
 class Looker:
     """Takes a deployment's frames in batches. This one gives each a single look, and passes it on."""
 
-    batch_s = 1.0
+    batch_s = 0.3
     first_credit_s = share = 0.0
     """Beyond what must be looked at, it may look closely at these seconds, and this share of the footage."""
 
