@@ -61,9 +61,8 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
 
     def illustrated(analysis: Analysis) -> Findings:
         findings = findings_of(analysis, settings)
-        findings = (
-            findings if settings.live else _with_pictures(findings)
-        )  # a camera has no file to go back to
+        if not settings.live:  # a live camera has no file to go back to
+            findings = _with_pictures(findings)
         report.draw(findings)
         return findings
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.models.card import Card
@@ -52,19 +51,7 @@ def train_behaviour(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job(
-        "behaviour",
-        output,
-        method,
-        budget,
-        settings,
-        tune,
-        trials,
-        overwrite,
-        backbone,
-        listener,
-        Crew(workers, cluster),
-    )
+    job = Job.of("behaviour", locals())
     train, held_out = marked_stretches(data)
     if val is not None:
         held_out = for_testing(marked_stretches(val))

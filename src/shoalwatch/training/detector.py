@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.models.card import Card
@@ -51,19 +50,7 @@ def train_detector(
     Raises:
         ShoalwatchError: The labels, an option or the folder is at fault.
     """
-    job = Job(
-        "detector",
-        output,
-        method,
-        budget,
-        settings,
-        tune,
-        trials,
-        overwrite,
-        backbone,
-        listener,
-        Crew(workers, cluster),
-    )
+    job = Job.of("detector", locals())
     train, held_out = labelled_frames(data)
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import ShoalwatchError, UsageError
@@ -29,6 +30,12 @@ class Job:
     listener: Listener
     crew: Crew = field(default_factory=Crew)
     deadline: float = field(init=False)
+
+    @classmethod
+    def of(cls, task: str, arguments: Mapping[str, Any]) -> "Job":
+        """From a training function's arguments, which have the names of the fields."""
+        shared = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
+        return cls(task, **shared, crew=Crew(arguments["workers"], arguments["cluster"]))
 
     def __post_init__(self) -> None:
         self.budget_s = option_seconds("--budget", self.budget)

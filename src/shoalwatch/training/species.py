@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.pictures import UNKNOWN, PictureSet
@@ -60,19 +59,7 @@ def train_species(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job(
-        "species",
-        output,
-        method,
-        budget,
-        settings,
-        tune,
-        trials,
-        overwrite,
-        backbone,
-        listener,
-        Crew(workers, cluster),
-    )
+    job = Job.of("species", locals())
     train, held_out = named_fish(data, group, listener)
     held_out = held_out if val is None else for_testing(named_fish(val, group, listener))
     train = [each for each in train if each.name != UNKNOWN]
