@@ -20,12 +20,15 @@ from shoalwatch.models.detector import candidates
 from shoalwatch.models.loading import load_detector
 from shoalwatch.training.detection.augment import Augmenter, Variety
 from shoalwatch.training.detection.batches import batches, echoed
+from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, IMAGE, Canvas
+from shoalwatch.training.detection.clutter import add_clutter
+from shoalwatch.training.detection.crowds import overlay_movers
 from shoalwatch.training.detection.cutouts import Cutout
 from shoalwatch.training.detection.examples import store_examples
 from shoalwatch.training.detection.recipes import shipped_network
 from shoalwatch.training.methods.dense import cell_centres
-from shoalwatch.training.methods.dense_losses import giou_loss
-from shoalwatch.training.methods.detector import Batch
+from shoalwatch.training.methods.dense_losses import feature_loss, giou_loss
+from shoalwatch.training.methods.detector import IGNORE, Batch, Lesson
 from shoalwatch.training.trainer import Learner, Schedule, Trainer
 
 
@@ -58,12 +61,48 @@ def test_boxes_stay_on_their_fish_through_zooms_flips_turns_and_echoes(square_ex
 
 def test_a_mirrored_lesson_stays_on_its_cells():
     centres = cell_centres(torch.empty(1, 1, 3, 5))[None]
-    lesson = centres[..., :1], torch.cat([centres - 2, centres + 2], -1)
-    logits, boxes = (
-        Batch(torch.empty(1, 24, 40, 8), torch.zeros(1, 1, 4), torch.zeros(1, 1), lesson).mirrored().lesson
-    )
-    assert torch.equal(logits, 40 - lesson[0])
-    assert torch.equal(boxes, lesson[1])
+    xs = centres[..., :1]
+    lesson = Lesson(xs, torch.cat([centres - 2, centres + 2], -1), xs.view(1, 1, 3, 5))
+    batch = Batch(torch.empty(1, 24, 40, 8), torch.zeros(1, 1, 4), torch.zeros(1, 1), lesson)
+    logits, boxes, cells = batch.mirrored().lesson
+    assert torch.equal(logits, 40 - xs)
+    assert torch.equal(boxes, lesson.boxes)
+    assert torch.equal(cells.flatten(), logits.flatten())
+
+
+def test_feature_loss_is_what_a_linear_regression_leaves_unexplained():
+    from sklearn.linear_model import LinearRegression
+    from sklearn.metrics import r2_score
+
+    ours, noise = torch.randn(2, 3, 6, 10, 12, generator=torch.Generator().manual_seed(0))
+    theirs = ours.roll(1, 1) * 2 + ours + noise + 5
+    x, y = (each.movedim(1, -1).reshape(-1, 6).numpy() for each in (ours, theirs))
+    explained = r2_score(y, LinearRegression().fit(x, y).predict(x), multioutput="variance_weighted")
+    assert feature_loss(ours, theirs).item() == pytest.approx(1 - explained, abs=1e-3)
+
+
+def test_an_overlay_brings_what_moves_and_asks_only_for_that():
+    canvas, other = Canvas((96, 64)), Canvas((96, 64))
+    other.views[:, 40:60, 50:90] = 200  # a resting fish is part of its background
+    other.views[IMAGE, 10:20, 10:30] = other.views[AFTER, 10:20, 15:35] = 160
+    other.add(np.array([[10, 10, 30, 20], [50, 40, 90, 60]]), np.array([0, 0]))
+    overlay_movers(canvas, other, np.random.default_rng(0))
+    assert canvas.classes.tolist() == [0, IGNORE]
+    assert bright_box(canvas.views[IMAGE] + 20) == [10, 10, 30, 20]
+    assert bright_box(canvas.views[AFTER] + 20) == [15, 10, 35, 20]
+    assert (canvas.views[BACKGROUND] == 114).all()
+
+
+def test_clutter_adds_no_labels_and_hides_no_fish():
+    rng, changed = np.random.default_rng(0), 0
+    for _ in range(100):
+        canvas = Canvas((288, 192))
+        canvas.add(np.array([[100, 80, 160, 110]]), np.array([0]))
+        add_clutter(canvas, rng)
+        changed += (canvas.views[IMAGE] != 114).any()
+        assert len(canvas.boxes) == 1
+        assert (canvas.views[BACKGROUND, 80:110, 100:160] == 114).mean() > 0.65
+    assert changed > 75
 
 
 def test_pasted_fish_are_boxed_where_they_show(square_examples):

@@ -61,7 +61,7 @@ class NativeDetector(Detector):
         on_gpu = self.precision == "FP32" and cuda.cuda_works()  # CUDA lacks these graphs' INT8 operators
         self.network = network_of(folder, published_for(card, backbone), graph, on_gpu)
         self._mixture = card.settings.get("mixture", False)
-        self._looks_twice = card.method == "general"
+        self._looks_twice = card.method in ("general", "fast")
 
     def scenes(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Scene]:
         return (

@@ -9,7 +9,8 @@ import numpy as np
 from shoalwatch.core.detections import NO_OUTLINE, areas, around, centres, sides
 from shoalwatch.core.frame import Size, resized
 from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
-from shoalwatch.training.detection.crowds import paste_debris, paste_school
+from shoalwatch.training.detection.clutter import add_clutter
+from shoalwatch.training.detection.crowds import overlay_movers, paste_debris, paste_school
 from shoalwatch.training.detection.cutouts import Cutout
 from shoalwatch.training.detection.examples import Example, sampling_shares
 from shoalwatch.training.methods.detector import IGNORE
@@ -24,7 +25,10 @@ class Variety:
 
     zoom: float = 1
     mosaic: float = 0
+    stretch: float = 0.12
     turned: float = 0
+    overlaid: float = 0
+    cluttered: float = 0
     crowds: float = 0
     drawn: float = 0.25
     """The share of crowds that are of made-up fish."""
@@ -72,11 +76,16 @@ class Augmenter:
             self._fill(canvas, np.array(tile), rng)
         if sometimes(variety.resting):
             _rest(canvas, rng)
+        still = sometimes(variety.still)
+        if not still and sometimes(variety.overlaid):
+            self._fill(other := Canvas(size), np.array([0, 0, width, height]), rng)
+            overlay_movers(canvas, other, rng)
+        if sometimes(variety.cluttered):
+            add_clutter(canvas, rng)
         if sometimes(variety.crowds):
             self._crowd(canvas, rng)
         if sometimes(variety.shaken):
             _shake(canvas, rng)
-        still = sometimes(variety.still)
         views = canvas.views[:1] if still else canvas.views
         if sometimes(variety.recoloured):
             _recolour(views, sometimes(MONOCHROME), rng)
@@ -95,7 +104,9 @@ class Augmenter:
         mirrored, turned = rng.random() < 0.5, rng.random() < self.variety.turned
         upended, transposed = turned and rng.random() < 0.5, turned and rng.random() < 0.7
         axes = slice(None, None, -1 if transposed else 1)
-        zoom = self.variety.zoom ** rng.uniform(-0.8, 1) * np.exp(rng.uniform(-0.12, 0.12, 2))
+        zoom = self.variety.zoom ** rng.uniform(-0.8, 1) * np.exp(
+            rng.uniform(-1, 1, 2) * self.variety.stretch
+        )
         scale = np.sqrt(self.pixels / size.prod()) * zoom
         piece = np.minimum(room[axes] / scale, size).astype(int)
         corner = rng.uniform(0, size - piece)

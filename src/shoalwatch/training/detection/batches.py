@@ -13,7 +13,7 @@ from shoalwatch.core.frame import Size
 from shoalwatch.imaging.motion import CHANNELS, Views
 from shoalwatch.training.detection.augment import Augmenter
 from shoalwatch.training.methods.dense import DenseDetector
-from shoalwatch.training.methods.detector import PADDING, Batch
+from shoalwatch.training.methods.detector import PADDING, Batch, Lesson
 from shoalwatch.training.trainer import half_precision
 
 ECHO_DELAY = 16
@@ -62,7 +62,8 @@ def taught(stream: Iterator[Batch], teacher: DenseDetector, device: torch.device
     teacher = teacher.to(device).eval()
     for batch in stream:
         with torch.no_grad(), half_precision(device):
-            lesson = teacher.predict(teacher.cells(batch.views))
+            cells = teacher.cells(batch.views)
+            lesson = Lesson(*teacher.predict(cells), cells)
         yield batch._replace(lesson=lesson)
 
 

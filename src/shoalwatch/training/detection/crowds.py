@@ -10,6 +10,8 @@ from shoalwatch.training.detection.cutouts import Cutout
 from shoalwatch.training.methods.detector import IGNORE
 
 LEAST_VISIBLE = 0.22
+MOVING_CAMERA = 8
+"""A scene that differs from its background by this many grey levels has no background."""
 
 
 def paste_school(canvas: Canvas, shelf: list[Cutout], alike: int, rng: np.random.Generator) -> None:
@@ -21,19 +23,20 @@ def paste_school(canvas: Canvas, shelf: list[Cutout], alike: int, rng: np.random
     heading, facing = (
         (rng.normal(0, 12), 12) if rng.random() < 0.7 else (rng.uniform(0, 360), rng.uniform(10, 120))
     )
-    rightward, gain, haze = rng.random(), np.exp(rng.uniform(-0.7, 0.25)), rng.uniform(0, 0.55)
+    rightward, gain, haze = rng.random(), np.exp(rng.uniform(-0.8, 0.2)), 0.55 * rng.random() ** 1.5
+    stubby = min(rng.uniform(0.6, 1.3), 1)
     speed, lingering = rng.uniform(0, 0.8) ** 2, rng.random() < 0.3
     owners = np.zeros(canvas.views.shape[1:3], np.uint8)
     water = cv2.resize(canvas.views[BACKGROUND][::8, ::8], (8, 8), interpolation=cv2.INTER_AREA)
     pasted = []
     for number, nearness in enumerate(np.sort(rng.normal(0, 0.22, count)), 1):
         cutout = shelf[(first + rng.integers(alike)) % len(shelf)]
-        squeeze = (1 if rng.random() < rightward else -1) * (1 - 0.6 * rng.random() ** 3)
+        squeeze = (stubby if rng.random() < rightward else -stubby) * (1 - 0.6 * rng.random() ** 3)
         sprite = posed(cutout.sprite, length * np.exp(nearness), rng.normal(heading, facing), squeeze)
         centre = middle + rng.standard_normal(2) * spread
         column, row = (centre / canvas.size * 8).clip(0, 7).astype(int)
         veil = np.clip(haze - nearness * 0.4, 0, 0.7)
-        sprite = _in_water(sprite, water[row, column], gain * np.exp(rng.normal(0, 0.12)), veil, rng)
+        sprite = _in_water(sprite, water[row, column], gain * np.exp(rng.normal(0, 0.18)), veil, rng)
         corner = centre - np.array(sprite.shape[1::-1]) / 2
         _lay_moving(
             canvas, sprite, corner, rng.standard_normal(2) * (1, 0.4) * speed * length, lingering, rng
@@ -42,6 +45,22 @@ def paste_school(canvas: Canvas, shelf: list[Cutout], alike: int, rng: np.random
         under[over[..., 3] > 90] = number
         pasted.append((cutout.label, sprite, corner))
     _label(canvas, owners, pasted)
+
+
+def overlay_movers(canvas: Canvas, other: Canvas, rng: np.random.Generator) -> None:
+    """Add whatever moves in another scene: real faint fish, with their real motion, in a new habitat."""
+    background, gain = other.views[BACKGROUND], rng.uniform(0.7, 1.3)
+    change = cv2.absdiff(other.views[IMAGE], background)
+    if not 0 < (usual := change.mean()) < MOVING_CAMERA:
+        return
+    for view in IMAGE, BEFORE, AFTER:
+        moving = cv2.subtract(other.views[view], background, dtype=cv2.CV_16S)
+        canvas.views[view] = cv2.addWeighted(canvas.views[view], 1, moving, gain, 0, dtype=cv2.CV_8U)
+    shows = [
+        change[top : bottom + 1, left : right + 1].mean() > max(1.5 * usual, 3)
+        for left, top, right, bottom in other.boxes.astype(int)
+    ]
+    canvas.add(other.boxes, np.where(shows, other.classes, IGNORE))
 
 
 def paste_debris(canvas: Canvas, rng: np.random.Generator) -> None:

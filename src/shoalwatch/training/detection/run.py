@@ -53,7 +53,8 @@ class Run:
             + each.fish.classes.tobytes()
             for each in labels.frames
         )
-        self.space = Workspace(job, [self.scratch, labels.names, *frames])
+        release = read_card(SHIPPED / job.method).checksum if self.method.from_scratch else None
+        self.space = Workspace(job, [self.scratch, release, labels.names, *frames])
         self.settings = self.space.remembered(settings)
         self.frame_s = FRAME_S / (5 if self.method.quantised else 1)
 

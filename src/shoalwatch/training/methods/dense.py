@@ -5,21 +5,28 @@ import math
 import torch
 from torch import Tensor, nn
 
-from shoalwatch.training.methods.dense_losses import label_loss, teacher_loss
+from shoalwatch.training.methods.dense_losses import feature_loss, label_loss, teacher_loss
 from shoalwatch.training.methods.detector import CELL, Batch, DetectorNetwork, variety
+from shoalwatch.training.options import share
 from shoalwatch.training.trainer import half_precision
 
-TEACHER_WEIGHT = 2.0
-AT_ONE_SITE = variety(
-    1.35, 0.3, 0.5, 0.15, turned=0, crowds=0, drawn=0.25, still=0.25, shaken=0.05, resting=0.15
-)
+TEACHER_WEIGHT, FEATURE_WEIGHT = 2.0, 5.0
+AT_ONE_SITE = {
+    **variety(1.35, 0.3, 0.5, 0.15, stretch=0.12, turned=0, still=0.25, shaken=0.05, resting=0.15),
+    **{name: share(0) for name in ("crowds", "overlaid", "cluttered")},
+    "drawn": share(0.25),
+}
 ANYWHERE = {
     "zoom": 1.6,
+    "stretch": 0.22,
     "mosaic": 0.4,
     "recoloured": 0.8,
     "degraded": 0.35,
     "turned": 0.12,
-    "crowds": 0.5,
+    "crowds": 0.6,
+    "overlaid": 0.5,
+    "cluttered": 0.5,
+    "still": 0.12,
     "shaken": 0.12,
 }
 
@@ -52,7 +59,10 @@ class DenseDetector(DetectorNetwork):
             cells = self.cells(batch.views)
             logits, boxes = self.predict(cells)
         loss = label_loss(logits, boxes, cell_centres(cells), batch.boxes, batch.classes)
-        return loss + TEACHER_WEIGHT * teacher_loss(logits, boxes, *batch.lesson) if batch.lesson else loss
+        if lesson := batch.lesson:
+            loss += TEACHER_WEIGHT * teacher_loss(logits, boxes, lesson.logits, lesson.boxes)
+            loss += FEATURE_WEIGHT * feature_loss(cells, lesson.cells)
+        return loss
 
     def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
         logits, boxes = self.predict(self.cells(views))

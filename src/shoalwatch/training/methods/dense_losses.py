@@ -68,6 +68,16 @@ def teacher_loss(logits: Tensor, boxes: Tensor, teacher_logits: Tensor, teacher_
     return _loss(logits, boxes, teacher_logits.sigmoid(), teacher_boxes, None)
 
 
+def feature_loss(cells: Tensor, teacher_cells: Tensor) -> Tensor:
+    """The share of the teacher's features that no linear map of ours explains. Every cell teaches by it."""
+    ours, theirs = (each.movedim(1, -1).flatten(0, 2).float() for each in (cells, teacher_cells))
+    ours, theirs = ours - ours.mean(0), theirs - theirs.mean(0)
+    with torch.no_grad():
+        ridge = 1e-3 * len(ours) * torch.eye(ours.shape[1], device=ours.device)
+        best_map = torch.linalg.solve(ours.T @ ours + ridge, ours.T @ theirs)
+    return (ours @ best_map - theirs).square().mean() / (theirs.square().mean() + 1e-6)
+
+
 def _loss(
     logits: Tensor, boxes: Tensor, wanted: Tensor, wanted_boxes: Tensor, counts: Tensor | None
 ) -> Tensor:

@@ -16,13 +16,20 @@ CELL = 8
 """Pixels from one cell of a dense detector to the next."""
 
 
+class Lesson(NamedTuple):
+    """What a teacher made of every cell."""
+
+    logits: Tensor
+    boxes: Tensor
+    cells: Tensor
+
+
 class Batch(NamedTuple):
     views: Tensor
     boxes: Tensor
     classes: Tensor
     """A class, `IGNORE` or `PADDING` for each box."""
-    lesson: tuple[Tensor, Tensor] | None = None
-    """A teacher's logits and boxes for every cell."""
+    lesson: Lesson | None = None
     outlines: tuple[list[np.ndarray], ...] = ()
 
     def to(self, device: torch.device) -> "Batch":
@@ -39,7 +46,8 @@ class Batch(NamedTuple):
         def cells(old: Tensor) -> Tensor:
             return old.unflatten(1, (-1, width // CELL)).flip(2).flatten(1, 2)
 
-        lesson = self.lesson and (cells(self.lesson[0]), cells(boxes(self.lesson[1])))
+        if lesson := self.lesson:
+            lesson = Lesson(cells(lesson.logits), cells(boxes(lesson.boxes)), lesson.cells.flip(3))
         outlines = tuple([each * (-1, 1) + (width, 0) for each in picture] for picture in self.outlines)
         return Batch(self.views.flip(2), boxes(self.boxes), self.classes, lesson, outlines)
 

@@ -146,5 +146,7 @@ def _attend(qkv: Tensor) -> Tensor:
             shape=query.shape,
             version=1,
         )
-    heads = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
-    return functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+    query, key, value = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
+    # Spelt out: in half precision on a CPU, PyTorch's fused attention takes nearly three times as long.
+    shares = (query / (WIDTH // HEADS) ** 0.5 @ key.transpose(2, 3)).softmax(-1)
+    return (shares @ value).transpose(1, 2).flatten(2)

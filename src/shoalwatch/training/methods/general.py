@@ -16,6 +16,8 @@ DEPTH, TOKENS, RANK = 10, 448, 16
 TAPS = 4, 6, 9
 SPLIT = 3
 """Cells to the side of a token."""
+MOTION_GAIN = 1.0
+"""DINOv2 sees the frame plus this much of its difference from the background, so faint fish stand out."""
 
 
 class General(DenseDetector):
@@ -27,6 +29,7 @@ class General(DenseDetector):
         self.detail = nn.Sequential(
             conv(CHANNELS, 16, stride=2), conv(16, 32, stride=2), conv(32, WIDTH, stride=2)
         )
+        self.deepen = nn.Sequential(conv(WIDTH, WIDTH), conv(WIDTH, WIDTH))
         self.detail_to_tokens = nn.Sequential(
             nn.Conv2d(WIDTH, 96, SPLIT, SPLIT), nn.ReLU(), nn.Conv2d(96, dinov2.WIDTH, 1, bias=False)
         )
@@ -45,8 +48,10 @@ class General(DenseDetector):
 
     def features(self, planes: Tensor) -> Tensor:
         detail = self.detail(planes)
+        detail = detail + self.deepen(detail)
         extra = self.detail_to_tokens(detail)
-        blocks = self.backbone(planes[:, :3] * (64 / 255) + 128 / 255, extra)
+        vivid = planes[:, :3] + MOTION_GAIN / 3 * planes[:, 3:6]
+        blocks = self.backbone(vivid * (64 / 255) + 128 / 255, extra)
         tokens = torch.cat([dinov2.normalised(blocks[tap]) for tap in TAPS], -1)
         meaning = self.tokens_to_cells(tokens.unflatten(1, extra.shape[2:]).permute(0, 3, 1, 2))
         cells = self.fuse(detail + meaning)
