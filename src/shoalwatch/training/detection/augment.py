@@ -21,11 +21,12 @@ MONOCHROME = 0.19
 
 @dataclass(frozen=True)
 class Variety:
-    """How far training pictures stray from the footage. All but `zoom` are shares of the pictures."""
+    """How far training pictures stray from the footage. All but the first two are shares of pictures."""
 
     zoom: float = 1
-    mosaic: float = 0
     stretch: float = 0.12
+    """The most that the logarithm of either side's scale may differ from the zoom's."""
+    mosaic: float = 0
     turned: float = 0
     overlaid: float = 0
     cluttered: float = 0

@@ -1,4 +1,4 @@
-"""What fools a detector in real water, drawn into a training picture: light, specks, debris and gear."""
+"""What fools a detector in real water, drawn into a training picture: ripples, sunlight, specks and gear."""
 
 import cv2
 import numpy as np
@@ -76,8 +76,8 @@ def _gear(canvas: Canvas, rng: np.random.Generator) -> None:
         water = canvas.views[IMAGE][::16, ::16].mean((0, 1)) + 10
         colour = water * np.exp(rng.uniform(-1.8, 0.5) + rng.normal(0, 0.1, 3))
         alpha = 255 * inside * (weave if rng.random() < 0.15 else 1)
-        sprite = np.dstack([light[..., None] * colour, alpha]).clip(0, 255).astype(np.uint8)
-        sprite = cv2.GaussianBlur(cv2.transpose(sprite) if rng.random() < 0.35 else sprite, (3, 3), 0)
+        level = np.dstack([light[..., None] * colour, alpha]).clip(0, 255).astype(np.uint8)
+        sprite = cv2.GaussianBlur(cv2.transpose(level) if rng.random() < 0.35 else level, (3, 3), 0)
         extent = np.array(sprite.shape[1::-1])
         corner = rng.uniform(0, canvas.size) - extent / 2
         if (share_inside(canvas.boxes, np.array([[*corner, *corner + extent]])) < 0.3).all():

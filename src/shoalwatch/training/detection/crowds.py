@@ -1,4 +1,4 @@
-"""Paste schools of overlapping fish, and things that are not fish, into a training picture."""
+"""Add fish to a training picture, in schools or from another scene, and scraps that are not fish."""
 
 import cv2
 import numpy as np
