@@ -25,8 +25,8 @@ from shoalwatch.training.detection.clutter import add_clutter
 from shoalwatch.training.detection.crowds import overlay_movers
 from shoalwatch.training.detection.cutouts import Cutout
 from shoalwatch.training.detection.examples import store_examples
-from shoalwatch.training.detection.recipes import shipped_network
-from shoalwatch.training.methods.dense import cell_centres
+from shoalwatch.training.detection.recipes import Feeder, shipped_network
+from shoalwatch.training.methods.dense import ANYWHERE, cell_centres
 from shoalwatch.training.methods.dense_losses import feature_loss, giou_loss
 from shoalwatch.training.methods.detector import IGNORE, Batch, Lesson
 from shoalwatch.training.trainer import Learner, Schedule, Trainer
@@ -158,6 +158,16 @@ def test_steps_teach_a_network_something_new(square_examples, method):
     best = candidates(scores, boxes, 0.5)[:1]
     assert best.classes.tolist() == [0]
     assert iou(best.boxes, batch.boxes[0].numpy())[0, 0] > 0.7
+
+
+def test_a_teacher_adds_to_the_loss_of_a_student_on_the_whole_recipe(square_examples):
+    student, settings = shipped_network("fast", 1, None), {"batch": 2, **ANYWHERE}
+    feeder = Feeder(square_examples, 1, True, settings)
+    batch = next(feeder.stream(student, settings, 0, shipped_network("general", 1, None)))
+    loss = student.loss(batch)
+    loss.backward()
+    assert loss > student.loss(batch._replace(lesson=None))
+    assert all(parameter.grad.isfinite().all() for parameter in student.parameters())
 
 
 def test_a_killed_run_resumes_and_gives_a_model_that_analyses(simulated_labels, tmp_path, out):

@@ -105,9 +105,8 @@ class Augmenter:
         mirrored, turned = rng.random() < 0.5, rng.random() < self.variety.turned
         upended, transposed = turned and rng.random() < 0.5, turned and rng.random() < 0.7
         axes = slice(None, None, -1 if transposed else 1)
-        zoom = self.variety.zoom ** rng.uniform(-0.8, 1) * np.exp(
-            rng.uniform(-1, 1, 2) * self.variety.stretch
-        )
+        stretch = self.variety.stretch
+        zoom = self.variety.zoom ** rng.uniform(-0.8, 1) * np.exp(rng.uniform(-stretch, stretch, 2))
         scale = np.sqrt(self.pixels / size.prod()) * zoom
         piece = np.minimum(room[axes] / scale, size).astype(int)
         corner = rng.uniform(0, size - piece)
