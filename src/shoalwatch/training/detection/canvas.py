@@ -4,6 +4,7 @@ import numpy as np
 
 from shoalwatch.core.detections import NO_OUTLINE
 from shoalwatch.core.frame import Size
+from shoalwatch.imaging.sprites import lay
 
 IMAGE, BACKGROUND, BEFORE, AFTER = range(4)
 
@@ -22,3 +23,8 @@ class Canvas:
     def add(self, boxes: np.ndarray, classes: np.ndarray, outlines: list[np.ndarray] | None = None) -> None:
         self.boxes, self.classes = np.vstack([self.boxes, boxes]), np.append(self.classes, classes)
         self.outlines += outlines or [NO_OUTLINE] * len(boxes)
+
+    def lay_moving(self, sprite: np.ndarray, corner: np.ndarray, step: np.ndarray) -> None:
+        """Lay a sprite that moves by `step` from each frame to the next, and so is not in the background."""
+        for view, shift in (IMAGE, 0 * step), (BEFORE, -step), (AFTER, step):
+            lay(self.views[view], sprite, corner + shift)

@@ -56,8 +56,7 @@ def _specks(canvas: Canvas, rng: np.random.Generator) -> None:
         soft = cv2.blur(alpha, (int(1 + radius * rng.uniform(0.2, 1)),) * 2)
         sprite = np.dstack([np.full((*alpha.shape, 3), shade, np.uint8), soft])
         corner, step = rng.uniform(0, canvas.size) - 3 * radius, current + rng.normal(0, 10, 2)
-        for view, shift in (IMAGE, 0 * step), (BEFORE, -step), (AFTER, step):
-            lay(canvas.views[view], sprite, corner + shift)
+        canvas.lay_moving(sprite, corner, step)
 
 
 def _gear(canvas: Canvas, rng: np.random.Generator) -> None:

@@ -103,8 +103,7 @@ def _lay_moving(
     lingering: bool,
     rng: np.random.Generator,
 ) -> None:
-    for view, shift in (IMAGE, 0 * step), (BEFORE, -step), (AFTER, step):
-        lay(canvas.views[view], sprite, corner + shift)
+    canvas.lay_moving(sprite, corner, step)
     if lingering:  # what stays about one spot gets into the median
         lay(canvas.views[BACKGROUND], sprite, corner + step * rng.standard_normal(2))
 

@@ -7,15 +7,24 @@ from torch import Tensor, nn
 
 from shoalwatch.training.methods.dense_losses import feature_loss, label_loss, teacher_loss
 from shoalwatch.training.methods.detector import CELL, Batch, DetectorNetwork, variety
-from shoalwatch.training.options import share
 from shoalwatch.training.trainer import half_precision
 
 TEACHER_WEIGHT, FEATURE_WEIGHT = 2.0, 5.0
-AT_ONE_SITE = {
-    **variety(1.35, 0.3, 0.5, 0.15, stretch=0.12, turned=0, still=0.25, shaken=0.05, resting=0.15),
-    **{name: share(0) for name in ("crowds", "overlaid", "cluttered")},
-    "drawn": share(0.25),
-}
+AT_ONE_SITE = variety(
+    1.35,
+    0.3,
+    0.5,
+    0.15,
+    stretch=0.12,
+    turned=0,
+    crowds=0,
+    overlaid=0,
+    cluttered=0,
+    drawn=0.25,
+    still=0.25,
+    shaken=0.05,
+    resting=0.15,
+)
 ANYWHERE = {
     "zoom": 1.6,
     "stretch": 0.22,
