@@ -20,7 +20,7 @@ from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.models.card import WEIGHTS, read_card
 from shoalwatch.training.detection.examples import store_examples
 from shoalwatch.training.detection.recipes import Feeder, schedule_for
-from shoalwatch.training.detection.trying import average_precision, spread_over
+from shoalwatch.training.detection.validation import average_precision, spread_over
 from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.options import checked, defaults
 from shoalwatch.training.trainer import Trainer

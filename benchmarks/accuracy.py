@@ -11,12 +11,11 @@ from common import DATA, print_header, print_row
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from shoalwatch.core.detections import sides
-from shoalwatch.imaging.motion import Scene, Views
+from shoalwatch.core.detections import box_sizes
+from shoalwatch.datasets.labels import evaluation_split, labelled_frames
+from shoalwatch.evaluation.detection import best_threshold, evaluate_clips, predict_clips
 from shoalwatch.metrics.scoring import count_error, max_n_pairs, split_by
 from shoalwatch.models.loading import load_detector
-from shoalwatch.pipeline.labels import for_testing, labelled_frames
-from shoalwatch.pipeline.prediction import best_threshold, judge, predict
 
 VAL = DATA / "detect" / "val.json"
 
@@ -31,8 +30,8 @@ def coco_ap50(judged, image_ids):
         }
         for frame in judged
         for box, score in zip(
-            np.c_[frame.found.boxes[:, :2], sides(frame.found.boxes)].tolist(),
-            frame.found.scores,
+            np.c_[frame.detections.boxes[:, :2], box_sizes(frame.detections.boxes)].tolist(),
+            frame.detections.scores,
             strict=True,
         )
     ]
@@ -51,9 +50,9 @@ def report(clips, threshold):
         (videos.get(image.get("video_id"), image["file_name"]), image.get("frame_index", 0)): image["id"]
         for image in coco["images"]
     }
-    tracked = split_by(judge(clips, 1, threshold, threshold), lambda frame: frame.source)
+    tracked = split_by(evaluate_clips(clips, 1, threshold, threshold), lambda frame: frame.source)
     alone = split_by(
-        judge([[frame] for clip in clips for frame in clip], 1, threshold, threshold),
+        evaluate_clips([[frame] for clip in clips for frame in clip], 1, threshold, threshold),
         lambda frame: frame.source,
     )
     print_header(
@@ -90,8 +89,8 @@ def main():
     options = parser.parse_args()
     detector = load_detector(options.model)
     if options.stills:
-        detector.scenes = lambda frames: (Scene(frame, Views.still(frame.image)) for frame in frames)
-    report(predict(for_testing(labelled_frames(VAL)), detector)[0], detector.threshold)
+        detector.prepare = iter
+    report(predict_clips(evaluation_split(labelled_frames(VAL)), detector)[0], detector.threshold)
 
 
 if __name__ == "__main__":

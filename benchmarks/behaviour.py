@@ -13,21 +13,21 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import shoalwatch
 from shoalwatch.core.analysis import FLOW
-from shoalwatch.core.frame import with_area
+from shoalwatch.core.frame import size_with_area
 from shoalwatch.core.listener import SILENT
-from shoalwatch.formats.intervals import read_stretches
+from shoalwatch.datasets.behaviour import PIECE_S, build_behaviour_dataset
+from shoalwatch.evaluation.classification import predict_classes
+from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.imaging.flow import FlowMeter
-from shoalwatch.imaging.scenery import SCENERIES
-from shoalwatch.imaging.swimming import HABITS
 from shoalwatch.measures.events import LEAST_RISE, LEAST_SURGE, startles
 from shoalwatch.models.classifier import Classifier
-from shoalwatch.pipeline.guessing import guess
-from shoalwatch.pipeline.moments import PIECE_S, read_moments
+from shoalwatch.simulation.scenery import SCENERIES
+from shoalwatch.simulation.swimming import HABITS
 from shoalwatch.training.classification.fitting import Plan
 from shoalwatch.training.classification.run import train_classifier
 from shoalwatch.training.job import Job
 from shoalwatch.training.methods import BEHAVIOURS
-from shoalwatch.video.reader import Sampler, Video
+from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.writer import write_video
 
 METHODS = {
@@ -42,9 +42,9 @@ PIECES = 6
 
 def flows(path, start_s=0.0, end_s=np.inf):
     meter = FlowMeter()
-    with Video(path) as video:
+    with VideoReader(path) as video:
         frames = video.frames(
-            lambda size: with_area(size, 672 * 384, 24), Sampler(5), start_s, end_s, numbered=False
+            lambda size: size_with_area(size, 672 * 384, 24), FrameSampler(5), start_s, end_s, numbered=False
         )
         times, measured = zip(
             *((frame.time_s, meter.add(frame.time_s, frame.image)) for frame in frames), strict=True
@@ -103,20 +103,20 @@ def plan_for(folder, method):
 
 def guessed(folder, method, train, test):
     train_classifier(plan_for(folder, method), train, train[:0], "", [])
-    return guess(Classifier(folder / "model", task="behaviour"), test).probabilities.argmax(1)
+    return predict_classes(Classifier(folder / "model", task="behaviour"), test).probabilities.argmax(1)
 
 
 def feeding(folder):
     pieces = [
         replace(each, start_s=start, end_s=start + PIECE_S)
-        for each in read_stretches(DATA / "behaviour" / "feeding")[0]
+        for each in read_intervals(DATA / "behaviour" / "feeding")[0]
         for start in np.linspace(
             each.start_s, each.end_s - PIECE_S, min(PIECES, int((each.end_s - each.start_s) / PIECE_S))
         ).tolist()
     ]
     print_header("Method", "Seconds judged", "Leaving one video out", "Random frames")
     for method in METHODS:
-        pictures = read_moments(pieces, plan_for(folder, method).settings, SILENT)
+        pictures = build_behaviour_dataset(pieces, plan_for(folder, method).settings, SILENT)
         guesses = np.empty(len(pictures), int)
         for video in set(pictures.groups):
             own = pictures.groups == video

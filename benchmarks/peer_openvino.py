@@ -16,10 +16,14 @@ import openvino  # noqa: E402
 
 
 def load(self, graph, external=None, on_gpu=False):
-    self.lanes, self.on_gpu, self.device = runtime.cores(), False, "CPU, OpenVINO"
+    self.concurrency, self.on_gpu, self.device = runtime.cores(), False, "CPU, OpenVINO"
     model = openvino.Core().read_model(graph)
     model.reshape([1, 320, 576, 8])
-    options = {"NUM_STREAMS": self.lanes, "INFERENCE_NUM_THREADS": self.lanes, "ENABLE_CPU_PINNING": False}
+    options = {
+        "NUM_STREAMS": self.concurrency,
+        "INFERENCE_NUM_THREADS": self.concurrency,
+        "ENABLE_CPU_PINNING": False,
+    }
     compiled, own = openvino.compile_model(model, "CPU", options), threading.local()
 
     def run(batch):
@@ -32,5 +36,5 @@ def load(self, graph, external=None, on_gpu=False):
     self.run = run
 
 
-runtime.Network.__init__ = load
+runtime.OnnxNetwork.__init__ = load
 main()

@@ -12,11 +12,11 @@ import numpy as np
 from common import print_header, print_row
 from playwright.sync_api import sync_playwright
 
-from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, Settings, Sightings
-from shoalwatch.core.detections import Detections, around
+from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, RunSettings, TrackedDetections
+from shoalwatch.core.detections import Detections, boxes_from_centres
 from shoalwatch.core.files import fingerprint
 from shoalwatch.imaging.drawing import to_jpeg
-from shoalwatch.store.record import open_record
+from shoalwatch.results.record import open_record
 
 TRACKS, SIGHTINGS, SAMPLES = 50_000, 8, 18_000
 IDLE = "document.body.ariaBusy === 'false'"
@@ -36,9 +36,11 @@ def make_record(folder):
     samples = np.array([(0, 6 * row, row / 5, row / 5, 1920, 1080) for row in range(SAMPLES)], SAMPLE)
     frames = (np.sort(rng.integers(SAMPLES - SIGHTINGS, size=TRACKS))[:, None] + np.arange(SIGHTINGS)).ravel()
     order, tracks = np.argsort(frames, kind="stable"), np.arange(TRACKS).repeat(SIGHTINGS)
-    boxes = around(rng.uniform(100, 980, (TRACKS, 2)), rng.uniform(30, 120, (TRACKS, 2))).round(2)[tracks]
+    boxes = boxes_from_centres(rng.uniform(100, 980, (TRACKS, 2)), rng.uniform(30, 120, (TRACKS, 2))).round(
+        2
+    )[tracks]
     found = Detections(boxes, np.full(len(tracks), 0.8), np.zeros(len(tracks), int))
-    sightings = Sightings(found, frames, tracks + 1, np.ones(len(tracks), bool))[order]
+    tracked = TrackedDetections(found, frames, tracks + 1, np.ones(len(tracks), bool))[order]
     looks = [
         to_jpeg(rng.normal(rng.uniform(50, 200, 3), 8, (60, 100, 3)).clip(0, 255).astype(np.uint8))
         for _ in range(500)
@@ -46,12 +48,12 @@ def make_record(folder):
     scene = to_jpeg(np.full((720, 1280, 3), 90, np.uint8))
     pictures = dict.fromkeys(np.argsort(-np.bincount(frames), kind="stable")[:100].tolist(), scene)
     deployment = Deployment("drop", [Part(video, video.name, fingerprint(video))])
-    portraits = {track + 1: looks[track % len(looks)] for track in range(TRACKS)}
+    thumbnails = {track + 1: looks[track % len(looks)] for track in range(TRACKS)}
     with open_record(folder / "out") as record:
-        record.restart(Settings("made up", "", ["fish"], 5, 0.4, "", ""))
+        record.restart(RunSettings("made up", "", ["fish"], 5, 0.4, "", ""))
         record.save(
             Analysis(
-                deployment, "complete", SAMPLES / 5, ["fish"], samples, sightings, [], pictures, portraits
+                deployment, "complete", SAMPLES / 5, ["fish"], samples, tracked, [], pictures, thumbnails
             )
         )
 

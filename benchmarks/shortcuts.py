@@ -11,8 +11,8 @@ from common import DATA, print_header, print_row
 
 import shoalwatch
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.store.record import open_record
-from shoalwatch.video.reader import Video
+from shoalwatch.results.record import open_record
+from shoalwatch.video.reader import VideoReader
 
 TANK, TANK_FISH = DATA / "tracks" / "tank.mp4", 10
 LEAST_S = 8
@@ -45,7 +45,7 @@ def with_key_frames(sources, folder):
     """Copies of the longer clips, with a key frame a second as cameras write them."""
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
-        with Video(source) as video:
+        with VideoReader(source) as video:
             suited, fps = video.fps >= 5 and video.duration_s >= LEAST_S, round(video.fps)
         if suited:
             coding = f"-an -c:v libx264 -preset veryfast -crf 18 -bf 0 -g {fps} -sc_threshold 0"

@@ -15,10 +15,10 @@ from common import DATA, print_header, print_row
 
 import shoalwatch
 from shoalwatch.core.listener import SILENT
-from shoalwatch.formats.specimens import read_specimens
+from shoalwatch.datasets.crops import CropReader
+from shoalwatch.formats.crops import read_crops
 from shoalwatch.models.card import locate
-from shoalwatch.models.classifier import Classifier, look
-from shoalwatch.pipeline.specimens import Cutter
+from shoalwatch.models.classifier import Classifier, infer_image
 
 VARIANTS = {
     "dinov2": ("dinov2", {"side": 112}),
@@ -79,7 +79,7 @@ def milliseconds(model):
     network, image = Classifier(locate(model)).network, np.zeros((96, 96, 3), np.uint8)
     started = time.thread_time()
     for _ in range(20):
-        look(network, image)
+        infer_image(network, image)
     return 50 * (time.thread_time() - started)
 
 
@@ -96,8 +96,8 @@ def best_snapshot_alone(sets, rows, model):
     network = SPECIES["fusion"].build(len(card.labels), card.settings, None).kept(None)
     network.load_state_dict(load_file(model / "weights.safetensors"))
     del network.tops[1:]
-    pictures = Cutter("", None, SILENT, 320).pictures(
-        read_specimens(sets.sheet(rows), None, SILENT)[0], card.labels
+    pictures = CropReader("", None, SILENT, 320).pictures(
+        read_crops(sets.sheet(rows), None, SILENT)[0], card.labels
     )
     stack = torch.from_numpy(np.stack([resized(image, (160, 160)) for image in pictures.images]))
     best = Check(stack, None).logits(network).argmax(1).numpy()
@@ -176,7 +176,7 @@ def strangers(sets):
 def copies(sets):
     from shoalwatch.training.classification.folds import with_copies_grouped
 
-    pictures = Cutter("", None, SILENT, 160).pictures(read_specimens(sets.folder / "market", None, SILENT)[0])
+    pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.folder / "market", None, SILENT)[0])
     found, true = defaultdict(set), defaultdict(set)
     for origin, group in zip(pictures.origins, with_copies_grouped(pictures, SILENT).groups, strict=True):
         found[group].add(origin)

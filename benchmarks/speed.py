@@ -25,10 +25,10 @@ from common import (
     timed,
 )
 
-from shoalwatch.imaging.motion import Views
+from shoalwatch.core.frame import MotionViews
 from shoalwatch.models.loading import load_detector
 from shoalwatch.models.native import graph_inputs
-from shoalwatch.models.runtime import Network
+from shoalwatch.models.runtime import OnnxNetwork
 from shoalwatch.training.export import quantise_nodes
 
 ACTION_CAMERA = "-s 1920x1080 -c:v libx264 -preset veryfast -bf 0 -b:v 30M -maxrate 30M -bufsize 30M"
@@ -69,12 +69,12 @@ def networks_alone(folder, models):
     kinds = ["Conv", "Add", "Mul", "Sigmoid", "Concat", "Resize", "MaxPool", "Split"]
     quantise_nodes(folder / "int8.onnx", [{"images": planes}], op_types_to_quantize=kinds)
     cases = {
-        f"YOLO26n, {kind}, 640x384": (Network(folder / file), [planes])
+        f"YOLO26n, {kind}, 640x384": (OnnxNetwork(folder / file), [planes])
         for kind, file in (("FP32", "yolo26n.onnx"), ("INT8", "int8.onnx"))
     }
     for detector in map(load_detector, ["fast", "general", *models]):
-        width, height = detector.fit((1920, 1080))
-        views = Views.still(rng.integers(256, size=(height, width, 3), dtype=np.uint8))
+        width, height = detector.input_size((1920, 1080))
+        views = MotionViews.still(rng.integers(256, size=(height, width, 3), dtype=np.uint8))
         inputs = graph_inputs(views, detector.card.settings.get("mixture", False))
         cases[f"`{detector.name}`, {detector.precision}, {width}x{height}"] = detector.network, inputs
     times = {name: [] for name in cases}

@@ -9,8 +9,8 @@ from common import DATA, print_header, print_row, run_peer
 
 import shoalwatch
 from shoalwatch.core.detections import Detections
-from shoalwatch.tracking.sightings import Follower
-from shoalwatch.video.reader import Video
+from shoalwatch.tracking.track_filter import TrackFilter
+from shoalwatch.video.reader import VideoReader
 
 CLIP = DATA / "tracks" / "tank.mp4"
 
@@ -32,11 +32,11 @@ def trackeval(truth, rows, step, bytetrack=False):
 
 
 def from_true_boxes(truth, fps, step):
-    follower, rng, rows = Follower(0.4, 0.4), np.random.default_rng(0), []
+    track_filter, rng, rows = TrackFilter(0.4, 0.4), np.random.default_rng(0), []
     for frame in range(1, int(truth[:, 0].max()) + 1, step):
         rows.append(rng.permutation(truth[truth[:, 0] == frame]))
         boxes = np.c_[rows[-1][:, 2:4], rows[-1][:, 2:4] + rows[-1][:, 4:6]]
-        rows[-1][:, 1] = follower.add(
+        rows[-1][:, 1] = track_filter.add(
             frame / fps, Detections(boxes, np.ones(len(boxes)), np.zeros(len(boxes), int))
         )
     return np.vstack(rows)[:, :7]
@@ -59,7 +59,7 @@ def from_own_boxes(detector, rate):
 
 def main():
     truth = np.loadtxt(DATA / "tracks" / "tank.gt.txt", delimiter=",")
-    with Video(CLIP) as video:
+    with VideoReader(CLIP) as video:
         fps = video.fps
     print_header("Boxes", "Rate", "HOTA", "IDF1", "ByteTrack's HOTA", "ByteTrack's IDF1")
     for boxes in "true", "general", "fast":

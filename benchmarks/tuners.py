@@ -10,11 +10,11 @@ from optuna.distributions import FloatDistribution
 from species import Sets, at_most
 
 from shoalwatch.core.listener import SILENT
-from shoalwatch.formats.specimens import read_specimens
+from shoalwatch.datasets.crops import CropReader
+from shoalwatch.formats.crops import read_crops
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.card import SHIPPED
-from shoalwatch.models.classifier import Classifier, look_at
-from shoalwatch.pipeline.specimens import Cutter
+from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.training.classification.ridge import solve
 from shoalwatch.training.job import TUNERS
 from shoalwatch.training.methods import SPECIES
@@ -56,8 +56,8 @@ def market_head(folder):
         for row in at_most([row for row in sets.market[0] if row[1] == name], 5 + 2 * place**2)
     ]
     for rows in uneven, sets.market[1]:
-        pictures = Cutter("", None, SILENT, 160).pictures(read_specimens(sets.sheet(rows), None, SILENT)[0])
-        sides.append((look_at(network, pictures.images).embeddings, pictures.labels, pictures.groups))
+        pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.sheet(rows), None, SILENT)[0])
+        sides.append((infer_images(network, pictures.images).embeddings, pictures.labels, pictures.groups))
     train, (features, labels, _) = sides
     return lambda settings: balanced_error(labels, solve(*train, len(species), settings)(features).argmax(1))
 

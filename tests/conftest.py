@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import SquareFinder, program, simulated_clip
 
-import shoalwatch.pipeline.equipment
-from shoalwatch.imaging.scenery import SCENERIES
-from shoalwatch.imaging.swimming import HABITS
+import shoalwatch.analysis.models
+from shoalwatch.simulation.scenery import SCENERIES
+from shoalwatch.simulation.swimming import HABITS
 
 os.environ["OMP_NUM_THREADS"] = "1"  # two files run at once, and PyTorch's threads would wait on each other
 
@@ -16,7 +16,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # two files run at once, and PyTorch's thre
 def finder(monkeypatch):
     """Makes `analyse` count white squares, so that every number has one right answer."""
     detector = SquareFinder()
-    monkeypatch.setattr(shoalwatch.pipeline.equipment, "load_detector", lambda *_: detector)
+    monkeypatch.setattr(shoalwatch.analysis.models, "load_detector", lambda *_: detector)
     return detector
 
 

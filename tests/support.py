@@ -15,12 +15,12 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
+from shoalwatch.app.edits import Edit
+from shoalwatch.app.session import ReviewSession
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.listener import Listener
 from shoalwatch.models.detector import Detector
-from shoalwatch.reviewing.desk import Desk
-from shoalwatch.reviewing.edits import Edit
-from shoalwatch.store.record import open_record
+from shoalwatch.results.record import open_record
 from shoalwatch.video.writer import write_video
 
 ROOT = Path(__file__).parents[1]
@@ -92,9 +92,9 @@ class SquareFinder(Detector):
 
     def __init__(self):
         self.labels, self.calls = ["fish"], 0
-        self.network = SimpleNamespace(lanes=2, device="CPU", on_gpu=False)
+        self.network = SimpleNamespace(concurrency=2, device="CPU", on_gpu=False)
 
-    def fit(self, size):
+    def input_size(self, size):
         return size[0] // 2, size[1] // 2
 
     def detect(self, views, floor):
@@ -108,8 +108,8 @@ def act(where, **edit):
     """One edit to the first deployment of a folder or a desk, as the page would make it."""
     if isinstance(where, Path):
         with open_record(where) as record:
-            return act(Desk(record), **edit)
-    return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.bench(0)))
+            return act(ReviewSession(record), **edit)
+    return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.deployment_review(0)))
 
 
 def tables(folder):

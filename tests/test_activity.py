@@ -6,10 +6,10 @@ import pytest
 from support import DATA, needs_data, simulated_clip, squares_clip, table
 
 import shoalwatch
-from shoalwatch.core.analysis import FLOW, SAMPLE, Sightings
-from shoalwatch.core.detections import Detections, around
+from shoalwatch.core.analysis import FLOW, SAMPLE, TrackedDetections
+from shoalwatch.core.detections import Detections, boxes_from_centres
 from shoalwatch.imaging.flow import FlowMeter
-from shoalwatch.measures.events import spells, startles, states
+from shoalwatch.measures.events import activity_anomalies, behaviour_intervals, startles
 from shoalwatch.measures.school import SCHOOL, school_measures
 
 SMALL = {"size": (480, 270), "fps": 5, "arriving": False}
@@ -66,8 +66,8 @@ def test_school_measures_in_closed_form():
     start, velocity = np.array([[100, 100], [160, 100], [100, 180]]), np.array([[40, 0], [0, 20], [0, 0]])
     times = np.arange(5) / 5
     places = np.concatenate([start + velocity * time for time in times])
-    found = Detections(around(places, np.array([20.0, 10])), np.ones(15), np.zeros(15, int))
-    fish = Sightings(found, np.arange(5).repeat(3), np.tile([1, 2, 3], 5), np.ones(15, bool))
+    found = Detections(boxes_from_centres(places, np.array([20.0, 10])), np.ones(15), np.zeros(15, int))
+    fish = TrackedDetections(found, np.arange(5).repeat(3), np.tile([1, 2, 3], 5), np.ones(15, bool))
     samples = np.array([(0, 0, time, time, 400, 400) for time in times], SAMPLE)
     seen, unseen = school_measures(fish, samples, np.zeros(5, int), 2)
     expected = 3, 1, 0.5**0.5, 10 / 3, 12, 1 - places[:, 1].mean() / 400
@@ -80,9 +80,9 @@ def test_spells_are_against_the_cameras_own_baseline_and_never_in_a_gap():
     level = np.select([(times >= 40) & (times < 60), (times >= 100) & (times < 130)], [4, 0.1], 1)
     seen = (times < 150) | (times >= 180)
     for scale in 0.01, 0.1:
-        found = spells(times[seen], (scale * level * rng.uniform(0.7, 1.3, len(times)))[seen])
+        found = activity_anomalies(times[seen], (scale * level * rng.uniform(0.7, 1.3, len(times)))[seen])
         assert [event[:3] for event in found] == [(40, 60, "high activity"), (100, 130, "low activity")]
-    assert spells(times, rng.uniform(0, 1e-4, len(times))) == []
+    assert activity_anomalies(times, rng.uniform(0, 1e-4, len(times))) == []
 
 
 def test_a_startle_is_found_from_the_past_alone():
@@ -98,7 +98,7 @@ def test_a_startle_is_found_from_the_past_alone():
 def test_intervals_are_smoothed_stop_at_gaps_and_own_up_to_doubt():
     first = np.array([0.9] * 5 + [0.3] + [0.9] * 4 + [0.1] * 10 + [0.4] * 5)
     times = np.r_[np.arange(20), np.arange(60, 65)] + 0.5
-    found = states(times, np.c_[first, 1 - first], ["calm", "feeding"], 0.7)
+    found = behaviour_intervals(times, np.c_[first, 1 - first], ["calm", "feeding"], 0.7)
     assert [event[:3] for event in found] == [(0, 10, "calm"), (10, 20, "feeding"), (60, 65, "unknown")]
 
 

@@ -10,7 +10,7 @@ from support import ffmpeg, square, squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import InputError, ShoalwatchError, UsageError
-from shoalwatch.store.record import open_record
+from shoalwatch.results.record import open_record
 
 pytestmark = pytest.mark.usefixtures("finder")
 

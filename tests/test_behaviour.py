@@ -11,8 +11,8 @@ from support import simulated_clip, squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import InputError, UsageError
-from shoalwatch.formats.intervals import read_stretches
-from shoalwatch.imaging.swimming import HABITS
+from shoalwatch.formats.intervals import read_intervals
+from shoalwatch.simulation.swimming import HABITS
 from shoalwatch.training.methods import BEHAVIOURS
 from shoalwatch.training.methods.classifier import Batch
 from shoalwatch.training.methods.ensemble import hard_vote, shallow_vgg
@@ -37,7 +37,7 @@ TABLES = {
 def test_interval_tables(tmp_path, kind):
     (tmp_path / "tank.mp4").touch()
     (tmp_path / "labels.csv").write_text(TABLES[kind])
-    found = [(each.path.name, each.name, each.start_s, each.end_s) for each in read_stretches(tmp_path)[0]]
+    found = [(each.path.name, each.name, each.start_s, each.end_s) for each in read_intervals(tmp_path)[0]]
     assert found == [("tank.mp4", "normal", 0, 1.5), ("tank.mp4", "Feeding", 1.5, 3)]
 
 

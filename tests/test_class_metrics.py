@@ -3,19 +3,20 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from shoalwatch.core.pictures import STRANGER, PictureSet
-from shoalwatch.metrics.classification import Guesses, one_against_rest, score_guesses
+from shoalwatch.core.image_set import UNSEEN_CLASS, ImageSet
+from shoalwatch.metrics.classification import ClassPredictions, one_vs_rest, score_predictions
 from shoalwatch.training.classification.calibration import HeldOut, calibrated, prototypes_of, temperature_for
 from shoalwatch.training.classification.ridge import smote
 
 
 def scored(truths, probabilities, named=None):
     names, count = [*"abcde"][: probabilities.shape[1]], len(truths)
-    pictures = PictureSet(
+    pictures = ImageSet(
         names, [np.zeros((40, 40, 3))] * count, truths, np.arange(count) // 3, np.zeros(count)
     )
-    return score_guesses(
-        Guesses(pictures, truths, probabilities, np.ones(count, bool) if named is None else named), names
+    return score_predictions(
+        ClassPredictions(pictures, truths, probabilities, np.ones(count, bool) if named is None else named),
+        names,
     )
 
 
@@ -55,11 +56,11 @@ def test_scores_equal_scikit_learns_with_ties_and_an_empty_class(seed):
 
 def test_one_against_rest_accuracy_flatters_by_the_known_formula():
     matrix = np.full((5, 5), 11) + np.eye(5, dtype=int) * (956 - 11)
-    assert one_against_rest(matrix)["one_vs_rest_accuracy"].mean() == pytest.approx(0.9824)
+    assert one_vs_rest(matrix)["one_vs_rest_accuracy"].mean() == pytest.approx(0.9824)
 
 
 def test_strangers_are_scored_apart():
-    truths, named = np.array([0, 1, STRANGER, STRANGER]), np.array([True, False, False, True])
+    truths, named = np.array([0, 1, UNSEEN_CLASS, UNSEEN_CLASS]), np.array([True, False, False, True])
     ours = scored(truths, np.array([[0.8, 0.2]] * 4), named)
     assert (ours.top1, ours.named_share, ours.named_top1, ours.strangers_unknown) == (0.5, 0.5, 1, 0.5)
     assert ours.calibration_error == pytest.approx(0.3)
@@ -87,7 +88,7 @@ def test_known_classes_keep_their_names_and_a_new_one_does_not():
     embeddings, logits = drawn(labels)
     known = calibrated(known, HeldOut(labels, logits, known.likeness(embeddings, logits)), labels, True)
     shares = [
-        known.verdicts(logits, known.likeness(points, logits), 0.5).named.mean()
+        known.decisions(logits, known.likeness(points, logits), 0.5).named.mean()
         for points, logits in map(drawn, (labels, [3] * 200))
     ]
     assert shares == pytest.approx([0.965, 0], abs=0.02)

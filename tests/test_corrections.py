@@ -8,9 +8,9 @@ from support import act, squares_clip, table
 
 import shoalwatch
 from shoalwatch import InputError, Listener, UsageError
-from shoalwatch.pipeline.labels import labelled_frames, marked_stretches, named_fish
-from shoalwatch.reviewing.desk import Desk
-from shoalwatch.store.record import open_record
+from shoalwatch.app.session import ReviewSession
+from shoalwatch.datasets.labels import labelled_crops, labelled_frames, labelled_intervals
+from shoalwatch.results.record import open_record
 
 NEW = {"box": [200, 100, 240, 130], "taxon": "fish"}
 
@@ -28,7 +28,7 @@ def peaks(results):
 
 def shown(out, sample):
     with open_record(out) as record:
-        return Desk(record).bench(0).frame(sample)["fish"]
+        return ReviewSession(record).deployment_review(0).frame(sample)["fish"]
 
 
 def confirm(out, sample, *more, keep=slice(None)):
@@ -47,9 +47,9 @@ def test_a_max_n_is_confirmed_only_when_no_unchecked_frame_is_fuller(analysed, f
     assert [(box["left"], box["confirmed"]) for box in boxes if box["frame"] == "24"][-1] == ("200.0", "true")
     assert [path.name for path in out.glob("maxn/*")] == ["drop+12.jpg"]
     with open_record(out) as record:
-        assert len(record.load("drop").sightings) == len(before)
+        assert len(record.load("drop").tracked) == len(before)
         for _ in range(2):
-            Desk(record).undo()
+            ReviewSession(record).undo()
     assert peaks(analysed()) == [("fish", 3, False)]
     assert [{key: box[key] for key in before[0]} for box in table(out / "detections.csv")] == before
 
@@ -121,15 +121,15 @@ def test_undo_and_reopening_give_the_same_state(analysed, out):
         ),
     )
 
-    def state(desk):
-        analysis = desk.bench(0).state.analysis()
-        fish = analysis.sightings
+    def state(session):
+        analysis = session.deployment_review(0).state.analysis()
+        fish = analysis.tracked
         return analysis.taxa, np.c_[
             fish.samples,
             fish.tracks,
             fish.counted,
-            fish.found.classes,
-            fish.found.boxes,
+            fish.detections.classes,
+            fish.detections.boxes,
             analysis.review.checked,
         ].tolist()
 
@@ -137,18 +137,18 @@ def test_undo_and_reopening_give_the_same_state(analysed, out):
     @settings(derandomize=True, deadline=None, max_examples=30)
     def check(steps):
         with open_record(out) as record:
-            desk, states = Desk(record), []
+            session, states = ReviewSession(record), []
             for edit in steps:
-                before = state(desk)
+                before = state(session)
                 try:
-                    act(desk, **edit)
+                    act(session, **edit)
                     states.append(before)
                 except UsageError:
-                    assert state(desk) == before
-            assert state(Desk(record)) == state(desk)
+                    assert state(session) == before
+            assert state(ReviewSession(record)) == state(session)
             for before in reversed(states):
-                desk.undo()
-                assert state(desk) == before
+                session.undo()
+                assert state(session) == before
 
     check()
 
@@ -156,7 +156,7 @@ def test_undo_and_reopening_give_the_same_state(analysed, out):
 def test_only_what_a_person_checked_is_learned_from(analysed, out):
     analysed()
     act(out, kind="frame", sample=6, fish=[NEW])
-    for read in labelled_frames, marked_stretches, lambda data: named_fish(data, None, Listener()):
+    for read in labelled_frames, labelled_intervals, lambda data: labelled_crops(data, None, Listener()):
         with pytest.raises(InputError, match="never taken as truth"):
             read(out)
     confirm(out, 0)
@@ -165,10 +165,10 @@ def test_only_what_a_person_checked_is_learned_from(analysed, out):
     for start_s, end_s, behaviour in (0, 4, "normal"), (1, 2, "feeding"), (3, 4, ""):
         act(out, kind="interval", start_s=start_s, end_s=end_s, behaviour=behaviour)
     assert [(frame.index, len(frame.fish)) for frame in labelled_frames(out)[0].frames] == [(0, 0), (40, 2)]
-    assert {(each.name, each.box) for each in named_fish(out, None, Listener())[0]} == {
+    assert {(each.name, each.box) for each in labelled_crops(out, None, Listener())[0]} == {
         ("cod", (132, 30, 164, 54))
     }
-    assert [(each.name, each.start_s) for each in marked_stretches(out)[0]] == [
+    assert [(each.name, each.start_s) for each in labelled_intervals(out)[0]] == [
         ("normal", 0),
         ("feeding", 1),
         ("normal", 2),

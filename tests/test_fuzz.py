@@ -10,12 +10,12 @@ import pytest
 from test_labels import VOC, coco, lay_out
 
 from shoalwatch import Listener, ShoalwatchError
+from shoalwatch.formats.crops import read_crops
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
-from shoalwatch.formats.intervals import read_stretches
+from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.formats.length_weight import read_relations
 from shoalwatch.formats.species_list import read_species_list
-from shoalwatch.formats.specimens import read_specimens
 
 ROUNDS = int(os.environ.get("SHOALWATCH_FUZZ", 150))
 ODD = [
@@ -52,7 +52,7 @@ def windows(path):
 
 
 def stretches(path):
-    assert all(0 <= each.start_s < each.end_s < math.inf for each in read_stretches(path)[0])
+    assert all(0 <= each.start_s < each.end_s < math.inf for each in read_intervals(path)[0])
 
 
 def relations(path):
@@ -60,7 +60,7 @@ def relations(path):
 
 
 def specimens(path):
-    assert all(each.path.exists() and each.index >= 0 for each in read_specimens(path, None, Listener())[0])
+    assert all(each.path.exists() and each.index >= 0 for each in read_crops(path, None, Listener())[0])
 
 
 def species(path):

@@ -5,9 +5,8 @@ import pytest
 
 import shoalwatch
 from shoalwatch.core.detections import iou
-from shoalwatch.core.frame import resized
-from shoalwatch.core.threads import in_parallel
-from shoalwatch.imaging.motion import Views
+from shoalwatch.core.frame import MotionViews, resized
+from shoalwatch.core.threads import parallel_map
 from shoalwatch.models import cuda
 from shoalwatch.models.loading import load_detector
 
@@ -23,10 +22,11 @@ def test_batches_of_the_gpus_graph_find_the_cpus_fish(name, monkeypatch):
     batched.network.run._run = lambda frames: sizes.append(len(frames)) or run(frames)
     frames = [next(iter(shoalwatch.simulate(3, 1, seed=seed, arriving=False))) for seed in range(5)]
     views = [
-        Views.still(resized(frame.image, (384, 288 if seed else 192))) for seed, frame in enumerate(frames)
+        MotionViews.still(resized(frame.image, (384, 288 if seed else 192)))
+        for seed, frame in enumerate(frames)
     ]
     sure = 0
-    for each, found in in_parallel(lambda each: batched.detect(each, 0.2), views, 5):
+    for each, found in parallel_map(lambda each: batched.detect(each, 0.2), views, 5):
         expected = plain.detect(each, 0.45)
         sure += len(expected)
         assert (iou(expected.boxes, found.boxes).max(1, initial=0) > 0.7).all()

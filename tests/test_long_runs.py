@@ -23,9 +23,9 @@ from support import (
 
 import shoalwatch
 from shoalwatch import InputError, ShoalwatchError
+from shoalwatch.analysis import source as footage
 from shoalwatch.core import limits
-from shoalwatch.pipeline import footage
-from shoalwatch.store.record import open_record
+from shoalwatch.results.record import open_record
 
 COUNTS = [0, 1, 3, 2, 2, 0, 4, 1, 1, 5, 2, 0, 1, 3]
 

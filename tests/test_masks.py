@@ -9,10 +9,10 @@ from pycocotools.cocoeval import COCOeval
 
 from shoalwatch import InputError
 from shoalwatch.core.detections import Detections, ragged
-from shoalwatch.core.masks import filled, traced
+from shoalwatch.core.masks import mask_to_polygon, polygon_to_mask
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.imaging.sprites import smooth_noise
-from shoalwatch.metrics.scoring import Judged, score
+from shoalwatch.metrics.scoring import FrameEvaluation, score
+from shoalwatch.simulation.sprites import smooth_noise
 
 SIZE = 60, 40
 
@@ -57,7 +57,7 @@ def labelled(folder, segmentations):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_an_outline_gives_back_its_mask(seed):
-    assert np.array_equal(filled(traced(blotches(seed)), SIZE), blotches(seed))
+    assert np.array_equal(polygon_to_mask(mask_to_polygon(blotches(seed)), SIZE), blotches(seed))
 
 
 def test_every_kind_of_coco_mask_is_read_as_pycocotools_reads_it(tmp_path):
@@ -69,7 +69,7 @@ def test_every_kind_of_coco_mask_is_read_as_pycocotools_reads_it(tmp_path):
         COCO(tmp_path / "a.json"),
     )
     for outline, annotation in zip(frame.fish.outlines, coco.anns.values(), strict=True):
-        assert np.array_equal(filled(outline, SIZE), coco.annToMask(annotation))
+        assert np.array_equal(polygon_to_mask(outline, SIZE), coco.annToMask(annotation))
 
 
 @pytest.mark.parametrize("runs", [{"size": [40, 60], "counts": "PPPP9"}, {"size": [4, 6], "counts": [24]}])
@@ -88,9 +88,12 @@ def test_mask_ap_equals_pycocotools(tmp_path):
         rng.random(14),
     )
     found = Detections(
-        np.tile([0.0, 0, 60, 40], (14, 1)), scores, np.zeros(14, int), ragged(map(traced, masks))
+        np.tile([0.0, 0, 60, 40], (14, 1)), scores, np.zeros(14, int), ragged(map(mask_to_polygon, masks))
     )
-    ours, truth = score([Judged(frame, found, scores > 0.5, 1)], ["fish"], 0.5), COCO(tmp_path / "a.json")
+    ours, truth = (
+        score([FrameEvaluation(frame, found, scores > 0.5, 1)], ["fish"], 0.5),
+        COCO(tmp_path / "a.json"),
+    )
     results = [
         {"image_id": 1, "category_id": 1, "segmentation": compressed(mask), "score": own}
         for mask, own in zip(masks, scores, strict=True)

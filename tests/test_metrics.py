@@ -6,25 +6,25 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from shoalwatch.core.detections import Detections, areas, around, sides
+from shoalwatch.core.detections import Detections, areas, box_sizes, boxes_from_centres
 from shoalwatch.core.labels import LabelledFrame
-from shoalwatch.metrics.scoring import Judged, score
+from shoalwatch.metrics.scoring import FrameEvaluation, score
 
 
 def random_boxes(rng, count):
-    return around(
+    return boxes_from_centres(
         rng.uniform(0, 300, (count, 2)),
         np.exp(rng.uniform(2.5, 5, (count, 1))) * rng.uniform(0.7, 1.3, (count, 2)),
     )
 
 
 def xywh(boxes):
-    return np.c_[boxes[:, :2], sides(boxes)].tolist()
+    return np.c_[boxes[:, :2], box_sizes(boxes)].tolist()
 
 
 def judged(truth, found, ignore=(), clip="a", classes=1):
     frame = LabelledFrame(Path(clip), 0, (400, 400), truth, np.reshape(ignore, (-1, 4)), clip, "all")
-    return Judged(frame, found, found.scores >= 0.5, classes)
+    return FrameEvaluation(frame, found, found.scores >= 0.5, classes)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -36,7 +36,7 @@ def test_average_precision_equals_pycocotools(seed):
         near = truth[rng.integers(max(count, 1), size=count + count // 2)]
         boxes = np.vstack(
             [
-                near.boxes + rng.normal(0, 0.08, (len(near), 4)) * np.tile(sides(near.boxes), 2),
+                near.boxes + rng.normal(0, 0.08, (len(near), 4)) * np.tile(box_sizes(near.boxes), 2),
                 random_boxes(rng, 3),
             ]
         )
@@ -96,4 +96,4 @@ def test_suppression_equals_opencv(seed):
     rng = np.random.default_rng(seed)
     found = Detections(random_boxes(rng, 200), rng.uniform(0.1, 1, 200), np.zeros(200, int))
     kept = cv2.dnn.NMSBoxes(xywh(found.boxes), found.scores.tolist(), 0, 0.4)
-    assert np.array_equal(areas(found.without_duplicates(0.4).boxes), areas(found.boxes[kept]))
+    assert np.array_equal(areas(found.nms(0.4).boxes), areas(found.boxes[kept]))

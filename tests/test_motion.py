@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from shoalwatch import simulate
-from shoalwatch.core.frame import Frame, with_area
-from shoalwatch.imaging.motion import Views, median, scenes
+from shoalwatch.core.frame import Frame, MotionViews, size_with_area
+from shoalwatch.imaging.motion import median, with_motion
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 8, 15])
@@ -20,17 +20,17 @@ def test_every_frame_gets_a_clean_background_and_its_neighbours(fps, step):
         return Frame(image, index, index / fps, (1000, 2))
 
     count = 25 * fps
-    seen = list(scenes(map(frame, range(count))))
-    assert [scene.frame.index for scene in seen] == list(range(count))
-    for index, scene in enumerate(seen):
-        assert not scene.views.background.any()
-        assert scene.views.before[0, :, 0].argmax() == max(index - step, 0)
-        assert scene.views.after[0, :, 0].argmax() == min(index + step, count - 1)
+    seen = list(with_motion(map(frame, range(count))))
+    assert [each.index for each in seen] == list(range(count))
+    for index, each in enumerate(seen):
+        assert not each.views.background.any()
+        assert each.views.before[0, :, 0].argmax() == max(index - step, 0)
+        assert each.views.after[0, :, 0].argmax() == min(index + step, count - 1)
 
 
 def test_a_still_has_no_motion():
     image = np.random.default_rng(0).integers(256, size=(8, 8, 3), dtype=np.uint8)
-    stack = Views.still(image).stacked()
+    stack = MotionViews.still(image).stacked()
     assert np.array_equal(stack[..., :3], image)
     assert (stack[..., 3:] == 128).all()
 
@@ -39,7 +39,7 @@ def test_a_still_has_no_motion():
     "size", [(1920, 1080), (1080, 1920), (640, 480), (80, 50), (4000, 500), (5000, 2), (2, 5000)]
 )
 def test_the_input_follows_the_frames_shape_at_a_steady_cost(size):
-    width, height = with_area(size, 672 * 384, 24)
+    width, height = size_with_area(size, 672 * 384, 24)
     assert width % 24 == height % 24 == 0
     assert width * height == pytest.approx(672 * 384, rel=0.2)
     if min(size) > 2:

@@ -2,13 +2,14 @@ import ast
 
 from support import ROOT
 
-FLOORS = {
+LAYERS = {
     "core": 1,
-    **dict.fromkeys(["video", "formats", "imaging"], 2),
-    **dict.fromkeys(["models", "tracking", "measures", "metrics", "store"], 3),
-    **dict.fromkeys(["pipeline", "training", "report", "live", "exports"], 4),
-    "cli": 5,
-    "reviewing": 5,
+    **dict.fromkeys(["video", "formats", "imaging", "simulation", "executors"], 2),
+    **dict.fromkeys(["models", "tracking", "measures", "metrics"], 3),
+    **dict.fromkeys(["results", "report", "exports"], 4),
+    "analysis": 5,
+    **dict.fromkeys(["datasets", "evaluation", "training", "live"], 6),
+    **dict.fromkeys(["cli", "app"], 7),
 }
 
 
@@ -27,7 +28,7 @@ def test_imports_point_one_way():
     links = {
         (package, module[1]) for package, module in imports() if module[0] == "shoalwatch" and module[1:]
     }
-    assert [(a, b) for a, b in links if FLOORS[b] > FLOORS[a] or (a != b and (b, a) in links)] == []
+    assert [(a, b) for a, b in links if LAYERS[b] > LAYERS[a] or (a != b and (b, a) in links)] == []
 
 
 def test_only_training_imports_pytorch():

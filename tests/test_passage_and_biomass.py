@@ -8,7 +8,7 @@ from support import squares, table
 import shoalwatch
 from shoalwatch import InputError, UsageError
 from shoalwatch.core.detections import ragged
-from shoalwatch.formats.length_weight import fitted, read_relations
+from shoalwatch.formats.length_weight import fit_relation, read_relations
 from shoalwatch.measures.biomass import mean_weight, weight
 from shoalwatch.measures.passage import crossings
 from shoalwatch.video.writer import write_video
@@ -110,7 +110,7 @@ def test_a_fit_is_scipys_and_its_interval_holds_95_fish_in_100():
     for _ in range(2000):
         lengths = rng.uniform(10, 60, 9)
         weights = 0.012 * lengths**2.9 * np.exp(rng.normal(0, 0.2, 9))
-        relation = fitted("cod", lengths[1:], weights[1:])
+        relation = fit_relation("cod", lengths[1:], weights[1:])
         _, low, high = weight(relation, lengths[0])
         covered.append(low < weights[0] < high)
     theirs = stats.linregress(np.log(lengths[1:]), np.log(weights[1:]))

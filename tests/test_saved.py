@@ -12,7 +12,7 @@ from support import ROOT, squares_clip, table
 import shoalwatch
 from shoalwatch.models.card import SHIPPED
 from shoalwatch.models.loading import load_detector
-from shoalwatch.store.record import open_record
+from shoalwatch.results.record import open_record
 
 SAVED = ROOT / "tests" / "saved"
 
@@ -41,7 +41,7 @@ def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):
 def test_results_of_an_earlier_shipped_detector_are_kept_but_not_added_to(card, out):
     shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, detector="fast")
     with open_record(out) as record:
-        record.resettle(replace(record.settings, detector_checksum="earlier", min_score=0.26))
+        record.update_settings(replace(record.settings, detector_checksum="earlier", min_score=0.26))
     assert len(shoalwatch.analyse(card, out, detector="fast").summary) == 1
     squares_clip(card / "b.mp4", [2])
     with pytest.raises(shoalwatch.UsageError, match="an earlier `fast`"):

@@ -3,15 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shoalwatch import InputError
-from shoalwatch.formats.deployment_sheet import Entry, read_deployment_sheet
+from shoalwatch.formats.deployment_sheet import SheetEntry, read_deployment_sheet
 from shoalwatch.formats.times import clock, seconds
-from shoalwatch.store.tables import as_text
+from shoalwatch.results.tables import as_text
 
 EXPECTED = [
-    Entry(
+    SheetEntry(
         "S01", ["a.mp4", "b.mp4"], {"start": 90, "duration": 3600}, {"date": "2025-06-21", "depth_m": "18.5"}
     ),
-    Entry("Île 2", ["c.mp4"], {"start": 0, "duration": 1800}, {"date": "2025-06-02"}),
+    SheetEntry("Île 2", ["c.mp4"], {"start": 0, "duration": 1800}, {"date": "2025-06-02"}),
 ]
 
 

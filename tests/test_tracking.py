@@ -1,25 +1,27 @@
 import numpy as np
 import pytest
 
-from shoalwatch.core.detections import Detections, around
+from shoalwatch.core.detections import Detections, boxes_from_centres
 from shoalwatch.measures.abundance import abundance
-from shoalwatch.tracking.sightings import Follower
+from shoalwatch.tracking.track_filter import TrackFilter
 
 
 def fish(x, y=100, score=0.8, length=40, label=0):
-    return [*around(np.array([x, y]), np.array([length, 16])), score, label]
+    return [*boxes_from_centres(np.array([x, y]), np.array([length, 16])), score, label]
 
 
-def follow(frames, rate=5, follows_on=True):
-    follower = Follower(0.4, 0.4)
+def follow(frames, rate=5, continuous=True):
+    track_filter = TrackFilter(0.4, 0.4)
     for index, frame in enumerate(frames):
         rows = np.array(frame, float).reshape(-1, 6)
-        follower.add(index / rate, Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int)), follows_on)
-    return follower.finish()
+        track_filter.add(
+            index / rate, Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int)), continuous
+        )
+    return track_filter.finish()
 
 
-def counts(sightings, frames):
-    return np.bincount(sightings.samples[sightings.counted], minlength=frames).tolist()
+def counts(tracked, frames):
+    return np.bincount(tracked.samples[tracked.counted], minlength=frames).tolist()
 
 
 def test_a_fish_that_never_overlaps_itself_keeps_its_track():
@@ -27,14 +29,14 @@ def test_a_fish_that_never_overlaps_itself_keeps_its_track():
 
 
 def test_crossing_fish_keep_their_tracks():
-    sightings = follow([[fish(15 * step), fish(290 - 15 * step, 106)] for step in range(20)])
-    assert sightings.tracks.reshape(-1, 2).tolist() == [[1, 2]] * 20
+    tracked = follow([[fish(15 * step), fish(290 - 15 * step, 106)] for step in range(20)])
+    assert tracked.tracks.reshape(-1, 2).tolist() == [[1, 2]] * 20
 
 
 def test_a_resting_fish_counts_throughout():
-    sightings = follow([[fish(100, score=0.5)]] * 600)
-    assert counts(sightings, 600) == [1] * 600
-    assert set(sightings.tracks) == {1}
+    tracked = follow([[fish(100, score=0.5)]] * 600)
+    assert counts(tracked, 600) == [1] * 600
+    assert set(tracked.tracks) == {1}
 
 
 def test_a_weak_frame_does_not_drop_a_fish():
@@ -63,7 +65,7 @@ def test_a_box_on_half_a_fish_is_a_duplicate_but_a_small_fish_in_front_is_not():
 
 
 def test_a_track_has_one_class():
-    assert set(follow([[fish(100, label=label)] for label in (2, 2, 1, 2, 0)]).found.classes) == {2}
+    assert set(follow([[fish(100, label=label)] for label in (2, 2, 1, 2, 0)]).detections.classes) == {2}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -72,9 +74,9 @@ def test_no_track_has_two_boxes_in_a_frame(seed):
     frames = [
         [fish(*rng.uniform(0, 200, 2), rng.random()) for _ in range(rng.integers(12))] for _ in range(40)
     ]
-    sightings = follow(frames)
-    assert len(set(zip(sightings.samples, sightings.tracks, strict=True))) == sum(map(len, frames))
-    assert (sightings.found.scores[sightings.counted] >= 0.4).all()
+    tracked = follow(frames)
+    assert len(set(zip(tracked.samples, tracked.tracks, strict=True))) == sum(map(len, frames))
+    assert (tracked.detections.scores[tracked.counted] >= 0.4).all()
 
 
 def test_abundance_worked_example():

@@ -13,9 +13,8 @@ from support import cli, shoalwatch_command, squares, table
 import shoalwatch
 from shoalwatch import UsageError
 from shoalwatch.core.detections import iou
-from shoalwatch.core.frame import resized, with_area
+from shoalwatch.core.frame import MotionViews, resized, size_with_area
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.imaging.motion import Views
 from shoalwatch.models.detector import candidates
 from shoalwatch.models.loading import load_detector
 from shoalwatch.training.detection.augment import Augmenter, Variety
@@ -134,10 +133,10 @@ def test_box_loss_equals_torchvision():
 def test_the_shipped_int8_graph_agrees_with_its_pytorch_weights(method):
     network, detector = shipped_network(method, 1, None).eval(), load_detector(method)
     image = next(shoalwatch.simulate(4, seed=12, arriving=False)).image
-    views = Views.still(resized(image, with_area((960, 540), network.pixels, network.multiple)))
+    views = MotionViews.still(resized(image, size_with_area((960, 540), network.pixels, network.multiple)))
     with torch.no_grad():
         scores, boxes = (output[0].numpy() for output in network(torch.from_numpy(views.stacked()[None])))
-    expected, found = candidates(scores, boxes, 0.4).without_duplicates(0.5), detector.detect(views, 0.3)
+    expected, found = candidates(scores, boxes, 0.4).nms(0.5), detector.detect(views, 0.3)
     overlaps = iou(expected.boxes, found.boxes)
     assert len(expected) == 4
     assert (overlaps.max(1) > 0.8).all()

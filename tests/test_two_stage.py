@@ -16,13 +16,13 @@ import shoalwatch
 from shoalwatch.core.detections import iou
 from shoalwatch.core.masks import mask_overlaps
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.imaging.mixture import Mixture, cleaned, motion_boxes
-from shoalwatch.models.native import decoded
-from shoalwatch.models.runtime import network_of
-from shoalwatch.store.record import open_record
+from shoalwatch.imaging.mixture import BackgroundMixture, cleaned, motion_boxes
+from shoalwatch.models.native import decode_outputs
+from shoalwatch.models.runtime import load_network
+from shoalwatch.results.record import open_record
 from shoalwatch.training.detection.examples import store_examples
 from shoalwatch.training.detection.recipes import schedule_for
-from shoalwatch.training.detection.trying import as_inputs, on_device
+from shoalwatch.training.detection.validation import as_inputs, on_device
 from shoalwatch.training.export import export_graph
 from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.methods.capsule_mask_rcnn import aligned
@@ -174,7 +174,7 @@ def test_the_mixture_equals_a_loop_over_each_pixel():
     frames = (
         palette[rng.choice(7, (300, 2, 3), p=[0.5, 0.3] + [0.04] * 5)] + rng.normal(0, 5, (300, 2, 3, 3))
     ).astype(np.uint8)
-    mixture = Mixture(frames[0])
+    mixture = BackgroundMixture(frames[0])
     ours = np.array([mixture.update(frame) for frame in frames[1:]]).reshape(299, -1)
     assert ours.T.tolist() == [
         [*one_pixels_mixture(pixel)] for pixel in frames.reshape(300, -1, 3).swapaxes(0, 1).astype(float)
@@ -184,14 +184,14 @@ def test_the_mixture_equals_a_loop_over_each_pixel():
 
 def test_the_mixture_finds_what_moves_and_forgets_what_stops():
     rng, scene = np.random.default_rng(0), np.full((40, 120, 3), 80.0)
-    mixture = Mixture(scene)
+    mixture = BackgroundMixture(scene)
     for left in range(0, 100, 5):
         frame = scene + rng.normal(0, 4, scene.shape)
         frame[10:30, left : left + 20] = 220
         mask = cleaned(mixture.update(frame))
     assert (mask[10:30, 95:115] > 0).sum() / max(np.count_nonzero(mask), 400) > 0.9
     assert motion_boxes(mask)[:2].tolist() == [[95, 10, 115, 30], [0] * 4]
-    mixture = Mixture(scene[:1, :1])
+    mixture = BackgroundMixture(scene[:1, :1])
     assert sum(mixture.update(scene[:1, :1] + 140).sum() for _ in range(100)) == pytest.approx(62, abs=3)
 
 
@@ -233,10 +233,10 @@ def test_a_small_model_learns_four_pictures_and_its_graph_agrees(diamonds, tmp_p
         trainer.progress = step / steps
         trainer.step(batch)
     export_graph(trainer.average, tmp_path, None)
-    graph = network_of(tmp_path, None)
+    graph = load_network(tmp_path, None)
     for own, truth in zip(inputs, truths, strict=True):
-        found = decoded(graph.run(*own), 0.3)[:1]
-        expected = decoded([output.numpy() for output in trainer.average(*on_device(own))], 0.3)[:1]
+        found = decode_outputs(graph.run(*own), 0.3)[:1]
+        expected = decode_outputs([output.numpy() for output in trainer.average(*on_device(own))], 0.3)[:1]
         assert found.boxes == pytest.approx(expected.boxes, abs=0.5)
         assert iou(found.boxes, truth.fish.boxes) > 0.6
         if name == CAPSULE:
@@ -254,7 +254,7 @@ def test_masks_go_from_the_labels_to_the_record_and_the_scores(diamonds, tmp_pat
     assert "masks" in card.scores
     shoalwatch.analyse(diamonds / "dive0_0.png", out, detector=tmp_path / "model", min_score=0.01)
     with open_record(out) as record:
-        found = record.load("dive0_0").sightings.found
+        found = record.load("dive0_0").tracked.detections
     assert len(found.outlines) == len(table(out / "detections.csv")) > 0
     assert all(
         (outline >= box[:2] - 0.1).all() and (outline <= box[2:] + 0.1).all()

@@ -8,8 +8,8 @@ from PIL import Image
 from support import DATA, ffmpeg, needs_data, program, squares, squares_clip
 
 from shoalwatch import InputError
-from shoalwatch.core.threads import ahead, in_parallel
-from shoalwatch.video.reader import Sampler, Video
+from shoalwatch.core.threads import parallel_map, prefetch
+from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.stills import read_still
 from shoalwatch.video.writer import write_video
 
@@ -18,8 +18,8 @@ SOUND = "-f", "lavfi", "-i", "sine=duration=6"
 
 
 def read(path, rate=None, **window):
-    with Video(path) as video:
-        return list(video.frames(lambda size: size, Sampler(rate), **window)), video
+    with VideoReader(path) as video:
+        return list(video.frames(lambda size: size, FrameSampler(rate), **window)), video
 
 
 def as_ffmpeg_shows(path, size, out):
@@ -186,7 +186,7 @@ def test_unreadable_files_name_the_cause(tmp_path):
         ("gone", "No such"),
     ):
         with pytest.raises(InputError, match=cause):
-            Video(tmp_path / f"{name}.mp4")
+            VideoReader(tmp_path / f"{name}.mp4")
 
 
 @needs_data
@@ -224,11 +224,11 @@ def test_sixteen_bit_stills_keep_their_greys(tmp_path):
 
 def test_the_decoding_thread_is_bounded_joined_and_passes_on_errors():
     made, threads = [], threading.active_count()
-    stream = ahead((made.append(number) or number for number in range(1000)), 4)
+    stream = prefetch((made.append(number) or number for number in range(1000)), 4)
     assert next(stream) == 0
     stream.close()
     assert len(made) <= 8
     assert threading.active_count() == threads
     with pytest.raises(ZeroDivisionError):
-        list(ahead((1 / number for number in (1, 0)), 4))
-    assert list(in_parallel(abs, range(0, -50, -1), 3)) == [(-number, number) for number in range(50)]
+        list(prefetch((1 / number for number in (1, 0)), 4))
+    assert list(parallel_map(abs, range(0, -50, -1), 3)) == [(-number, number) for number in range(50)]

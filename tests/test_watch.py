@@ -33,9 +33,9 @@ import shoalwatch
 from shoalwatch import UsageError
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.live import session
-from shoalwatch.live.clips import Clips
+from shoalwatch.live.clips import ClipRecorder
 from shoalwatch.live.feeder import Feeder, Ledger
-from shoalwatch.video.camera import Source
+from shoalwatch.video.camera import CameraAddress
 
 needs_servers = pytest.mark.skipif(not (MOSQUITTO and MEDIAMTX and FFMPEG), reason="see docs/development.md")
 TODAY = date(2030, 5, 1)
@@ -202,11 +202,11 @@ def test_wrong_usage_is_refused_without_repeating_a_password(finder, card, out):
     "form", ["u:{}@h/x", "u:a@{}@h", "u:{}/b@h/x", "u:{}#b@h", "h/user=a_password={}", "h?token={}"]
 )
 def test_no_form_of_address_shows_its_password(form):
-    assert PASSWORD not in str(Source("rtsp://" + form.format(PASSWORD)))
+    assert PASSWORD not in str(CameraAddress("rtsp://" + form.format(PASSWORD)))
 
 
 def test_the_oldest_clips_make_room_and_other_files_stay(out):
-    clips, rng = Clips(out, 60_000), np.random.default_rng(0)
+    clips, rng = ClipRecorder(out, 60_000), np.random.default_rng(0)
     clips.folder.mkdir(parents=True)
     (clips.folder / "0 mine.mp4").write_bytes(bytes(100_000))
     for second in range(0, 200, 20):

@@ -16,34 +16,34 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from shoalwatch.analysis.api import analyse
+    from shoalwatch.analysis.classify import classify
+    from shoalwatch.analysis.demo import demo
+    from shoalwatch.app.serve import review
+    from shoalwatch.evaluation.api import evaluate
     from shoalwatch.exports.export import export
-    from shoalwatch.imaging.simulator import simulate
     from shoalwatch.live.watch import watch
     from shoalwatch.models.backbone import fetch
     from shoalwatch.models.loading import list_models
-    from shoalwatch.pipeline.analyse import analyse
-    from shoalwatch.pipeline.classify import classify
-    from shoalwatch.pipeline.demo import demo
-    from shoalwatch.pipeline.evaluate import evaluate
-    from shoalwatch.reviewing.serve import review
+    from shoalwatch.simulation.simulator import simulate
     from shoalwatch.training.behaviour import train_behaviour
     from shoalwatch.training.detector import train_detector
     from shoalwatch.training.species import train_species
 
 _HOMES = {
-    "analyse": "pipeline.analyse",
-    "classify": "pipeline.classify",
-    "demo": "pipeline.demo",
-    "evaluate": "pipeline.evaluate",
+    "analyse": "analysis.api",
+    "classify": "analysis.classify",
+    "demo": "analysis.demo",
+    "evaluate": "evaluation.api",
     "fetch": "models.backbone",
     "list_models": "models.loading",
-    "simulate": "imaging.simulator",
+    "simulate": "simulation.simulator",
     "train_detector": "training.detector",
     "train_species": "training.species",
     "train_behaviour": "training.behaviour",
     "watch": "live.watch",
     "export": "exports.export",
-    "review": "reviewing.serve",
+    "review": "app.serve",
 }
 
 __all__ = [

@@ -12,15 +12,15 @@ from rich.table import Table
 
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.times import clock
-from shoalwatch.measures.summary import worth_showing
-from shoalwatch.store.layout import EVALUATION
+from shoalwatch.measures.summary import rows_to_show
+from shoalwatch.results.layout import EVALUATION
 
 if TYPE_CHECKING:
+    from shoalwatch.analysis.classify import Named
     from shoalwatch.metrics.classification import ClassScores
     from shoalwatch.metrics.scoring import Scores
     from shoalwatch.models.card import Card
-    from shoalwatch.pipeline.classify import Named
-    from shoalwatch.pipeline.publishing import Results
+    from shoalwatch.report.publishing import Results
 
 LOG_EVERY_S = 10
 MOST_ROWS = 40
@@ -90,7 +90,7 @@ def show_results(results: "Results") -> None:
             "" if row.max_n_time_s is None else clock(row.max_n_time_s),
             row.status,
         ]
-        for row in worth_showing(results.summary)
+        for row in rows_to_show(results.summary)
     ]
     _print_table(["Deployment", "Taxon", "MaxN", "At", "Status"], rows)
     errors = _console(stderr=True)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from shoalwatch.core.detections import Detections
-from shoalwatch.core.review import Relation, Review
+from shoalwatch.core.review import LengthWeightRelation, Review
 
 Status = Literal["complete", "partial", "unreadable"]
 
@@ -25,14 +25,14 @@ SAMPLE = np.dtype(
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelInfo:
     name: str
     checksum: str
     labels: list[str]
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunSettings:
     """What a folder's results depend on, besides the footage and its windows."""
 
     detector: str
@@ -43,13 +43,13 @@ class Settings:
     min_score: float
     version: str
     device: str
-    species: Model | None = None
-    behaviour: Model | None = None
+    species: ModelInfo | None = None
+    behaviour: ModelInfo | None = None
     live: bool = False
     line: list[float] | None = None
     pixels_per_cm: float | None = None
-    relations: list[Relation] = field(default_factory=list)
-    scout: Model | None = None
+    relations: list[LengthWeightRelation] = field(default_factory=list)
+    scout: ModelInfo | None = None
     """The quick detector that carries the fish between the frames which the detector itself sees."""
     skim: bool = False
 
@@ -91,10 +91,10 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Sightings:
+class TrackedDetections:
     """The boxes of many frames, in order of time, as parallel arrays."""
 
-    found: Detections
+    detections: Detections
     samples: np.ndarray
     """The row of each box's frame in the table of samples."""
     tracks: np.ndarray
@@ -103,14 +103,16 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.samples)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Sightings":
-        return Sightings(self.found[rows], self.samples[rows], self.tracks[rows], self.counted[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "TrackedDetections":
+        return TrackedDetections(
+            self.detections[rows], self.samples[rows], self.tracks[rows], self.counted[rows]
+        )
 
-    def at(self, sample: int) -> "Sightings":
+    def at(self, sample: int) -> "TrackedDetections":
         return self[slice(*np.searchsorted(self.samples, [sample, sample + 1]))]
 
 
-class Flow(NamedTuple):
+class FlowStats(NamedTuple):
     """How a sampled frame moves. Speeds are in diagonals of the frame a second."""
 
     activity: float
@@ -129,7 +131,7 @@ class Flow(NamedTuple):
     """The share of the motion that is up or down."""
 
 
-FLOW = np.dtype([(name, float) for name in Flow._fields])
+FLOW = np.dtype([(name, float) for name in FlowStats._fields])
 
 
 class Event(NamedTuple):
@@ -141,7 +143,7 @@ class Event(NamedTuple):
     confirmed: bool = False
 
 
-class Name(NamedTuple):
+class SpeciesPrediction(NamedTuple):
     taxon: str
     score: float
     best_guess: str
@@ -156,13 +158,13 @@ class Analysis:
     """The time inside the window of which there is a picture."""
     taxa: list[str]
     samples: np.ndarray
-    sightings: Sightings
+    tracked: TrackedDetections
     problems: list[Problem]
     pictures: dict[int, bytes] = field(default_factory=dict)
     """JPEG of the samples that prove each MaxN."""
-    portraits: dict[int, bytes] = field(default_factory=dict)
+    thumbnails: dict[int, bytes] = field(default_factory=dict)
     """JPEG of each counted track."""
-    names: dict[int, Name] = field(default_factory=dict)
+    names: dict[int, SpeciesPrediction] = field(default_factory=dict)
     """What the species model made of each counted track."""
     flows: np.ndarray = field(default_factory=lambda: np.empty(0, FLOW))
     """One for each sample, NaN where none was measured. A record of format 1 has none."""

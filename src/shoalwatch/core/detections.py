@@ -55,9 +55,9 @@ class Detections:
         if outlines is not None:
             outlines = ragged(scaled(outline, old, new).clip(0, new) for outline in outlines)
         moved = replace(self, boxes=scaled(self.boxes, old, new).clip(0, np.tile(new, 2)), outlines=outlines)
-        return moved[(sides(moved.boxes) > 0).all(1)]
+        return moved[(box_sizes(moved.boxes) > 0).all(1)]
 
-    def without_duplicates(self, max_iou: float) -> "Detections":
+    def nms(self, max_iou: float) -> "Detections":
         """Greedy non-maximum suppression across all classes. The best score comes first."""
         ranked = self[np.argsort(-self.scores, kind="stable")]
         same_fish = np.triu(iou(ranked.boxes, ranked.boxes) > max_iou, 1)
@@ -86,12 +86,12 @@ def centres(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 
-def sides(boxes: np.ndarray) -> np.ndarray:
+def box_sizes(boxes: np.ndarray) -> np.ndarray:
     """Width and height."""
     return boxes[..., 2:] - boxes[..., :2]
 
 
-def around(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
+def boxes_from_centres(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
     """Boxes from their centres and their widths and heights."""
     return np.concatenate([centre - side / 2, centre + side / 2], axis=-1)
 
@@ -118,6 +118,6 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return paired_iou(first[:, None], second)
 
 
-def share_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def intersection_over_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """How much of each of the first boxes lies inside each of the second."""
     return intersections(first, second) / np.maximum(areas(first), 1e-9)[:, None]

@@ -22,7 +22,7 @@ class ModelError(ShoalwatchError):
 
 
 @contextmanager
-def reading(path: Path, where: str = "") -> Iterator[None]:
+def parse_errors(path: Path, where: str = "") -> Iterator[None]:
     """Turn a failure to parse a user's file into an `InputError` that names the file and the place."""
     place = f"{path}, {where}" if where else str(path)
     try:
@@ -40,7 +40,7 @@ def reading(path: Path, where: str = "") -> Iterator[None]:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def prefix_errors(path: Path) -> Iterator[None]:
     """Put a file's path in front of an `InputError` that gives only the cause."""
     try:
         yield

@@ -36,7 +36,7 @@ def fingerprint(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A path to write to. It takes the place of `path` only once the writing has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".part-{path.name}")
@@ -48,7 +48,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def held(lock: Path, refusal: str) -> Iterator[None]:
+def file_lock(lock: Path, refusal: str) -> Iterator[None]:
     """Keep other programs out. The system lets go of the lock if this one dies."""
     lock.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -12,14 +12,14 @@ from shoalwatch.core.detections import NO_OUTLINE
 FINER = 4
 
 
-def joined(rings: list[np.ndarray]) -> np.ndarray:
+def merge_polygons(rings: list[np.ndarray]) -> np.ndarray:
     rings = [ring for ring in rings if len(ring) > 2]
     if len(rings) < 2:
         return rings[0] if rings else NO_OUTLINE
     return np.concatenate([part for ring in rings for part in (ring, ring[:1], rings[0][:1])][:-1])
 
 
-def traced(mask: np.ndarray) -> np.ndarray:
+def mask_to_polygon(mask: np.ndarray) -> np.ndarray:
     """The outline that `filled` turns back into this mask. It runs along the pixels' edges."""
     left, top, width, height = cv2.boundingRect(mask := mask.astype(np.uint8))
     if not width:
@@ -27,17 +27,19 @@ def traced(mask: np.ndarray) -> np.ndarray:
     fine = mask[top : top + height, left : left + width].repeat(FINER, 0).repeat(FINER, 1)
     rings, _ = cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     corners = (((ring[:, 0] + 0.5) / FINER).round() + np.array([left, top]) for ring in rings)
-    return joined([ring[(ring != np.roll(ring, 1, 0)).any(1)] for ring in corners])
+    return merge_polygons([ring[(ring != np.roll(ring, 1, 0)).any(1)] for ring in corners])
 
 
-def filled(outline: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def polygon_to_mask(outline: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """Height x width, true inside the outline."""
     return run_lengths.decode(_encoded([outline], size))[..., 0] > 0
 
 
-def area_of(outline: np.ndarray) -> float:
+def polygon_area(outline: np.ndarray) -> float:
     corner = np.floor(outline.min(0))
-    return float(filled(outline - corner, tuple(np.ceil(outline.max(0) - corner).astype(int) + 1)).sum())
+    return float(
+        polygon_to_mask(outline - corner, tuple(np.ceil(outline.max(0) - corner).astype(int) + 1)).sum()
+    )
 
 
 def mask_overlaps(first: list[np.ndarray], second: list[np.ndarray], size: tuple[int, ...]) -> np.ndarray:

@@ -31,7 +31,7 @@ class Review:
     intervals: list[Interval] = field(default_factory=list)
 
 
-class Relation(NamedTuple):
+class LengthWeightRelation(NamedTuple):
     """Weight in grams is `a` times length in centimetres to the power `b`."""
 
     taxon: str

@@ -22,7 +22,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ahead(items: Iterable[T], most: int) -> Generator[T, None, None]:
+def prefetch(items: Iterable[T], most: int) -> Generator[T, None, None]:
     """Produce the items in a thread, at most `most` ahead. Its errors are raised here; closing joins it."""
     waiting: queue.Queue[tuple[T] | None] = queue.Queue(most)
     stop = threading.Event()
@@ -49,7 +49,7 @@ def ahead(items: Iterable[T], most: int) -> Generator[T, None, None]:
                     waiting.get(timeout=0.01)
 
 
-def in_parallel(
+def parallel_map(
     work: Callable[[T], R], items: Iterable[T], threads: int
 ) -> Generator[tuple[T, R], None, None]:
     """Each item with its result, in order. Unlike `Executor.map`, it reads only a little ahead."""

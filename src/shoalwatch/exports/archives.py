@@ -7,15 +7,15 @@ from datetime import datetime
 from pathlib import Path
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.pictures import FISH, UNKNOWN, name_key
-from shoalwatch.exports.request import Request
+from shoalwatch.core.taxa import FISH, UNKNOWN, name_key
+from shoalwatch.exports.request import ExportRequest
 from shoalwatch.formats.sheet import decimal_point, first_of
 from shoalwatch.formats.species_list import Species
 from shoalwatch.measures.biomass import LengthRow
-from shoalwatch.measures.findings import findings_of
+from shoalwatch.measures.deployment import measure_deployment
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.store.layout import file_stem
-from shoalwatch.store.tables import write_table
+from shoalwatch.results.layout import file_stem
+from shoalwatch.results.tables import write_table
 
 STATUSES = {each.casefold(): each for each in ("Fished", "No-take", "I", "II", "III", "IV", "V", "VI")}
 
@@ -63,7 +63,7 @@ class Sample:
     lengths: list[LengthRow]
 
 
-def write_checkem(request: Request, folder: Path) -> None:
+def write_checkem(request: ExportRequest, folder: Path) -> None:
     needed = ["latitude_dd", "longitude_dd", "date_time", "status", "depth_m"]
     samples, optional = _samples(request, needed, "checkem"), ["site", "location", "visibility_m"]
     campaigns = {first_of(each.metadata, ("campaign_id", "campaignid", "campaign")) for each in samples}
@@ -114,7 +114,7 @@ def write_checkem(request: Request, folder: Path) -> None:
         write_table(folder / f"{prefix}_{name}.csv", header, rows, None, request.listener)
 
 
-def write_darwin_core(request: Request, folder: Path) -> None:
+def write_darwin_core(request: ExportRequest, folder: Path) -> None:
     """An absence is stated only for a whole deployment, and for a taxon that the campaign saw elsewhere."""
     samples = _samples(request, ["date", "latitude_dd", "longitude_dd"], "darwin-core")
     seen = {row.taxon for each in samples for row in each.summary if row.max_n} - {UNKNOWN}
@@ -160,7 +160,7 @@ def write_darwin_core(request: Request, folder: Path) -> None:
     write_table(folder / "occurrence.csv", header, rows, None, request.listener)
 
 
-def _samples(request: Request, needed: list[str], format_name: str) -> list[Sample]:
+def _samples(request: ExportRequest, needed: list[str], format_name: str) -> list[Sample]:
     samples, lacking = [], dict[str, list[str]]()
     for analysis in request.analyses():
         name, metadata, facts = analysis.deployment.name, analysis.deployment.metadata, {}
@@ -173,8 +173,8 @@ def _samples(request: Request, needed: list[str], format_name: str) -> list[Samp
                 facts[column] = None
             if facts[column] is None:
                 lacking.setdefault(column, []).append(f"{name} has {text}" if text else f"{name} has none")
-        findings = findings_of(analysis, request.record.settings)
-        samples.append(Sample(name, facts, metadata, findings.summary, findings.lengths))
+        measurements = measure_deployment(analysis, request.record.settings)
+        samples.append(Sample(name, facts, metadata, measurements.summary, measurements.lengths))
     if lacking:
         asked = (
             f"  {column}, {COLUMNS[column][1]}: {'; '.join(cases[:3])}{'; ...' * bool(cases[3:])}"
@@ -188,12 +188,12 @@ def _samples(request: Request, needed: list[str], format_name: str) -> list[Samp
     return samples
 
 
-def _species(request: Request, taxon: str) -> Species:
+def _species(request: ExportRequest, taxon: str) -> Species:
     listed = request.species.get(name_key(taxon), Species(taxon))
     return listed._replace(scientific=listed.scientific or taxon.replace("_", " "))
 
 
-def _ranks(request: Request, taxon: str) -> tuple[str, ...]:
+def _ranks(request: ExportRequest, taxon: str) -> tuple[str, ...]:
     """Family, genus, species and code. What is not known is Unknown, or spp, as the archive has it."""
     species = _species(request, taxon)
     genus, _, epithet = ("" if taxon in (FISH, UNKNOWN) else species.scientific).partition(" ")

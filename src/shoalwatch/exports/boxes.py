@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import yaml
 
-from shoalwatch.core.analysis import Analysis, Part, Sightings
-from shoalwatch.core.detections import areas, centres, sides
-from shoalwatch.core.masks import area_of
-from shoalwatch.exports.request import Request
+from shoalwatch.core.analysis import Analysis, Part, TrackedDetections
+from shoalwatch.core.detections import areas, box_sizes, centres
+from shoalwatch.core.masks import polygon_area
+from shoalwatch.exports.request import ExportRequest
 from shoalwatch.imaging.drawing import to_jpeg
-from shoalwatch.store.layout import file_stem
-from shoalwatch.store.tables import as_text
-from shoalwatch.video.revisit import revisit
+from shoalwatch.results.layout import file_stem
+from shoalwatch.results.tables import as_text
+from shoalwatch.video.reread import reread_frames
 from shoalwatch.video.stills import is_still
 
 
-def write_coco(request: Request, folder: Path) -> None:
+def write_coco(request: ExportRequest, folder: Path) -> None:
     """Frames are not copied: each image names its video and its index, as in kwcoco."""
     coco: dict[str, Any] = {
         "info": {"description": request.credit},
@@ -61,8 +61,10 @@ def write_coco(request: Request, folder: Path) -> None:
                         "image_id": image["id"],
                         "category_id": taxa.setdefault(taxon, len(taxa) + 1),
                         "track_id": tracks.setdefault((analysis.deployment.name, track), len(tracks) + 1),
-                        "bbox": _numbers([*box[:2], *sides(box)]),
-                        "area": round(area_of(outline) if len(outline) else float(areas(box[None])[0]), 2),
+                        "bbox": _numbers([*box[:2], *box_sizes(box)]),
+                        "area": round(
+                            polygon_area(outline) if len(outline) else float(areas(box[None])[0]), 2
+                        ),
                         "iscrowd": 0,
                         "score": score,
                         "segmentation": [_numbers(outline)] if len(outline) else [],
@@ -75,19 +77,19 @@ def write_coco(request: Request, folder: Path) -> None:
     (folder / "annotations.json").write_text(json.dumps(coco), "utf-8")
 
 
-def write_yolo(request: Request, folder: Path) -> None:
+def write_yolo(request: ExportRequest, folder: Path) -> None:
     """With every sampled frame as a JPEG. Where a frame has any mask, its other boxes are polygons too."""
     taxa = dict[str, int]()
     for name in "images", "labels":
         (folder / name).mkdir()
     for analysis, part, rows in _files(request):
         for done, (row, frame) in enumerate(
-            revisit(analysis.deployment.parts, analysis.samples, rows, lambda size: size), 1
+            reread_frames(analysis.deployment.parts, analysis.samples, rows, lambda size: size), 1
         ):
             stem, fish, lines = f"{_stem(part)}_{analysis.samples['frame'][row]:07}", _fish(analysis, row), []
             for _, box, _, taxon, outline in _each(analysis, fish):
-                points = np.array([centres(box), sides(box)])
-                if fish.found.outlines is not None:
+                points = np.array([centres(box), box_sizes(box)])
+                if fish.detections.outlines is not None:
                     points = outline if len(outline) else box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
                 lines.append(
                     " ".join(
@@ -112,7 +114,7 @@ def write_yolo(request: Request, folder: Path) -> None:
     )
 
 
-def write_viame(request: Request, folder: Path) -> None:
+def write_viame(request: ExportRequest, folder: Path) -> None:
     """A table for each video, numbered at its own rate, which the header gives; and one for all stills."""
     stills, images, numbers = [], 0, dict[tuple[str, int], int]()
     for analysis, part, rows in _files(request):
@@ -150,7 +152,7 @@ def _write_viame(path: Path, facts: list[str], lines: Iterable[list]) -> None:
         writer.writerows(lines)
 
 
-def write_mot(request: Request, folder: Path) -> None:
+def write_mot(request: ExportRequest, folder: Path) -> None:
     """A tracker's results, with frames and pixels counted from 1. The format has no place for species."""
     for analysis, part, rows in _files(request):
         with (folder / f"{_stem(part)}.txt").open("w", encoding="utf-8", newline="") as file:
@@ -159,7 +161,7 @@ def write_mot(request: Request, folder: Path) -> None:
                     cells = (
                         analysis.samples["frame"][row] + 1,
                         track,
-                        *_numbers([*box[:2] + 1, *sides(box)]),
+                        *_numbers([*box[:2] + 1, *box_sizes(box)]),
                         score,
                         -1,
                         -1,
@@ -168,7 +170,7 @@ def write_mot(request: Request, folder: Path) -> None:
                     file.write(",".join(map(str, cells)) + "\n")
 
 
-def _files(request: Request) -> Iterator[tuple[Analysis, Part, list[int]]]:
+def _files(request: ExportRequest) -> Iterator[tuple[Analysis, Part, list[int]]]:
     """Each file that was seen, with its samples. No two have one stem."""
     stems = set()
     for analysis in request.analyses():
@@ -184,13 +186,15 @@ def _stem(part: Part) -> str:
     return file_stem(part.name.rpartition(".")[0] or part.name)
 
 
-def _fish(analysis: Analysis, row: int) -> Sightings:
-    here = analysis.sightings.at(row)
+def _fish(analysis: Analysis, row: int) -> TrackedDetections:
+    here = analysis.tracked.at(row)
     return here[here.counted]
 
 
-def _each(analysis: Analysis, fish: Sightings) -> Iterable[tuple[int, np.ndarray, float, str, np.ndarray]]:
-    found = fish.found
+def _each(
+    analysis: Analysis, fish: TrackedDetections
+) -> Iterable[tuple[int, np.ndarray, float, str, np.ndarray]]:
+    found = fish.detections
     taxa = [analysis.taxa[label] for label in found.classes]
     return zip(
         fish.tracks.tolist(), found.boxes, found.scores.tolist(), taxa, found.each_outline(), strict=True

@@ -8,11 +8,11 @@ from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.exports.archives import write_checkem, write_darwin_core
 from shoalwatch.exports.boxes import write_coco, write_mot, write_viame, write_yolo
-from shoalwatch.exports.request import Request
+from shoalwatch.exports.request import ExportRequest
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.media import portable
 from shoalwatch.formats.species_list import read_species_list
-from shoalwatch.store.record import open_results
+from shoalwatch.results.record import open_results
 
 WRITERS = {
     "coco": write_coco,
@@ -60,7 +60,9 @@ def export(
         }
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".part-", dir=target) as scratch:
-            write(Request(record, Path(folder).resolve().name, metadata, species, listener), Path(scratch))
+            write(
+                ExportRequest(record, Path(folder).resolve().name, metadata, species, listener), Path(scratch)
+            )
             moves = {
                 path: target / path.relative_to(scratch)
                 for path in sorted(Path(scratch).rglob("*"))

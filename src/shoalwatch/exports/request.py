@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.species_list import Species
-from shoalwatch.pipeline.publishing import as_published
-from shoalwatch.store.record import Record
+from shoalwatch.report.publishing import load_reviewed
+from shoalwatch.results.record import Record
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     record: Record
     campaign: str
     metadata: dict[str, dict[str, str]]
@@ -27,6 +27,6 @@ class Request:
 
     def analyses(self) -> Iterator[Analysis]:
         for name in self.record.statuses():
-            analysis = as_published(self.record, name)
+            analysis = load_reviewed(self.record, name)
             metadata = analysis.deployment.metadata | self.metadata.get(name.casefold(), {})
             yield replace(analysis, deployment=replace(analysis.deployment, metadata=metadata))

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from shoalwatch.core.errors import reading
+from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.frame import Size
 from shoalwatch.core.limits import within_limit
-from shoalwatch.core.masks import joined, traced
-from shoalwatch.formats.gathering import Draft, Gatherer
+from shoalwatch.core.masks import mask_to_polygon, merge_polygons
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft
 from shoalwatch.formats.media import MediaIndex, displayed_size
 
 
-def read_coco(path: Path, into: Gatherer) -> None:
-    with reading(path):
+def read_coco(path: Path, into: DatasetBuilder) -> None:
+    with parse_errors(path):
         coco = json.loads(within_limit(path).read_bytes())
         names = {str(category["id"]): category["name"] for category in coco["categories"]}
         for name in names.values():
@@ -24,14 +24,14 @@ def read_coco(path: Path, into: Gatherer) -> None:
         videos = {video["id"]: video for video in coco.get("videos") or []}
         images, annotations = list(coco["images"]), list(coco.get("annotations") or [])
     media = MediaIndex(path)
-    drafts: dict[str, Draft] = {}
+    drafts: dict[str, FrameDraft] = {}
     for number, image in enumerate(images, 1):
-        with reading(path, f"image {number}"):
+        with parse_errors(path, f"image {number}"):
             if str(image["id"]) in drafts:
                 raise ValueError(f"two images have the id {image['id']}")
             drafts[str(image["id"])] = _frame(image, videos.get(image.get("video_id")), media, into)
     for number, annotation in enumerate(annotations, 1):
-        with reading(path, f"annotation {number}"):
+        with parse_errors(path, f"annotation {number}"):
             for key, known in ("image_id", drafts), ("category_id", names):
                 if str(annotation[key]) not in known:
                     raise ValueError(f"its {key} is {annotation[key]}, which the file does not list")
@@ -41,7 +41,9 @@ def read_coco(path: Path, into: Gatherer) -> None:
             into.box(draft, f"{path}, annotation {number}", box, name, outline)
 
 
-def _frame(image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, into: Gatherer) -> Draft:
+def _frame(
+    image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, into: DatasetBuilder
+) -> FrameDraft:
     file, index = None, 0
     if video:
         try:
@@ -59,9 +61,9 @@ def _frame(image: dict[str, Any], video: dict[str, Any] | None, media: MediaInde
 def _shape(annotation: dict[str, Any], size: Size) -> tuple[list[float], np.ndarray]:
     parts = annotation.get("segmentation") or []
     if isinstance(parts, dict):
-        outline = traced(_run_length_mask(parts, size))
+        outline = mask_to_polygon(_run_length_mask(parts, size))
     else:
-        outline = joined([np.array(part, float).reshape(-1, 2) for part in parts])
+        outline = merge_polygons([np.array(part, float).reshape(-1, 2) for part in parts])
     if len(outline) and not annotation.get("bbox"):
         return [*outline.min(0), *outline.max(0)], outline
     left, top, width, height = map(float, annotation["bbox"])

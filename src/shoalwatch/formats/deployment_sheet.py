@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shoalwatch.core.errors import reading
+from shoalwatch.core.errors import parse_errors
 from shoalwatch.formats.sheet import Table, decimal_point
 from shoalwatch.formats.times import UNITS, day_comes_first, iso_date, seconds
 
@@ -18,7 +18,7 @@ _LOOKS_LIKE_A_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\b(19|20)\d\d\b.*\d:\d\d")
 
 
 @dataclass
-class Entry:
+class SheetEntry:
     """What the sheet says of one deployment, over one row or several."""
 
     name: str
@@ -28,20 +28,20 @@ class Entry:
     metadata: dict[str, str] = field(default_factory=dict)
 
 
-def read_deployment_sheet(path: Path) -> list[Entry]:
+def read_deployment_sheet(path: Path) -> list[SheetEntry]:
     def is_header(keys: list[str]) -> bool:
         return len(keys) > 1 and any(key in NAME_COLUMNS + FILE_COLUMNS for key in keys)
 
     table = Table(path, is_header, "header row with `deployment` or `file` and another column")
     day_first = day_comes_first([cell for _, cells in table.rows for cell in cells])
-    entries: dict[str, Entry] = {}
+    entries: dict[str, SheetEntry] = {}
     for line, row in table:
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             name = next((row.pop(key) for key in NAME_COLUMNS if key in row), "")
             listed = next((row.pop(key) for key in FILE_COLUMNS if key in row), "")
             if not name and (not listed or set(table.keys) & set(NAME_COLUMNS)):
                 raise ValueError("the row names no deployment. Repeat the name on each of its rows.")
-            entry = entries.setdefault((name or listed).casefold(), Entry(name))
+            entry = entries.setdefault((name or listed).casefold(), SheetEntry(name))
             entry.files += [file.strip() for file in re.split(r"[;|\n]", listed) if file.strip()]
             for key, cell in row.items():
                 _note(entry, key, cell, day_first)
@@ -49,7 +49,7 @@ def read_deployment_sheet(path: Path) -> list[Entry]:
     return list(entries.values())
 
 
-def _note(entry: Entry, key: str, cell: str, day_first: bool | None) -> None:
+def _note(entry: SheetEntry, key: str, cell: str, day_first: bool | None) -> None:
     column = _TIME_COLUMN.fullmatch(key)
     if key in DATE_COLUMNS or (column and _LOOKS_LIKE_A_DATE.search(cell)):
         value = iso_date(cell, day_first)

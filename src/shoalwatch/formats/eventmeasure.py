@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, reading
+from shoalwatch.core.errors import InputError, parse_errors
+from shoalwatch.core.image_set import LabelledCrop
 from shoalwatch.core.listener import Listener
-from shoalwatch.core.pictures import UNKNOWN, Specimen
+from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, has_header, number, whole_number
 
@@ -20,11 +21,11 @@ def is_points_file(path: Path) -> bool:
     return has_header(path, _is_header)
 
 
-def read_points(path: Path, listener: Listener) -> list[Specimen]:
+def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
     """Points that stand for several fish are left out, and so are those whose video is not here."""
     media, specimens, absent, schools = MediaIndex(path), [], {}, 0
     for line, row in Table(path, _is_header, "header row of EventMeasure points"):
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             point, index = (
                 (number(row["imagecol"]), number(row["imagerow"])),
                 whole_number(row["frame"], "frame"),
@@ -36,7 +37,9 @@ def read_points(path: Path, listener: Listener) -> list[Specimen]:
             elif (written := row["filename"]) not in absent:
                 try:
                     video = media.find(written)
-                    specimens.append(Specimen(video, _name(row), row.get("opcode", str(video)), index, point))
+                    specimens.append(
+                        LabelledCrop(video, _name(row), row.get("opcode", str(video)), index, point)
+                    )
                 except ValueError as error:
                     absent[written] = str(error)
     if absent and not specimens:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, UsageError, reading
-from shoalwatch.core.pictures import UNKNOWN, Stretch, name_key
+from shoalwatch.core.errors import InputError, UsageError, parse_errors
+from shoalwatch.core.image_set import LabelledInterval
+from shoalwatch.core.taxa import UNKNOWN, name_key
 from shoalwatch.formats.class_folders import class_folders, split_named
-from shoalwatch.formats.gathering import recording_by_name, tidied
+from shoalwatch.formats.dataset_builder import clean_name, recording_by_name
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, first_of, has_header
 from shoalwatch.formats.times import UNITS, seconds
@@ -30,10 +31,10 @@ NAME_COLUMNS = "behaviour", "behavior", "label", "class", "state"
 GROUP_COLUMNS = "recording", "session", "group"
 _TIME_COLUMN = re.compile(rf"(start|end|stop|time)(?:_time)?(?:_({'|'.join(UNITS)}))?")
 
-Splits = tuple[list[Stretch], list[Stretch]]
+Splits = tuple[list[LabelledInterval], list[LabelledInterval]]
 
 
-def read_stretches(data: str | Path) -> Splits:
+def read_intervals(data: str | Path) -> Splits:
     """Those for training, and those that the data set itself sets aside for validation, if any."""
     path = Path(data).absolute()
     if not path.exists():
@@ -50,13 +51,13 @@ def read_stretches(data: str | Path) -> Splits:
         )
     else:
         train, val = (
-            [Stretch(file, name, folder or _recording(file, name)) for file, name, folder in side]
+            [LabelledInterval(file, name, folder or _recording(file, name)) for file, name, folder in side]
             for side in class_folders(path, [*filter(is_media, files)])
         )
     spellings: dict[str, str] = {}
     train, val = (
         [
-            replace(each, name=spellings.setdefault(name_key(each.name), tidied(each.name)))
+            replace(each, name=spellings.setdefault(name_key(each.name), clean_name(each.name)))
             for each in side
             if name_key(each.name) != UNKNOWN
         ]
@@ -82,11 +83,11 @@ def _is_header(keys: list[str]) -> bool:
     return bool(set(keys) & set(NAME_COLUMNS)) and any(map(_TIME_COLUMN.fullmatch, keys))
 
 
-def _read_table(path: Path) -> Iterator[Stretch]:
+def _read_table(path: Path) -> Iterator[LabelledInterval]:
     """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
     media, begun = MediaIndex(path), dict[tuple[Path, str, str], tuple[int, float]]()
     for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             name, written = first_of(row, NAME_COLUMNS), first_of(row, VIDEO_COLUMNS)
             status = first_of(row, ("status", "behavior_type")).casefold()
             if status == "point":
@@ -107,7 +108,7 @@ def _read_table(path: Path) -> Iterator[Stretch]:
             if times["end"] <= times["start"]:
                 raise ValueError("its end is not after its start")
             recording = first_of(row, GROUP_COLUMNS).casefold() or str(video)
-            yield Stretch(video, name, recording, times["start"], times["end"])
+            yield LabelledInterval(video, name, recording, times["start"], times["end"])
     for (_, name, _), (line, _) in begun.items():
         raise InputError(f"{path}, line {line}: {name} starts, but never stops")
 

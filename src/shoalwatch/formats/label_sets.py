@@ -8,7 +8,7 @@ from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.labels import LabelSet
 from shoalwatch.core.limits import within_limit
 from shoalwatch.formats.coco import read_coco
-from shoalwatch.formats.gathering import Gatherer
+from shoalwatch.formats.dataset_builder import DatasetBuilder
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.mot import read_mot
 from shoalwatch.formats.viame import read_viame
@@ -27,7 +27,7 @@ def read_splits(data: str | Path) -> tuple[LabelSet, LabelSet]:
     path = Path(data).absolute()
     if not path.exists():
         raise UsageError(f"{data} does not exist.")
-    train, val = Gatherer(), Gatherer()
+    train, val = DatasetBuilder(), DatasetBuilder()
     if path.is_dir():
         _read_folder(path, train, val)
     elif path.suffix.lower() in (".yaml", ".yml"):
@@ -56,7 +56,7 @@ def holds_boxes(files: list[Path]) -> bool:
     )
 
 
-def _reader(path: Path, media: MediaIndex) -> Callable[[Path, Gatherer], None]:
+def _reader(path: Path, media: MediaIndex) -> Callable[[Path, DatasetBuilder], None]:
     match path.suffix.lower():
         case ".json":
             return read_coco
@@ -79,14 +79,14 @@ def _is_coco(path: Path) -> bool:
     )
 
 
-def _read_folder(folder: Path, train: Gatherer, val: Gatherer) -> None:
+def _read_folder(folder: Path, train: DatasetBuilder, val: DatasetBuilder) -> None:
     """Of several formats, the first of these is read: COCO, YOLO's YAML, VOC, MOT, VIAME, bare YOLO."""
     files = files_below(folder)
 
     def ending(*endings: str) -> list[Path]:
         return [file for file in files if file.suffix.lower() in endings]
 
-    def splits(members: list[Path]) -> list[tuple[list[Path], Gatherer]]:
+    def splits(members: list[Path]) -> list[tuple[list[Path], DatasetBuilder]]:
         """Which of the files belong to which split."""
         roles = [_role(file.relative_to(folder)) for file in members]
         wanted = ("test", "") if set(roles) == {"test"} else ("train", "val")

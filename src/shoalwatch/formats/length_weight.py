@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.errors import reading
-from shoalwatch.core.pictures import name_key
-from shoalwatch.core.review import Relation
+from shoalwatch.core.errors import parse_errors
+from shoalwatch.core.review import LengthWeightRelation
+from shoalwatch.core.taxa import name_key
 from shoalwatch.formats.sheet import Table, decimal_point, first_of, number
 from shoalwatch.formats.species_list import name_in
 
@@ -22,16 +22,19 @@ AT_10_CM_G, POWERS = (0.2, 80), (2, 4)
 _MEASURE = re.compile(r"(?:(?:total|fork|standard|wet)_)?(length|weight|mass|tl|fl|sl)(?:_([a-z]+))?")
 
 
-def read_relations(path: Path) -> list[Relation]:
+def read_relations(path: Path) -> list[LengthWeightRelation]:
     def is_header(keys: list[str]) -> bool:
         return {"a", "b"} <= set(keys) or sum(bool(_MEASURE.fullmatch(key)) for key in keys) > 1
 
     table = Table(
         path, is_header, "header row with `species` and either `a` and `b`, or `length_cm` and `weight_g`"
     )
-    relations, fish = dict[str, Relation](), defaultdict[str, list[tuple[str, float, float]]](list)
+    relations, fish = (
+        dict[str, LengthWeightRelation](),
+        defaultdict[str, list[tuple[str, float, float]]](list),
+    )
     for line, row in table:
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             if not (taxon := name_in(row)):
                 raise ValueError("the row names no species")
             if "a" not in table.keys:
@@ -44,19 +47,19 @@ def read_relations(path: Path) -> list[Relation]:
             ):
                 raise ValueError(f"{taxon} already has another a and b")
     for key, own in fish.items():
-        with reading(path, own[0][0]):
-            relations[key] = _plausible(fitted(own[0][0], *np.array([each[1:] for each in own]).T))
+        with parse_errors(path, own[0][0]):
+            relations[key] = _plausible(fit_relation(own[0][0], *np.array([each[1:] for each in own]).T))
     return list(relations.values())
 
 
-def fitted(taxon: str, lengths_cm: np.ndarray, weights_g: np.ndarray) -> Relation:
+def fit_relation(taxon: str, lengths_cm: np.ndarray, weights_g: np.ndarray) -> LengthWeightRelation:
     """Least squares on the logarithms."""
     logs = np.log(lengths_cm)
     if len(logs) < FEWEST_FISH or not np.ptp(logs):
         raise ValueError(f"a fit needs {FEWEST_FISH} or more fish, of different lengths")
     line = np.polyfit(logs, np.log(weights_g), 1)
     scatter = np.sqrt(np.square(np.log(weights_g) - np.polyval(line, logs)).sum() / (len(logs) - 2))
-    return Relation(
+    return LengthWeightRelation(
         taxon,
         float(np.exp(line[1])),
         float(line[0]),
@@ -67,7 +70,7 @@ def fitted(taxon: str, lengths_cm: np.ndarray, weights_g: np.ndarray) -> Relatio
     )
 
 
-def _published(taxon: str, row: dict[str, str]) -> Relation:
+def _published(taxon: str, row: dict[str, str]) -> LengthWeightRelation:
     """With no units given they are FishBase's, centimetres and grams."""
     a, b = (number(decimal_point(row[key])) for key in "ab")  # neither can be in thousands
     named = re.findall(
@@ -80,7 +83,7 @@ def _published(taxon: str, row: dict[str, str]) -> Relation:
         next((known[unit] for unit in named if unit in known), 1.0) for known in (CENTIMETRES, GRAMS)
     )
     scatter = abs(number(decimal_point(row.get("scatter", str(TABLE_SCATTER)))))
-    return _plausible(Relation(taxon, a * weight / length ** min(abs(b), 10), b, scatter))
+    return _plausible(LengthWeightRelation(taxon, a * weight / length ** min(abs(b), 10), b, scatter))
 
 
 def _measured(row: dict[str, str], what: str, units: dict[str, float]) -> float:
@@ -96,7 +99,7 @@ def _measured(row: dict[str, str], what: str, units: dict[str, float]) -> float:
     raise ValueError(f"the row has no {what}")
 
 
-def _plausible(relation: Relation) -> Relation:
+def _plausible(relation: LengthWeightRelation) -> LengthWeightRelation:
     if not POWERS[0] <= relation.b <= POWERS[1]:
         raise ValueError(f"b is {relation.b:.3g}, but for fish it is near 3")
     if not AT_10_CM_G[0] <= (grams := relation.a * 10**relation.b) <= AT_10_CM_G[1]:

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from shoalwatch.core.errors import naming
+from shoalwatch.core.errors import prefix_errors
 from shoalwatch.core.frame import Size
 from shoalwatch.video.folders import media_below
-from shoalwatch.video.reader import Sampler, Video
+from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.stills import is_still, still_size
 
 
@@ -80,13 +80,13 @@ class MediaIndex:
 
 
 def displayed_size(path: Path) -> Size:
-    with naming(path):
+    with prefix_errors(path):
         if is_still(path):
             return still_size(path)
-        with Video(path) as video:
-            return next(video.frames(lambda _: (16, 16), Sampler(None))).size
+        with VideoReader(path) as video:
+            return next(video.frames(lambda _: (16, 16), FrameSampler(None))).size
 
 
 def frame_times(path: Path) -> np.ndarray:
-    with naming(path), Video(path) as video:
+    with prefix_errors(path), VideoReader(path) as video:
         return video.stream.frame_times()

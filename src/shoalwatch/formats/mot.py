@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, reading
-from shoalwatch.formats.gathering import Gatherer, frames_that_were_viewed
+from shoalwatch.core.errors import InputError, parse_errors
+from shoalwatch.formats.dataset_builder import DatasetBuilder, frames_that_were_viewed
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times
 from shoalwatch.formats.sheet import numeric_rows, read_text, whole_number
 from shoalwatch.video.folders import media_below
 from shoalwatch.video.stills import is_still
 
 
-def read_mot(path: Path, into: Gatherer) -> None:
+def read_mot(path: Path, into: DatasetBuilder) -> None:
     media = MediaIndex(path)
     names = _class_names(path)
     rows = []
     for line, cells in numeric_rows(path, also_spaces=True):
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             if not 6 <= len(cells) <= 10:
                 raise ValueError(f"it has {len(cells)} columns, and MOT has 6 to 10")
             rows.append((line, whole_number(cells[0], "frame"), [*map(float, cells[2:])]))
@@ -23,7 +23,7 @@ def read_mot(path: Path, into: Gatherer) -> None:
     has_video = not all(map(is_still, media_below(media.root)))
     places = [media.root / "img1", *([] if has_video else [media.root])]
     images = next((media_below(place) for place in places if place.is_dir()), [])
-    with reading(path):
+    with parse_errors(path):
         first = images[0] if images else media.video_for(path.name.partition(".")[0], media.root.name)
     count, size = len(images) or len(frame_times(first)), displayed_size(first)
     for line, frame, _ in rows:
@@ -39,7 +39,7 @@ def read_mot(path: Path, into: Gatherer) -> None:
         )
     }
     for line, frame, (left, top, width, height, *rest) in rows:
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             label = int(rest[1]) if len(rest) == 3 and names else 1  # only nine-column files have classes
             if names and not 1 <= label <= len(names):
                 raise ValueError(f"class {label} is not among the {len(names)} in labels.txt")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from shoalwatch.core.errors import InputError, UsageError, reading
+from shoalwatch.core.errors import InputError, UsageError, parse_errors
 from shoalwatch.core.limits import within_limit
 
 SEPARATORS = ",;\t|"
@@ -18,7 +18,7 @@ Row = tuple[int, list[str]]
 
 
 def read_text(path: Path) -> str:
-    with reading(path):
+    with parse_errors(path):
         return within_limit(path).read_text("utf-8-sig")
 
 
@@ -100,7 +100,7 @@ def _is_remark(cells: list[str]) -> bool:
 
 def has_header(path: Path, is_header: Callable[[list[str]], bool]) -> bool:
     """Whether one of a file's first lines is such a header. It decides only which reader to use."""
-    with reading(path), path.open(encoding="utf-8-sig", errors="replace") as file:
+    with parse_errors(path), path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = file.read(HEADER_WITHIN).replace("\0", "").splitlines()
     return any(is_header([*map(column_key, re.split(f"[{SEPARATORS}]", line))]) for line in lines)
 

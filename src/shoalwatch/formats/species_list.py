@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from shoalwatch.core.pictures import name_key
-from shoalwatch.formats.gathering import tidied
+from shoalwatch.core.taxa import name_key
+from shoalwatch.formats.dataset_builder import clean_name
 from shoalwatch.formats.sheet import Table, first_of, has_header, rows_from
 
 NAME_COLUMNS = (
@@ -34,7 +34,7 @@ def name_in(row: dict[str, str], columns: tuple[str, ...] = NAME_COLUMNS) -> str
     name = row.get(key, "")
     if key == "species" and genus and not name.casefold().startswith(f"{genus.casefold()} "):
         name = f"{genus} {name or 'spp'}"
-    return tidied(name)
+    return clean_name(name)
 
 
 def read_species_list(path: Path) -> dict[str, Species]:
@@ -55,5 +55,5 @@ def read_species_list(path: Path) -> dict[str, Species]:
             for _, row in Table(path, is_header, "header row with `species`")
         ]
     else:
-        listed = [Species(tidied(cells[0])) for _, cells in rows_from(path, any, "names")]
+        listed = [Species(clean_name(cells[0])) for _, cells in rows_from(path, any, "names")]
     return {name_key(each.name): each for each in listed if each.name}

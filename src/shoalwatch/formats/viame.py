@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.errors import InputError, reading
-from shoalwatch.core.masks import joined
-from shoalwatch.formats.gathering import Draft, Gatherer, frames_that_were_viewed
+from shoalwatch.core.errors import InputError, parse_errors
+from shoalwatch.core.masks import merge_polygons
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft, frames_that_were_viewed
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
 from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded, whole_number
 from shoalwatch.formats.times import seconds
@@ -16,12 +16,12 @@ from shoalwatch.video.stills import is_still
 _FPS = re.compile(r'^\W*#.*\bfps\W*?[:=][\s"]*(\d+(?:[.,]\d+)?)', re.MULTILINE | re.IGNORECASE)
 
 
-def read_viame(path: Path, into: Gatherer) -> None:
+def read_viame(path: Path, into: DatasetBuilder) -> None:
     rows = numeric_rows(path)
     frames: dict[int, int] = {}
     names: dict[int, str | None] = {}
     for line, cells in rows:
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             if len(cells) < 9:
                 raise ValueError(f"it has {len(cells)} columns, and VIAME CSV has at least 9")
             frames[line] = whole_number(cells[2], "frame")
@@ -33,9 +33,9 @@ def read_viame(path: Path, into: Gatherer) -> None:
     else:
         drafts = _video_drafts(path, rows, frames, media, into)
     for line, cells in rows:
-        with reading(path, f"line {line}"):
+        with parse_errors(path, f"line {line}"):
             polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith(("(poly)", "(hole)"))]
-            outline = joined([np.array(points, float).reshape(-1, 2) for points in polygons])
+            outline = merge_polygons([np.array(points, float).reshape(-1, 2) for points in polygons])
             name = names[int(float(cells[0]))] or "unknown"
             into.box(
                 drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], unguarded(name), outline
@@ -51,21 +51,23 @@ def _best_class(cells: list[str]) -> str | None:
     )[0]
 
 
-def _image_drafts(path: Path, rows: list[Row], media: MediaIndex, into: Gatherer) -> dict[int, Draft]:
-    by_name: dict[str, Draft] = {}
+def _image_drafts(
+    path: Path, rows: list[Row], media: MediaIndex, into: DatasetBuilder
+) -> dict[int, FrameDraft]:
+    by_name: dict[str, FrameDraft] = {}
     for line, (_, name, *_) in rows:
         if name not in by_name:
-            with reading(path, f"line {line}"):
+            with parse_errors(path, f"line {line}"):
                 image = media.find(name)
                 by_name[name] = into.frame(image, displayed_size(image))
     return {line: by_name[cells[1]] for line, cells in rows}
 
 
 def _video_drafts(
-    path: Path, rows: list[Row], frames: dict[int, int], media: MediaIndex, into: Gatherer
-) -> dict[int, Draft]:
+    path: Path, rows: list[Row], frames: dict[int, int], media: MediaIndex, into: DatasetBuilder
+) -> dict[int, FrameDraft]:
     """VIAME counts frames at its own rate, so each goes to the video's frame that is nearest in time."""
-    with reading(path):
+    with parse_errors(path):
         video = media.video_for(path.stem, rows[0][1][1] if rows else "")
     fps, times, size = _annotation_rate(path, rows, frames), frame_times(video), displayed_size(video)
     step = float(np.median(np.diff(times))) if len(times) > 1 else 1.0

@@ -3,15 +3,15 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from shoalwatch.core.errors import reading
+from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.limits import within_limit
-from shoalwatch.formats.gathering import Gatherer
+from shoalwatch.formats.dataset_builder import DatasetBuilder
 from shoalwatch.formats.media import MediaIndex, displayed_size
 from shoalwatch.formats.sheet import decimal_point
 
 
-def read_voc(path: Path, media: MediaIndex, into: Gatherer) -> None:
-    with reading(path):
+def read_voc(path: Path, media: MediaIndex, into: DatasetBuilder) -> None:
+    with parse_errors(path):
         root = ElementTree.parse(within_limit(path)).getroot()
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
@@ -24,7 +24,7 @@ def read_voc(path: Path, media: MediaIndex, into: Gatherer) -> None:
         width, height = (round(_number(root, f"size/{side}", "0")) for side in ("width", "height"))
         draft = into.frame(image, (width, height) if width and height else displayed_size(image))
     for number, item in enumerate(root.findall("object"), 1):
-        with reading(path, f"object {number}"):
+        with parse_errors(path, f"object {number}"):
             left, top, right, bottom = (
                 _number(item, f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")
             )

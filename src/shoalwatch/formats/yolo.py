@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import yaml
 
-from shoalwatch.core.detections import NO_OUTLINE, around
-from shoalwatch.core.errors import reading
+from shoalwatch.core.detections import NO_OUTLINE, boxes_from_centres
+from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.limits import MOST_CLASSES
-from shoalwatch.formats.gathering import Draft, Gatherer
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft
 from shoalwatch.formats.media import displayed_size, portable
 from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
 from shoalwatch.video.folders import files_below, media_below
@@ -20,8 +20,8 @@ from shoalwatch.video.stills import is_still
 NAME_FILES = "classes.txt", "obj.names", "labels.txt", "classes.names"
 
 
-def read_yolo_yaml(path: Path, train: Gatherer, val: Gatherer) -> None:
-    with reading(path):
+def read_yolo_yaml(path: Path, train: DatasetBuilder, val: DatasetBuilder) -> None:
+    with parse_errors(path):
         try:
             written = yaml.safe_load(read_text(path).expandtabs(2))
         except yaml.YAMLError as error:
@@ -54,7 +54,7 @@ def names_beside(folder: Path) -> dict[int, str] | None:
 
 
 def read_yolo_images(
-    images: list[Path], names: dict[int, str] | None, into: Gatherer, keypoints: bool = False
+    images: list[Path], names: dict[int, str] | None, into: DatasetBuilder, keypoints: bool = False
 ) -> None:
     """An image with no label file, or an empty one, is a negative."""
     for name in (names or {}).values():
@@ -73,7 +73,7 @@ def read_yolo_images(
         ):
             for line, text in enumerate(read_text(file).splitlines(), 1):
                 if fields := text.partition("#")[0].split():
-                    with reading(file, f"line {line}"):
+                    with parse_errors(file, f"line {line}"):
                         numbers = _numbers(fields)[: 5 if keypoints else None]
                         _add_row(numbers, names, draft, f"{file}, line {line}", into)
 
@@ -85,7 +85,7 @@ def _numbers(fields: list[str]) -> list[float]:
 
 
 def _add_row(
-    numbers: list[float], names: dict[int, str] | None, draft: Draft, where: str, into: Gatherer
+    numbers: list[float], names: dict[int, str] | None, draft: FrameDraft, where: str, into: DatasetBuilder
 ) -> None:
     label = whole_number(numbers[0], "class")
     if label not in (names or {label}) or label < 0:
@@ -102,7 +102,7 @@ def _add_row(
     if not all(abs(each) < 1e6 for each in numbers):
         raise ValueError("its numbers should be shares of the image, from 0 to 1")
     points = np.reshape(numbers[1:], (-1, 2)) * draft.size
-    box = around(*points) if len(points) == 2 else np.r_[points.min(0), points.max(0)]
+    box = boxes_from_centres(*points) if len(points) == 2 else np.r_[points.min(0), points.max(0)]
     name = names[label] if names else f"class {label}" if label else "fish"
     into.box(draft, where, box.tolist(), name, NO_OUTLINE if len(points) == 2 else points)
 

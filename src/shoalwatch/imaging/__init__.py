@@ -1,1 +1,1 @@
-"""Pure image work: the motion input, drawing, and the simulator."""
+"""Pure image work: the motion input, optical flow, similarity and drawing."""

@@ -5,9 +5,9 @@ import colorsys
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import NO_OUTLINE, around, centres, sides
-from shoalwatch.core.frame import resized, with_area
-from shoalwatch.core.masks import filled
+from shoalwatch.core.detections import NO_OUTLINE, box_sizes, boxes_from_centres, centres
+from shoalwatch.core.frame import resized, size_with_area
+from shoalwatch.core.masks import polygon_to_mask
 
 Colour = tuple[int, int, int]
 INK, PAPER = (16, 24, 32), (255, 255, 255)
@@ -41,7 +41,7 @@ def draw_box(
     thickness = 1 if max(image.shape) < 700 else 2
     cv2.rectangle(image, (left, top), (right, bottom), colour, thickness)
     if len(outline):
-        inside = filled(outline, image.shape[1::-1])
+        inside = polygon_to_mask(outline, image.shape[1::-1])
         image[inside] = 0.6 * image[inside] + 0.4 * np.array(colour)
     if label:
         draw_tag(image, label, (left, top), colour)
@@ -58,24 +58,26 @@ def draw_tag(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colo
 
 def crop(image: np.ndarray, box: np.ndarray, framing: float = FRAMING) -> np.ndarray:
     """What is in a box, with a little around it."""
-    left, top, right, bottom = around(centres(box), sides(box) * framing + 6).clip(0).astype(int)
+    left, top, right, bottom = (
+        boxes_from_centres(centres(box), box_sizes(box) * framing + 6).clip(0).astype(int)
+    )
     return image[top:bottom, left:right]
 
 
-def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
+def downscale(image: np.ndarray, longest: int) -> np.ndarray:
     """A copy whose longer side is at most this."""
     scale = min(1, longest / max(image.shape[:2]))
     size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
     return resized(image, size)
 
 
-def portrait(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    return shrunk(crop(image, box), PORTRAIT_PX)
+def thumbnail(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return downscale(crop(image, box), PORTRAIT_PX)
 
 
-def explained(image: np.ndarray, heat: np.ndarray, caption: str) -> np.ndarray:
+def overlay_heatmap(image: np.ndarray, heat: np.ndarray, caption: str) -> np.ndarray:
     """The picture, and beside it the same with a heat map laid over it."""
-    size = with_area((image.shape[1], image.shape[0]), 300 * 300)
+    size = size_with_area((image.shape[1], image.shape[0]), 300 * 300)
     image, warmth = (
         resized(image, size),
         cv2.resize(heat / max(heat.max(), 1e-9), size, interpolation=cv2.INTER_CUBIC),

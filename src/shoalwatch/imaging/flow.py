@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from shoalwatch.core.analysis import Flow
-from shoalwatch.core.frame import resized, with_area
+from shoalwatch.core.analysis import FlowStats
+from shoalwatch.core.frame import resized, size_with_area
 from shoalwatch.imaging.motion import LEAST_STEP_S
 
 PIXELS = 160 * 90
@@ -21,7 +21,7 @@ SCENERY_SHARE = 0.3
 FASTEST_SHARE = 0.005
 EDGE_PX = 8
 
-NO_FLOW = Flow(*[math.nan] * len(Flow._fields))
+NO_FLOW = FlowStats(*[math.nan] * len(FlowStats._fields))
 
 
 class FlowMeter:
@@ -35,8 +35,8 @@ class FlowMeter:
         self.field = np.zeros((1, 1, 2), np.float32)
         """The latest velocity of each pixel, at a small size."""
 
-    def add(self, time_s: float, image: np.ndarray, follows_on: bool = True) -> Flow:
-        last = self.last if follows_on else None
+    def add(self, time_s: float, image: np.ndarray, continuous: bool = True) -> FlowStats:
+        last = self.last if continuous else None
         if last and time_s - last[0] < LEAST_STEP_S:
             return NO_FLOW
         now = _contrast(image)
@@ -57,7 +57,7 @@ class FlowMeter:
 
 def _contrast(image: np.ndarray) -> np.ndarray:
     """Each pixel's brightness over its surroundings': the same under any smooth change of light."""
-    size = with_area((image.shape[1], image.shape[0]), PIXELS, 2)
+    size = size_with_area((image.shape[1], image.shape[0]), PIXELS, 2)
     grey = cv2.GaussianBlur(
         resized(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size).astype(np.float32), (3, 3), 0.7
     )
@@ -115,11 +115,11 @@ def _highest(values: np.ndarray, pixels: int) -> float:
     return float(np.sort(values)[-count:].sum()) / count
 
 
-def _summary(velocities: np.ndarray, depths: np.ndarray, pixels: int, surge: float) -> Flow:
+def _summary(velocities: np.ndarray, depths: np.ndarray, pixels: int, surge: float) -> FlowStats:
     speeds = np.hypot(*velocities.T)
     if not (total := float(speeds.sum())):
-        return Flow(0, len(speeds) / pixels, 0, 0, 0, 0.5, 0)
-    return Flow(
+        return FlowStats(0, len(speeds) / pixels, 0, 0, 0, 0.5, 0)
+    return FlowStats(
         total / pixels,
         len(speeds) / pixels,
         _highest(speeds, pixels),

@@ -9,8 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from shoalwatch.core.frame import resized, with_area
-from shoalwatch.imaging.motion import Scene
+from shoalwatch.core.frame import Frame, resized, size_with_area
 
 MODES = 5
 BACKGROUND_WEIGHT = 0.7
@@ -21,7 +20,7 @@ MODEL_PIXELS = 128 * 72
 MOTION_BOXES = 16
 
 
-class Mixture:
+class BackgroundMixture:
     def __init__(self, first: np.ndarray) -> None:
         """Each array has a row for each mode and a column for each pixel."""
         pixels = first.size // 3
@@ -56,16 +55,16 @@ def cleaned(foreground: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel), cv2.MORPH_CLOSE, kernel)
 
 
-def with_foreground(scenes: Iterable[Scene]) -> Iterator[Scene]:
+def with_foreground(frames: Iterable[Frame]) -> Iterator[Frame]:
     """The model starts from the median, so that the first fish leave no ghosts."""
     mixture, size = None, None
-    for scene in scenes:
-        small = with_area(scene.frame.size, MODEL_PIXELS)
-        if mixture is None or scene.frame.size != size:
-            first = resized(scene.views.background, small)
-            mixture, size = Mixture(first), scene.frame.size
-        mask = cleaned(mixture.update(resized(scene.views.image, small)))
-        yield Scene(scene.frame, replace(scene.views, foreground=mask))
+    for frame in frames:
+        small = size_with_area(frame.size, MODEL_PIXELS)
+        if mixture is None or frame.size != size:
+            first = resized(frame.views.background, small)
+            mixture, size = BackgroundMixture(first), frame.size
+        mask = cleaned(mixture.update(resized(frame.views.image, small)))
+        yield replace(frame, motion=replace(frame.views, foreground=mask))
 
 
 def motion_boxes(mask: np.ndarray) -> np.ndarray:

@@ -1,13 +1,12 @@
 """The detector's input: a frame beside its background and its neighbours in time."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from shoalwatch.core.frame import Frame, Size, resized
+from shoalwatch.core.frame import Frame, MotionViews
 
 NEIGHBOUR_S = 0.19
 """Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
@@ -17,54 +16,6 @@ BLOCK_S = 6.0
 BLOCK_FRAMES = 12, 90
 """The fewest and most frames that share a background. The second bounds memory."""
 BACKGROUND_FRAMES = 15
-CHANNELS = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Views:
-    """Four RGB pictures of one size. Where one is not known, the image stands in for it."""
-
-    image: np.ndarray
-    background: np.ndarray
-    before: np.ndarray
-    after: np.ndarray
-    foreground: np.ndarray | None = None
-    """A background mixture's mask, at any size, for the detectors that take one."""
-
-    @classmethod
-    def still(cls, image: np.ndarray) -> "Views":
-        return cls(image, image, image, image)
-
-    @property
-    def pictures(self) -> tuple[np.ndarray, ...]:
-        return self.image, self.background, self.before, self.after
-
-    def resized(self, size: Size, resize: Callable[..., np.ndarray] = resized) -> "Views":
-        return Views(*(resize(picture, size) for picture in self.pictures), foreground=self.foreground)  # type: ignore[misc]
-
-    def stacked(self, channels: int = CHANNELS) -> np.ndarray:
-        """Height x width x 8, uint8: RGB, its difference from the background, two grey differences.
-
-        A ninth channel, if asked for, is the foreground.
-        """
-        now, before, after = (
-            cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in (self.image, self.before, self.after)
-        )
-        pairs = (self.image, self.background), (now, before), (now, after)
-        planes = [self.image, *(cv2.addWeighted(ours, 3, theirs, -3, 128) for ours, theirs in pairs)]
-        if channels > CHANNELS:
-            planes.append(
-                np.zeros_like(now) if self.foreground is None else resized(self.foreground, now.shape[::-1])
-            )
-        stack = np.empty((*now.shape, channels), np.uint8)
-        cv2.mixChannels(planes, [stack], np.repeat(np.arange(channels), 2).tolist())
-        return stack
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    frame: Frame
-    views: Views
 
 
 def median(images: list[np.ndarray]) -> np.ndarray:
@@ -77,7 +28,7 @@ def median(images: list[np.ndarray]) -> np.ndarray:
     return largest
 
 
-def scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
+def with_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
     """Give each frame of one video its views.
 
     Frames are held back for a block of a few seconds. The block's background is the median of frames
@@ -100,7 +51,7 @@ def scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
         yield from _with_views(block, past + block)
 
 
-def live_scenes(frames: Iterable[Frame]) -> Iterator[Scene]:
+def with_live_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
     """The same without delay: a frame waits only for its later neighbour, and its background is earlier."""
     context: list[Frame] = []
     waiting: list[Frame] = []
@@ -127,10 +78,10 @@ def _background(context: list[Frame]) -> np.ndarray:
 
 def _with_views(
     block: list[Frame], context: list[Frame], background: np.ndarray | None = None
-) -> Iterator[Scene]:
+) -> Iterator[Frame]:
     background = _background(context) if background is None else background
     times = [frame.time_s for frame in context]
     for frame in block:
         before = context[max(bisect_right(times, frame.time_s - NEIGHBOUR_S) - 1, 0)]
         after = context[min(bisect_left(times, frame.time_s + NEIGHBOUR_S), len(context) - 1)]
-        yield Scene(frame, Views(frame.image, background, before.image, after.image))
+        yield replace(frame, motion=MotionViews(frame.image, background, before.image, after.image))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.store.layout import CLIPS, file_stem
+from shoalwatch.results.layout import CLIPS, file_stem
 from shoalwatch.video.writer import write_video
 
 BEFORE_S, AFTER_S = 5.0, 5.0
@@ -17,7 +17,7 @@ _OURS = re.compile(r"\d{8}T\d{6}Z-.+\.mp4")
 Frames = list[tuple[float, np.ndarray]]
 
 
-class Clips:
+class ClipRecorder:
     def __init__(self, folder: Path, quota_bytes: float) -> None:
         self.folder, self._quota = folder / CLIPS, quota_bytes
         self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=MOST_FRAMES)

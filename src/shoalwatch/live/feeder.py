@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from shoalwatch.core.files import replacing
+from shoalwatch.core.files import atomic_write
 
 HUNGRY_FOR_S, SATED_FOR_S, PAUSE_S = 10.0, 5.0, 60.0
 """How long a state must last to start a meal, and to end it; and the least time between meals."""
@@ -39,7 +39,7 @@ class Ledger:
 
     def book(self, day: date, seconds: float) -> None:
         self.day, self.fed_s = max(day, self.day), self.fed_on(day) + seconds
-        with replacing(self.path) as path, path.open("w", encoding="utf-8") as file:
+        with atomic_write(self.path) as path, path.open("w", encoding="utf-8") as file:
             json.dump({"day": self.day.isoformat(), "fed_s": self.fed_s}, file)
             file.flush()
             os.fsync(file.fileno())

@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+from shoalwatch.analysis.models import Equipment
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.frame import Frame, Size
 from shoalwatch.core.listener import Listener
-from shoalwatch.imaging.motion import Scene
-from shoalwatch.live.announcer import Announcer
-from shoalwatch.live.clips import Clips
-from shoalwatch.live.keeper import Keeper, Period
-from shoalwatch.live.lookout import STALE_S, Lookout
-from shoalwatch.pipeline.equipment import Equipment
-from shoalwatch.tracking.sightings import FLOOR
+from shoalwatch.live.clips import ClipRecorder
+from shoalwatch.live.event_detector import STALE_S, EventDetector
+from shoalwatch.live.notifier import Notifier
+from shoalwatch.live.store import LiveStore, Period
+from shoalwatch.tracking.track_filter import SCORE_FLOOR
 from shoalwatch.video.camera import Camera
 
 PERIOD_S, SAVE_EVERY_S = 900.0, 20.0
@@ -28,19 +27,23 @@ PUBLISHING_SHARE = 0.03
 
 
 @dataclass
-class Session:
+class LiveSession:
     name: str
     camera: Camera
     equipment: Equipment
-    keeper: Keeper
-    clips: Clips
-    announcer: Announcer
+    store: LiveStore
+    clips: ClipRecorder
+    notifier: Notifier
     listener: Listener
 
     def __post_init__(self) -> None:
         self._silence_s = max(SILENCE_S, 3 / (self.equipment.rate or math.inf))
         self._last_s = self._publish_s = now = time.monotonic()
-        self._period, self._lookout, self._save_s = self._new_period(now), Lookout(), now + SAVE_EVERY_S / 4
+        self._period, self._event_detector, self._save_s = (
+            self._new_period(now),
+            EventDetector(),
+            now + SAVE_EVERY_S / 4,
+        )
         self._writer, self._saving = ThreadPoolExecutor(1, "write"), Future[None]()
         self._saving.set_result(None)
         self._size: Size | None = None
@@ -54,8 +57,8 @@ class Session:
 
         try:
             while running():
-                for scene in self.equipment.detector.scenes(self._unbroken_frames(running), live=True):
-                    self._look(scene)
+                for frame in self.equipment.detector.prepare(self._unbroken_frames(running), live=True):
+                    self._look(frame)
                 self._size = None
                 if running():
                     self._keep_house(time.monotonic())
@@ -63,10 +66,10 @@ class Session:
             pass
         finally:
             self._note_silence(now := time.monotonic())
-            self.announcer.close()
+            self.notifier.close()
             self._flush_clips(math.inf)
             self._writer.shutdown()
-            self.keeper.save(self._period.analysis(now, self._lookout.events), published=True)
+            self.store.save(self._period.analysis(now, self._event_detector.events), published=True)
 
     def _unbroken_frames(self, running: Callable[[], bool]) -> Iterator[Frame]:
         taken_s = -math.inf
@@ -79,37 +82,41 @@ class Session:
             if self._size:
                 self._keep_house(time.monotonic())
 
-    def _look(self, scene: Scene) -> None:
-        frame = scene.frame
+    def _look(self, frame: Frame) -> None:
         if self._note_silence(frame.time_s):
             self._size = None
-        elif not self._period.gaps and not self._period.tally.samples:
+        elif not self._period.gaps and not self._period.processor.samples:
             self._period = self._new_period(frame.time_s)
-        period, tally = self._period, self._period.tally
-        found = self.equipment.detector.find(scene, min(FLOOR, self.equipment.min_score))
-        judged = len(tally.judged)
-        period.add(scene, found, frame.size == self._size)
+        period, processor = self._period, self._period.processor
+        found = self.equipment.detector.predict(frame, min(SCORE_FLOOR, self.equipment.min_score))
+        judged = len(processor.judged)
+        period.add(frame, found, frame.size == self._size)
         self._last_s, self._size = frame.time_s, frame.size
         self.clips.add(frame.time_s, frame.image)
-        verdicts = [
-            (period.start_s + time_s, probabilities) for time_s, probabilities in tally.judged[judged:]
+        decisions = [
+            (period.start_s + time_s, probabilities) for time_s, probabilities in processor.judged[judged:]
         ]
-        for event in self._lookout.add(frame.time_s, tally.flows[-1], verdicts, tally.reader):
+        for event in self._event_detector.add(frame.time_s, processor.flows[-1], decisions, processor.reader):
             unix_s = period.unix_s + event.start_s - period.start_s
-            self.announcer.alert(event, unix_s, self.clips.begin(event.behaviour, unix_s, frame.time_s))
+            self.notifier.alert(event, unix_s, self.clips.begin(event.behaviour, unix_s, frame.time_s))
 
     def _keep_house(self, now: float) -> None:
         blind = self._size is None
         if blind:
             self._note_silence(now)
-        self.announcer.report(now, self.camera.trouble if blind else None, self._period, self._lookout)
+        self.notifier.report(now, self.camera.trouble if blind else None, self._period, self._event_detector)
         self._flush_clips(now)
         ended = now - self._period.start_s >= PERIOD_S
         if ended or (now >= self._save_s and self._saving.done()):
-            analysis, self._save_s = self._period.analysis(now, self._lookout.events), now + SAVE_EVERY_S
+            analysis, self._save_s = (
+                self._period.analysis(now, self._event_detector.events),
+                now + SAVE_EVERY_S,
+            )
             self._saving = self._write(self._save, analysis)
         if ended:
-            self._lookout.events = [event for event in self._lookout.events if event.end_s > now - STALE_S]
+            self._event_detector.events = [
+                event for event in self._event_detector.events if event.end_s > now - STALE_S
+            ]
             self._period = self._new_period(now)
 
     def _note_silence(self, now: float) -> bool:
@@ -120,7 +127,7 @@ class Session:
         return silent
 
     def _new_period(self, now: float) -> Period:
-        return Period(self.name, str(self.camera.source), self.equipment.tally(), now)
+        return Period(self.name, str(self.camera.source), self.equipment.processor(), now)
 
     def _flush_clips(self, now: float) -> None:
         for path, frames in self.clips.ready(now):
@@ -128,7 +135,7 @@ class Session:
 
     def _save(self, analysis: Analysis) -> None:
         started = time.monotonic()
-        self.keeper.save(analysis, published := started >= self._publish_s)
+        self.store.save(analysis, published := started >= self._publish_s)
         if published:
             self._publish_s = started + (time.monotonic() - started) / PUBLISHING_SHARE
 
@@ -139,6 +146,6 @@ class Session:
             try:
                 job(*arguments)
             except (ShoalwatchError, OSError) as error:
-                self.listener.say(f"Could not write to {self.keeper.folder}: {error}")
+                self.listener.say(f"Could not write to {self.store.folder}: {error}")
 
         return self._writer.submit(attempt)

@@ -7,23 +7,23 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from shoalwatch.core.errors import UsageError, naming
-from shoalwatch.core.files import held
+from shoalwatch.analysis.incremental import check_folder
+from shoalwatch.analysis.models import Equipment, parse_rate
+from shoalwatch.core.errors import UsageError, prefix_errors
+from shoalwatch.core.files import file_lock
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.core.pictures import name_key
+from shoalwatch.core.taxa import name_key
 from shoalwatch.formats.times import option_seconds
-from shoalwatch.live.announcer import Announcer
-from shoalwatch.live.clips import Clips
+from shoalwatch.live.clips import ClipRecorder
 from shoalwatch.live.feeder import Feeder, Ledger
-from shoalwatch.live.keeper import Keeper
-from shoalwatch.live.messages import Broker
-from shoalwatch.live.session import Session
-from shoalwatch.pipeline.equipment import Equipment, hertz_of
-from shoalwatch.pipeline.publishing import Results
-from shoalwatch.pipeline.reuse import check_folder
-from shoalwatch.store.layout import LEDGER, WATCH_LOCK
-from shoalwatch.video.camera import Camera, Source
-from shoalwatch.video.reader import Video
+from shoalwatch.live.mqtt import Broker
+from shoalwatch.live.notifier import Notifier
+from shoalwatch.live.session import LiveSession
+from shoalwatch.live.store import LiveStore
+from shoalwatch.report.publishing import Results
+from shoalwatch.results.layout import LEDGER, WATCH_LOCK
+from shoalwatch.video.camera import Camera, CameraAddress
+from shoalwatch.video.reader import VideoReader
 
 
 def watch(
@@ -67,39 +67,41 @@ def watch(
     Raises:
         ShoalwatchError: An option, a model or the folder is at fault. A camera that is away raises nothing.
     """
-    folder, camera = Path(output), Source(_secret(source))
+    folder, camera = Path(output), CameraAddress(_secret(source))
     name = re.sub(r"[\s/+#]+", "-", name or folder.resolve().name)
     broker = Broker(_secret(mqtt), name) if mqtt else None
     duration_s = math.inf if duration is None else option_seconds("--duration", duration)
     if not 0 <= clip_quota < math.inf:
         raise UsageError("--clip-quota is a number of megabytes, from 0 up.")
     if camera.is_file:
-        with naming(Path(str(camera))):
-            Video(Path(_secret(source))).stream.close()
+        with prefix_errors(Path(str(camera))):
+            VideoReader(Path(_secret(source))).stream.close()
     check_folder(folder, [Path(_secret(source))] if camera.is_file else [])
-    equipment = Equipment(hertz_of(rate), detector, min_score, backbone, behaviour=behaviour)
+    equipment = Equipment(parse_rate(rate), detector, min_score, backbone, behaviour=behaviour)
     states = [feed_when] if isinstance(feed_when, str) else list(feed_when or [])
     if (states or daily_cap is not None) and not (
         states and daily_cap is not None and broker and equipment.behaviour
     ):
         raise UsageError("Feeder advice needs all of --feed-when, --daily-cap, --behaviour and --mqtt.")
 
-    with held(folder / WATCH_LOCK, f"Another camera is writing to {folder}. Give each a folder of its own."):
+    with file_lock(
+        folder / WATCH_LOCK, f"Another camera is writing to {folder}. Give each a folder of its own."
+    ):
         feeder = None
         if equipment.behaviour and daily_cap is not None:
             known = _among(states, equipment.behaviour.labels)
             feeder = Feeder(known, option_seconds("--daily-cap", daily_cap), Ledger(folder / LEDGER))
-        keeper = Keeper(folder, equipment.settings(live=True), listener)
+        store = LiveStore(folder, equipment.settings(live=True), listener)
         listener.say(
             f"Camera {name} at {camera}. Detector: {equipment.detector.description}. Ctrl-C stops it."
         )
-        with Camera(camera, equipment.detector.fit, keeper.settings.rate) as reader:
-            clips, announcer = Clips(folder, clip_quota * 1e6), Announcer(broker, feeder, listener)
-            Session(name, reader, equipment, keeper, clips, announcer, listener).run(
+        with Camera(camera, equipment.detector.input_size, store.settings.rate) as reader:
+            clips, notifier = ClipRecorder(folder, clip_quota * 1e6), Notifier(broker, feeder, listener)
+            LiveSession(name, reader, equipment, store, clips, notifier, listener).run(
                 stop or threading.Event(), duration_s
             )
-    assert keeper.results
-    return keeper.results
+    assert store.results
+    return store.results
 
 
 def _secret(given: str | int | Path) -> str:

@@ -41,10 +41,10 @@ def by_taxon(analysis: Analysis) -> dict[str, Abundance]:
     """Every taxon that the models or a person named; nothing at all if no frame was seen."""
     if not len(analysis.samples):
         return {}
-    sightings, times = analysis.sightings, (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
+    tracked, times = analysis.tracked, (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
     counts = counts_by_taxon(
-        sightings.samples[sightings.counted],
-        sightings.found.classes[sightings.counted],
+        tracked.samples[tracked.counted],
+        tracked.detections.classes[tracked.counted],
         len(times),
         len(analysis.taxa),
     )

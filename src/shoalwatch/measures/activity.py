@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
-from shoalwatch.measures.school import SCHOOL, means, school_measures
+from shoalwatch.measures.school import SCHOOL, group_means, school_measures
 
 ACTIVITY = np.dtype([(name, float) for name in ("time_s", "activity", *SCHOOL)])
 
@@ -22,7 +22,5 @@ def activity_table(analysis: Analysis) -> np.ndarray:
         return np.empty(0, ACTIVITY)
     seconds, rows = by_second(analysis.samples["time_s"])
     motion = analysis.flows["activity"] if len(analysis.flows) else np.full(len(rows), math.nan)
-    school = school_measures(
-        analysis.sightings[analysis.sightings.counted], analysis.samples, rows, len(seconds)
-    )
-    return np.column_stack([seconds, means(rows, motion, len(seconds)), school]).view(ACTIVITY)[:, 0]
+    school = school_measures(analysis.tracked[analysis.tracked.counted], analysis.samples, rows, len(seconds))
+    return np.column_stack([seconds, group_means(rows, motion, len(seconds)), school]).view(ACTIVITY)[:, 0]

@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 
 from shoalwatch.core.analysis import Analysis
-from shoalwatch.core.pictures import name_key
-from shoalwatch.core.review import Relation
+from shoalwatch.core.review import LengthWeightRelation
+from shoalwatch.core.taxa import name_key
 
 BROADSIDE = 90
 """A fish that turns looks shorter, so its length is this percentile of its masks' lengths."""
@@ -41,14 +41,14 @@ class BiomassRow(NamedTuple):
 
 
 def sizes(
-    analysis: Analysis, pixels_per_cm: float, relations: list[Relation], max_n: dict[str, int]
+    analysis: Analysis, pixels_per_cm: float, relations: list[LengthWeightRelation], max_n: dict[str, int]
 ) -> tuple[list[LengthRow], list[BiomassRow]]:
     name, known = analysis.deployment.name, {name_key(each.taxon): each for each in relations}
-    fish = analysis.sightings[analysis.sightings.counted]
+    fish = analysis.tracked[analysis.tracked.counted]
     tracks, rows = np.unique(fish.tracks, return_index=True)
     taxa = {
         track: analysis.taxa[label]
-        for track, label in zip(tracks.tolist(), fish.found.classes[rows], strict=True)
+        for track, label in zip(tracks.tolist(), fish.detections.classes[rows], strict=True)
     }
     clicked = analysis.review.lengths_px if analysis.review else {}
     lengths = []
@@ -85,12 +85,12 @@ def sizes(
     return lengths, biomass
 
 
-def weight(relation: Relation, length_cm: float) -> tuple[float, ...]:
+def weight(relation: LengthWeightRelation, length_cm: float) -> tuple[float, ...]:
     """The expected weight of one fish, and a 95% interval for it."""
     return mean_weight(relation, np.array([length_cm]))
 
 
-def mean_weight(relation: Relation, lengths_cm: np.ndarray) -> tuple[float, ...]:
+def mean_weight(relation: LengthWeightRelation, lengths_cm: np.ndarray) -> tuple[float, ...]:
     """The same for the mean of fish like these. It is the weights that are averaged, never the lengths.
 
     The interval takes in their scatter about the relation, the relation's own doubt, and how few they are.
@@ -112,11 +112,11 @@ def mean_weight(relation: Relation, lengths_cm: np.ndarray) -> tuple[float, ...]
 
 def _mask_lengths(analysis: Analysis) -> dict[int, float]:
     """The width of the smallest circle around each mask that the frame's edge does not cut."""
-    fish, lengths = analysis.sightings[analysis.sightings.counted], dict[int, list[float]]()
-    if fish.found.outlines is None:
+    fish, lengths = analysis.tracked[analysis.tracked.counted], dict[int, list[float]]()
+    if fish.detections.outlines is None:
         return {}
     frames = analysis.samples[["width", "height"]][fish.samples].tolist()
-    for track, outline, size in zip(fish.tracks.tolist(), fish.found.outlines, frames, strict=True):
+    for track, outline, size in zip(fish.tracks.tolist(), fish.detections.outlines, frames, strict=True):
         if len(outline) and outline.min() > 1 and (outline < np.subtract(size, 1)).all():
             lengths.setdefault(track, []).append(2 * cv2.minEnclosingCircle(outline.astype(np.float32))[1])
     return {track: float(np.percentile(own, BROADSIDE)) for track, own in lengths.items()}

@@ -10,9 +10,9 @@ import numpy as np
 import scipy
 
 from shoalwatch.core.analysis import Event
-from shoalwatch.core.pictures import UNKNOWN
+from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.measures.activity import by_second
-from shoalwatch.measures.school import means
+from shoalwatch.measures.school import group_means
 
 STARTLE, HIGH, LOW = "startle", "high activity", "low activity"
 
@@ -64,12 +64,12 @@ def startles(
     ]
 
 
-def spells(times_s: np.ndarray, activity: np.ndarray) -> list[Event]:
+def activity_anomalies(times_s: np.ndarray, activity: np.ndarray) -> list[Event]:
     """Activity at over twice, or under half, the median of all that is given."""
     if np.isnan(activity).all():
         return []
     seconds, rows = by_second(times_s)
-    levels = means(rows, activity, len(seconds)) + QUIET
+    levels = group_means(rows, activity, len(seconds)) + QUIET
     seen = ~np.isnan(levels)
     if seen.sum() < LEAST_BASELINE_S:
         return []
@@ -99,7 +99,7 @@ def smoothed(times_s: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return both / both.sum(1, keepdims=True)
 
 
-def states(
+def behaviour_intervals(
     times_s: np.ndarray, probabilities: np.ndarray, labels: list[str], min_score: float
 ) -> list[Event]:
     """Intervals that cover the time that was judged. Each of `times_s` is the middle of a second.

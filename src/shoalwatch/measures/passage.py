@@ -21,7 +21,7 @@ class PassageRow(NamedTuple):
 
 def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
     """`line` is in pixels, or in shares of the frame if none of its numbers is over 1."""
-    name, fish = analysis.deployment.name, analysis.sightings[analysis.sightings.counted]
+    name, fish = analysis.deployment.name, analysis.tracked[analysis.tracked.counted]
     frames, seen = analysis.samples[fish.samples], len(analysis.samples) > 0
     known = seen and analysis.analysed_s > 0 and not analysis.skimmed
     size = np.array(analysis.samples[["width", "height"]][0].tolist() if seen else (1, 1))
@@ -31,14 +31,14 @@ def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
         :: -1 if upright else 1
     ]  # so that right, or down, is positive
     rows, ways = crossings(
-        fish.tracks, centres(fish.found.boxes) / np.c_[frames["width"], frames["height"]], ends
+        fish.tracks, centres(fish.detections.boxes) / np.c_[frames["width"], frames["height"]], ends
     )
     return [
         PassageRow(
             name,
             taxon,
             direction,
-            int(((fish.found.classes[rows] == label) & (ways == way)).sum()) if known else None,
+            int(((fish.detections.classes[rows] == label) & (ways == way)).sum()) if known else None,
         )
         for label, taxon in enumerate(analysis.taxa)
         for way, direction in zip((-1, 1), ("left", "right") if upright else ("up", "down"), strict=True)

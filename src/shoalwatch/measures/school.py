@@ -5,8 +5,8 @@ import math
 import numpy as np
 import scipy
 
-from shoalwatch.core.analysis import Sightings
-from shoalwatch.core.detections import centres, sides
+from shoalwatch.core.analysis import TrackedDetections
+from shoalwatch.core.detections import box_sizes, centres
 from shoalwatch.imaging.motion import LEAST_STEP_S
 
 SCHOOL = "fish", "speed", "polarisation", "nearest_neighbour", "flocking_index", "height"
@@ -16,13 +16,15 @@ STIRRING = 0.1
 """A slower fish has no heading."""
 
 
-def school_measures(fish: Sightings, samples: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
+def school_measures(
+    fish: TrackedDetections, samples: np.ndarray, seconds: np.ndarray, count: int
+) -> np.ndarray:
     """A row for each of `count` seconds and a column for each of `SCHOOL`. What is not known is NaN.
 
     `seconds` gives each sample's row. Spacing is measured in the first frame of each second.
     """
-    boxes, rows = fish.found.boxes, seconds[fish.samples]
-    places, lengths = centres(boxes), sides(boxes).max(1, initial=0)
+    boxes, rows = fish.detections.boxes, seconds[fish.samples]
+    places, lengths = centres(boxes), box_sizes(boxes).max(1, initial=0)
     velocities = _velocities(fish.tracks, samples["time_s"][fish.samples], places) / lengths[:, None]
     speeds = np.hypot(*velocities.T)
     heading = speeds > STIRRING
@@ -36,16 +38,16 @@ def school_measures(fish: Sightings, samples: np.ndarray, seconds: np.ndarray, c
             spacing[row] = spacing_of(places[own] / lengths[own].mean())
     return np.column_stack(
         [
-            means(seconds, np.bincount(fish.samples, minlength=len(samples)), count),
-            means(rows, speeds, count),
-            means(seconds, pull / np.where(movers > 1, movers, math.nan), count),
+            group_means(seconds, np.bincount(fish.samples, minlength=len(samples)), count),
+            group_means(rows, speeds, count),
+            group_means(seconds, pull / np.where(movers > 1, movers, math.nan), count),
             spacing,
-            means(rows, 1 - places[:, 1] / samples["height"][fish.samples], count),
+            group_means(rows, 1 - places[:, 1] / samples["height"][fish.samples], count),
         ]
     )
 
 
-def means(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+def group_means(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The mean of the known values in each row, or NaN."""
     known = ~np.isnan(values)
     numbers = np.bincount(rows[known], minlength=count)

@@ -40,7 +40,7 @@ def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[Summa
             )
             for taxon in analysis.taxa
         ]
-    fish, rows = analysis.sightings[analysis.sightings.counted], []
+    fish, rows = analysis.tracked[analysis.tracked.counted], []
     for label, (taxon, seen) in enumerate(abundance.items()):
         peak = analysis.samples[seen.max_n_sample]
         rows.append(
@@ -51,7 +51,7 @@ def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[Summa
                 _milliseconds(seen.max_n_time_s),
                 round(seen.mean_count, 6),
                 _milliseconds(seen.first_arrival_s),
-                len(np.unique(fish.tracks[fish.found.classes == label])),
+                len(np.unique(fish.tracks[fish.detections.classes == label])),
                 _milliseconds(analysis.analysed_s),
                 analysis.status,
                 deployment.start_s,
@@ -73,7 +73,7 @@ def _milliseconds(time_s: float | None) -> float | None:
     return None if time_s is None else round(time_s, 3)
 
 
-def worth_showing(summary: list[SummaryRow]) -> list[SummaryRow]:
+def rows_to_show(summary: list[SummaryRow]) -> list[SummaryRow]:
     """The taxa that were seen; or one row, for a deployment with none."""
     shown = []
     for _, group in groupby(summary, lambda row: row.deployment):

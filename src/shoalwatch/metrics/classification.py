@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shoalwatch.core.pictures import STRANGER, PictureSet
-from shoalwatch.metrics.intervals import Interval, middle_95, resamples
+from shoalwatch.core.image_set import UNSEEN_CLASS, ImageSet
+from shoalwatch.metrics.bootstrap import Interval, bootstrap_resamples, percentile_interval
 
 CALIBRATION_BINS = 10
 ROC_POINTS = 200
@@ -19,10 +19,10 @@ Curve = list[tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses:
-    pictures: PictureSet
+class ClassPredictions:
+    pictures: ImageSet
     truths: np.ndarray
-    """In the model's classes, or `STRANGER`."""
+    """In the model's classes, or `UNSEEN_CLASS`."""
     probabilities: np.ndarray
     named: np.ndarray
     seconds: float = math.nan
@@ -81,8 +81,8 @@ class ClassScores:
         )
 
 
-def score_guesses(guesses: Guesses, labels: list[str]) -> ClassScores:
-    ours = guesses.truths != STRANGER
+def score_predictions(guesses: ClassPredictions, labels: list[str]) -> ClassScores:
+    ours = guesses.truths != UNSEEN_CLASS
     truths, probabilities, named = guesses.truths[ours], guesses.probabilities[ours], guesses.named[ours]
     best, sureness = probabilities.argmax(1), probabilities.max(1)
     right, matrix, one_hot = (
@@ -93,7 +93,7 @@ def score_guesses(guesses: Guesses, labels: list[str]) -> ClassScores:
     support = matrix.sum(1)
     tested = np.flatnonzero(support)
     curves = [roc(one_hot[:, label], probabilities[:, label]) for label in range(len(labels))]
-    measures = one_against_rest(matrix) | {"auc": np.array([area(curve) for curve in curves])}
+    measures = one_vs_rest(matrix) | {"auc": np.array([area(curve) for curve in curves])}
     micro = roc(one_hot.ravel(), probabilities.ravel())
     bins = (sureness * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1)
     in_bins = [bins == each for each in np.unique(bins)]
@@ -136,7 +136,7 @@ def confusion(truths: np.ndarray, guesses: np.ndarray, classes: int) -> np.ndarr
     return np.bincount(truths * classes + guesses, minlength=classes**2).reshape(classes, classes)
 
 
-def one_against_rest(matrix: np.ndarray) -> dict[str, np.ndarray]:
+def one_vs_rest(matrix: np.ndarray) -> dict[str, np.ndarray]:
     """Each measure for each class, taking it as the positive one and all others as negative."""
     hits = np.diag(matrix).astype(float)
     missed, false = matrix.sum(1) - hits, matrix.sum(0) - hits
@@ -185,12 +185,12 @@ def _intervals(truths: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tup
     """Of top-1 and of macro recall, from drawing whole groups with replacement."""
     names, numbers = np.unique(groups, return_inverse=True)
     top1, recalls = [], []
-    for draw in resamples(len(names)):
+    for draw in bootstrap_resamples(len(names)):
         weights = np.bincount(draw, minlength=len(names))[numbers]
         hits, sizes = np.bincount(truths, weights * right), np.bincount(truths, weights)
         top1.append(hits.sum() / sizes.sum())
         recalls.append(_ratio(hits, sizes)[sizes > 0].mean())
-    return middle_95(top1), middle_95(recalls)
+    return percentile_interval(top1), percentile_interval(recalls)
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shoalwatch.core.detections import Detections, areas, iou, share_inside
+from shoalwatch.core.detections import Detections, areas, intersection_over_area, iou
 
 IOU_STEPS = np.linspace(0.5, 0.95, 10)
 RECALL_STEPS = np.linspace(0, 1, 101)
@@ -21,7 +21,7 @@ class Matches:
     """The verdicts on the detections of one class, in one frame or many."""
 
     scores: np.ndarray
-    verdicts: np.ndarray
+    decisions: np.ndarray
     """A row for each detection and a column for each of `IOU_STEPS`: `TRUE`, `FALSE` or `IGNORED`."""
     found_at: np.ndarray
     """For each labelled fish, the score of its match at IoU 0.5, or -1."""
@@ -30,7 +30,7 @@ class Matches:
     def joined(cls, parts: list["Matches"]) -> "Matches":
         return cls(
             np.concatenate([part.scores for part in parts]),
-            np.concatenate([part.verdicts for part in parts]),
+            np.concatenate([part.decisions for part in parts]),
             np.concatenate([part.found_at for part in parts]),
         )
 
@@ -38,16 +38,16 @@ class Matches:
         """The 101-point AP at one of `IOU_STEPS`; NaN when nothing is labelled."""
         if not len(self.found_at):
             return math.nan
-        verdicts = self.verdicts[np.argsort(-self.scores, kind="stable"), step]
-        hits = np.cumsum(verdicts[verdicts != IGNORED] == TRUE)
+        decisions = self.decisions[np.argsort(-self.scores, kind="stable"), step]
+        hits = np.cumsum(decisions[decisions != IGNORED] == TRUE)
         precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
         envelope = np.maximum.accumulate(precision[::-1])[::-1]
         return float(envelope[np.searchsorted(hits / len(self.found_at), RECALL_STEPS)].mean())
 
     def precision_recall_f(self, min_score: float) -> tuple[float, float, float]:
         """At IoU 0.5. A ratio with nothing to divide by is NaN."""
-        verdicts = self.verdicts[self.scores >= min_score, 0]
-        hits, claimed, labelled = (verdicts == TRUE).sum(), (verdicts != IGNORED).sum(), len(self.found_at)
+        decisions = self.decisions[self.scores >= min_score, 0]
+        hits, claimed, labelled = (decisions == TRUE).sum(), (decisions != IGNORED).sum(), len(self.found_at)
         with np.errstate(invalid="ignore"):
             return float(hits / claimed), float(hits / labelled), float(2 * hits / (claimed + labelled))
 
@@ -71,9 +71,9 @@ def match(
     def in_band(boxes: np.ndarray) -> np.ndarray:
         return (areas(boxes) >= band[0]) & (areas(boxes) <= band[1])
 
-    overlaps = np.hstack([overlaps, share_inside(found.boxes, ignore)])
+    overlaps = np.hstack([overlaps, intersection_over_area(found.boxes, ignore)])
     counts = np.append(in_band(truth), np.zeros(len(ignore), bool))
-    verdicts = np.tile(
+    decisions = np.tile(
         np.where(in_band(found.boxes), FALSE, IGNORED).astype(np.int8)[:, None], len(IOU_STEPS)
     )
     free = np.ones((len(IOU_STEPS), len(counts)), bool)
@@ -83,7 +83,7 @@ def match(
         merit = np.where(allowed, overlaps[row] + counts, -1)
         steps = np.flatnonzero(allowed.any(1))
         partners = len(counts) - 1 - merit[steps, ::-1].argmax(1)  # of equals, COCO takes the last
-        verdicts[row, steps] = np.where(counts[partners], TRUE, IGNORED)
+        decisions[row, steps] = np.where(counts[partners], TRUE, IGNORED)
         free[steps, partners] = partners >= len(truth)
         found_at[partners[steps == 0]] = found.scores[row]
-    return Matches(found.scores, verdicts, found_at[counts])
+    return Matches(found.scores, decisions, found_at[counts])

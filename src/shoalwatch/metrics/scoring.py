@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.detections import Detections, iou, share_inside
+from shoalwatch.core.detections import Detections, intersection_over_area, iou
 from shoalwatch.core.labels import LabelledFrame
 from shoalwatch.core.masks import mask_overlaps
+from shoalwatch.metrics.bootstrap import Interval, bootstrap_resamples, percentile_interval
 from shoalwatch.metrics.detection import ANY_SIZE, IOU_STEPS, SIZES, Matches, match
-from shoalwatch.metrics.intervals import Interval, middle_95, resamples
 
 CROWDING = {"0": (0, 0), "1-2": (1, 2), "3-5": (3, 5), "6-10": (6, 10), "11 or more": (11, math.inf)}
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class FrameEvaluation:
     """A labelled frame with what the detector made of it."""
 
     truth: LabelledFrame
-    found: Detections
+    detections: Detections
     counted: np.ndarray
     classes: int
 
@@ -32,7 +32,7 @@ class Judged:
         fish = self.truth.fish
         return [
             match(
-                self.found[self.found.classes == label],
+                self.detections[self.detections.classes == label],
                 fish.boxes[fish.classes == label],
                 self.truth.ignore,
                 band,
@@ -47,7 +47,7 @@ class Judged:
 
         fish = self.truth.fish
         return [
-            of_class(self.found[self.found.classes == label], fish[fish.classes == label])
+            of_class(self.detections[self.detections.classes == label], fish[fish.classes == label])
             for label in range(self.classes)
         ]
 
@@ -58,9 +58,9 @@ class Judged:
     @cached_property
     def claimed(self) -> Detections:
         """The counted boxes, less those on a region to ignore."""
-        counted = self.found[self.counted]
+        counted = self.detections[self.counted]
         on_fish = (iou(counted.boxes, self.truth.fish.boxes) >= 0.5).any(1)
-        return counted[on_fish | ~(share_inside(counted.boxes, self.truth.ignore) >= 0.5).any(1)]
+        return counted[on_fish | ~(intersection_over_area(counted.boxes, self.truth.ignore) >= 0.5).any(1)]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -122,7 +122,7 @@ class Scores:
         }
 
 
-def score(judged: list[Judged], names: list[str], min_score: float) -> Scores:
+def score(judged: list[FrameEvaluation], names: list[str], min_score: float) -> Scores:
     sources = split_by(judged, lambda frame: frame.source)
     parts = {str(source): _part(frames, min_score) for source, frames in sources.items()}
     mean_ap50 = _mean(part.ap50 for part in parts.values())
@@ -144,27 +144,27 @@ def score(judged: list[Judged], names: list[str], min_score: float) -> Scores:
     )
 
 
-def _mask_scores(judged: list[Judged]) -> tuple[float, float]:
+def _mask_scores(judged: list[FrameEvaluation]) -> tuple[float, float]:
     outlined = []
     for clip in split_by(judged, lambda frame: frame.path).values():
         lengths = [len(outline) for frame in clip for outline in frame.truth.fish.each_outline()]
         outlined += clip if lengths and all(lengths) else []
-    if all(frame.found.outlines is None for frame in outlined):
+    if all(frame.detections.outlines is None for frame in outlined):
         return math.nan, math.nan
     by_class = _pooled([frame.mask_matches() for frame in outlined])
     return _mean_ap(by_class), _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS)))
 
 
 def split_by(
-    judged: list[Judged], key: Callable[[LabelledFrame], str | Path]
-) -> dict[str | Path, list[Judged]]:
+    judged: list[FrameEvaluation], key: Callable[[LabelledFrame], str | Path]
+) -> dict[str | Path, list[FrameEvaluation]]:
     groups = defaultdict(list)
     for frame in judged:
         groups[key(frame.truth)].append(frame)
     return groups
 
 
-def max_n_pairs(judged: list[Judged]) -> np.ndarray:
+def max_n_pairs(judged: list[FrameEvaluation]) -> np.ndarray:
     """A row of true and counted MaxN for each class in each clip. A still is a clip of its own."""
     clips = split_by(judged, lambda frame: frame.path).values()
     return np.concatenate([np.max([frame.counts for frame in clip], axis=0).T for clip in clips])
@@ -177,7 +177,7 @@ def count_error(pairs: np.ndarray) -> CountError:
     )
 
 
-def counting_cost(judged: list[Judged]) -> float:
+def counting_cost(judged: list[FrameEvaluation]) -> float:
     """What a threshold is chosen by: the errors of MaxN and of each frame's count, over the true totals.
 
     Each source weighs the same. MaxN alone has too few cases to choose by.
@@ -189,7 +189,7 @@ def counting_cost(judged: list[Judged]) -> float:
     return _mean(costs)
 
 
-def _part(judged: list[Judged], min_score: float) -> PartScores:
+def _part(judged: list[FrameEvaluation], min_score: float) -> PartScores:
     by_class = _pooled([frame.all_sizes for frame in judged])
     groups = split_by(judged, lambda frame: frame.group)
     if len(groups) < 3:  # too few sites to resample
@@ -206,14 +206,14 @@ def _part(judged: list[Judged], min_score: float) -> PartScores:
     )
 
 
-def _intervals(groups: list[list[Judged]]) -> tuple[Interval, Interval]:
+def _intervals(groups: list[list[FrameEvaluation]]) -> tuple[Interval, Interval]:
     """95% intervals of AP50 and of the MaxN error, from drawing whole groups with replacement."""
     matches = [_pooled([frame.all_sizes for frame in group]) for group in groups]
     peaks = [max_n_pairs(group) for group in groups]
-    draws = resamples(len(groups))
+    draws = bootstrap_resamples(len(groups))
     precisions = [_mean_ap(_pooled([matches[row] for row in draw])) for draw in draws]
     errors = [count_error(np.concatenate([peaks[row] for row in draw])).error for draw in draws]
-    return middle_95(precisions), middle_95(errors)
+    return percentile_interval(precisions), percentile_interval(errors)
 
 
 def _pooled(frames: list[list[Matches]]) -> list[Matches]:

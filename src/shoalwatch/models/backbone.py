@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from shoalwatch.core.errors import ModelError
-from shoalwatch.core.files import replacing, sha256
+from shoalwatch.core.files import atomic_write, sha256
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -36,7 +36,7 @@ def fetch(folder: str | Path) -> Path:
     target = Path(folder) / FILE
     if target.exists() and sha256(target) != SHA256:
         raise ModelError(f"{target} exists and is not the backbone. Delete it, or choose another folder.")
-    with replacing(target) as copy:
+    with atomic_write(target) as copy:
         shutil.copyfile(_from_hub(), copy)
     return backbone_file(folder)
 

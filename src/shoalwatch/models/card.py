@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shoalwatch.core.errors import ModelError, UsageError
-from shoalwatch.core.files import replacing, sha256
+from shoalwatch.core.files import atomic_write, sha256
 
 FORMAT_VERSION = 2
 """Format 1 had only detectors, and no `settings` or `curves`. The defaults of those fields stand for it."""
@@ -52,7 +52,7 @@ class Card:
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def write(self, folder: Path) -> None:
-        with replacing(folder / CARD) as path:
+        with atomic_write(folder / CARD) as path:
             path.write_text(json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n", "utf-8")
 
 

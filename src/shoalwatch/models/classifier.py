@@ -11,14 +11,14 @@ import numpy as np
 
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.frame import resized
-from shoalwatch.core.pictures import UNKNOWN
-from shoalwatch.core.threads import in_parallel
+from shoalwatch.core.taxa import UNKNOWN
+from shoalwatch.core.threads import parallel_map
 from shoalwatch.models.card import KNOWN, checked_score, read_card
-from shoalwatch.models.known import Known, Verdicts
-from shoalwatch.models.runtime import Network, network_of, published_for
+from shoalwatch.models.open_set import ClassDecisions, OpenSetCalibration
+from shoalwatch.models.runtime import OnnxNetwork, backbone_for, load_network
 
 
-class Looks(NamedTuple):
+class ClassifierOutputs(NamedTuple):
     """A row for each picture."""
 
     logits: np.ndarray
@@ -26,31 +26,33 @@ class Looks(NamedTuple):
     heat: np.ndarray
 
     @classmethod
-    def joined(cls, parts: list["Looks"]) -> "Looks":
+    def joined(cls, parts: list["ClassifierOutputs"]) -> "ClassifierOutputs":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def look(network: Network, image: np.ndarray) -> Looks:
+def infer_image(network: OnnxNetwork, image: np.ndarray) -> ClassifierOutputs:
     """One picture a call: a batch shares its INT8 scales, and a name must not depend on its company."""
-    return Looks(*network.run(resized(image, tuple(network.input.shape[1:3]))[None]))
+    return ClassifierOutputs(*network.run(resized(image, tuple(network.input.shape[1:3]))[None]))
 
 
-def look_at(
-    network: Network,
+def infer_images(
+    network: OnnxNetwork,
     images: Iterable[np.ndarray],
     seconds: float = math.inf,
     least: int = 1,
     report: Callable[[int], None] = lambda _: None,
-) -> Looks:
+) -> ClassifierOutputs:
     """The first pictures: as many as there is time for, and at least `least`."""
     looks, deadline = [], time.monotonic() + seconds
-    with closing(in_parallel(lambda image: look(network, image), images, network.lanes)) as results:
+    with closing(
+        parallel_map(lambda image: infer_image(network, image), images, network.concurrency)
+    ) as results:
         for _, one in results:
             looks.append(one)
             report(len(looks))
             if len(looks) >= least and time.monotonic() > deadline:
                 break
-    return Looks.joined(looks)
+    return ClassifierOutputs.joined(looks)
 
 
 class Classifier:
@@ -60,18 +62,18 @@ class Classifier:
         self.card = card = read_card(folder, task)
         self.name, self.labels, self.checksum = card.name, card.labels, card.checksum
         self.network, self.known = (
-            network_of(folder, published_for(card, backbone)),
-            Known.load(folder / KNOWN),
+            load_network(folder, backbone_for(card, backbone)),
+            OpenSetCalibration.load(folder / KNOWN),
         )
 
-    def verdicts(
-        self, looks: Looks, min_score: float | None = None, measures: np.ndarray | None = None
-    ) -> Verdicts:
+    def decisions(
+        self, looks: ClassifierOutputs, min_score: float | None = None, measures: np.ndarray | None = None
+    ) -> ClassDecisions:
         if measures is not None and self.known.measure_weights.size:
             looks = looks._replace(logits=looks.logits + measures @ self.known.measure_weights.T)
         likeness = self.known.likeness(looks.embeddings, looks.logits)
-        return self.known.verdicts(looks.logits, likeness, checked_score(min_score, self.card.threshold))
+        return self.known.decisions(looks.logits, likeness, checked_score(min_score, self.card.threshold))
 
-    def names(self, verdicts: Verdicts) -> list[str]:
-        pairs = zip(verdicts.probabilities.argmax(1), verdicts.named, strict=True)
+    def names(self, decisions: ClassDecisions) -> list[str]:
+        pairs = zip(decisions.probabilities.argmax(1), decisions.named, strict=True)
         return [self.labels[best] if named else UNKNOWN for best, named in pairs]

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from shoalwatch.core.detections import Detections
-from shoalwatch.core.frame import Frame, Size, resized
-from shoalwatch.imaging.motion import Scene, Views, live_scenes, scenes
+from shoalwatch.core.frame import Frame, MotionViews, Size, resized
+from shoalwatch.imaging.motion import with_live_motion, with_motion
 from shoalwatch.models.card import checked_score
-from shoalwatch.models.runtime import Network
+from shoalwatch.models.runtime import OnnxNetwork
 
 MOST_CANDIDATES = 2000
 IMAGENET_MEAN = 0.485, 0.456, 0.406
@@ -23,7 +23,7 @@ class Detector(ABC):
     threshold: float
     checksum: str
     precision: str
-    network: Network
+    network: OnnxNetwork
 
     @property
     def description(self) -> str:
@@ -33,30 +33,30 @@ class Detector(ABC):
         """The lowest score that counts: the one asked for, or else the detector's own."""
         return checked_score(asked, self.threshold)
 
-    def scenes(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Scene]:
+    def prepare(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Frame]:
         """One video's frames, with the views that this detector looks at."""
-        return live_scenes(frames) if live else scenes(frames)
+        return with_live_motion(frames) if live else with_motion(frames)
 
     @abstractmethod
-    def fit(self, size: Size) -> Size:
+    def input_size(self, size: Size) -> Size:
         """The size to which a frame of this size must be scaled."""
 
-    def fit_still(self, size: Size) -> Size:
-        return self.fit(size)
+    def still_input_size(self, size: Size) -> Size:
+        return self.input_size(size)
 
-    def find(self, scene: Scene, floor: float) -> Detections:
+    def predict(self, frame: Frame, floor: float) -> Detections:
         """The boxes that score at least `floor`, in displayed pixels."""
-        return self.detect(scene.views, floor).rescaled(scene.frame.scaled_size, scene.frame.size)
+        return self.detect(frame.views, floor).rescaled(frame.scaled_size, frame.size)
 
-    def find_rescaled(self, scene: Scene, floor: float) -> Detections:
-        """The same in a scene that was scaled for another detector."""
-        fitted = self.fit(scene.frame.size)
-        slight = fitted[0] > 0.8 * scene.frame.scaled_size[0]  # it needs no smoothing, which is slow
-        views = scene.views.resized(fitted, cv2.resize if slight else resized)
-        return self.detect(views, floor).rescaled(fitted, scene.frame.size)
+    def predict_resized(self, frame: Frame, floor: float) -> Detections:
+        """The same in a frame that was scaled for another detector."""
+        fitted = self.input_size(frame.size)
+        slight = fitted[0] > 0.8 * frame.scaled_size[0]  # it needs no smoothing, which is slow
+        views = frame.views.resized(fitted, cv2.resize if slight else resized)
+        return self.detect(views, floor).rescaled(fitted, frame.size)
 
     @abstractmethod
-    def detect(self, views: Views, floor: float) -> Detections:
+    def detect(self, views: MotionViews, floor: float) -> Detections:
         """The boxes that score at least `floor`, in the pixels of the scaled frame."""
 
 

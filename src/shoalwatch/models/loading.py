@@ -5,14 +5,14 @@ from pathlib import Path
 
 from shoalwatch.models.card import SHIPPED, Card, locate, read_card, shipped_names
 from shoalwatch.models.detector import Detector
-from shoalwatch.models.foreign import foreign_detector
 from shoalwatch.models.native import NativeDetector
+from shoalwatch.models.third_party import third_party_detector
 
 
 def load_detector(model: str | Path = "general", backbone: str | Path | None = None) -> Detector:
     """Load a shipped name, a model folder, or another tool's `.onnx` export."""
     path = locate(model)
-    return NativeDetector(path, backbone) if path.is_dir() else foreign_detector(path)
+    return NativeDetector(path, backbone) if path.is_dir() else third_party_detector(path)
 
 
 @cache

@@ -17,7 +17,7 @@ GPU_LANES = 16
 """Also the largest batch."""
 
 
-class Network:
+class OnnxNetwork:
     """A loaded graph. `run` may be called from `lanes` threads at once.
 
     A frame to each core beats all cores on one frame, as none waits for another.
@@ -25,10 +25,10 @@ class Network:
 
     def __init__(self, graph: Path, external: dict[str, Path] | None = None, on_gpu: bool = False) -> None:
         """`external` gives the file for each place from which the graph takes weights."""
-        self.on_gpu, self.lanes = on_gpu, GPU_LANES if on_gpu else min(cores(), MOST_LANES)
+        self.on_gpu, self.concurrency = on_gpu, GPU_LANES if on_gpu else min(cores(), MOST_LANES)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = max(cores() // self.lanes, 1)
+        options.intra_op_num_threads = max(cores() // self.concurrency, 1)
         options.log_severity_level = 4
         if external:
             contents = [np.memmap(file, np.uint8, "r") for file in external.values()]
@@ -42,7 +42,7 @@ class Network:
         self.input = self.session.get_inputs()[0]
         self._input_names = [each.name for each in self.session.get_inputs()]
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
-        self.device = "GPU" if on_gpu else f"CPU, {self.lanes * options.intra_op_num_threads} threads"
+        self.device = "GPU" if on_gpu else f"CPU, {self.concurrency * options.intra_op_num_threads} threads"
         self.run: Callable[..., list[np.ndarray]] = (
             cuda.Batcher(self._run) if graph.name == GPU_GRAPH else self._run
         )
@@ -51,12 +51,14 @@ class Network:
         return self.session.run(None, dict(zip(self._input_names, batches, strict=True)))
 
 
-def published_for(card: Card, backbone: str | Path | None) -> Path | None:
+def backbone_for(card: Card, backbone: str | Path | None) -> Path | None:
     return backbone_file(backbone) if card.backbone else None
 
 
-def network_of(folder: Path, published: Path | None, graph: str = GRAPH, on_gpu: bool = False) -> Network:
+def load_network(
+    folder: Path, published: Path | None, graph: str = GRAPH, on_gpu: bool = False
+) -> OnnxNetwork:
     """A model folder's graph, with the files from which it takes its weights."""
-    return Network(
+    return OnnxNetwork(
         folder / graph, {WEIGHTS: folder / WEIGHTS} | ({FILE: published} if published else {}), on_gpu
     )

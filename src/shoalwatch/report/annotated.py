@@ -7,21 +7,21 @@ import numpy as np
 
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import InputError, ShoalwatchError
-from shoalwatch.core.files import replacing
+from shoalwatch.core.files import atomic_write
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.times import clock
 from shoalwatch.imaging.drawing import draw_box, draw_tag, to_jpeg, track_colour
-from shoalwatch.store.layout import ANNOTATED, MAXN_FRAMES, file_stem
-from shoalwatch.video.revisit import revisit
+from shoalwatch.results.layout import ANNOTATED, MAXN_FRAMES, file_stem
+from shoalwatch.video.reread import reread_frames
 from shoalwatch.video.stills import is_still
 from shoalwatch.video.writer import write_video
 
 
 def annotated(image: np.ndarray, analysis: Analysis, row: int) -> np.ndarray:
     """A copy of a sampled frame with its counted fish, each tagged with its track."""
-    image, sample, here = image.copy(), analysis.samples[row], analysis.sightings.at(row)
+    image, sample, here = image.copy(), analysis.samples[row], analysis.tracked.at(row)
     fish = here[here.counted]
-    found = fish.found.rescaled((sample["width"], sample["height"]), (image.shape[1], image.shape[0]))
+    found = fish.detections.rescaled((sample["width"], sample["height"]), (image.shape[1], image.shape[0]))
     for box, outline, track, label in zip(
         found.boxes, found.each_outline(), fish.tracks, found.classes, strict=False
     ):
@@ -42,9 +42,9 @@ def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> N
         return
 
     def pictures() -> Iterator[tuple[int, np.ndarray]]:
-        for row, frame in revisit(deployment.parts, samples, list(range(len(samples)))):
+        for row, frame in reread_frames(deployment.parts, samples, list(range(len(samples)))):
             image = annotated(frame.image, analysis, row)
-            caption = f"{clock(samples['time_s'][row])}   fish: {analysis.sightings.at(row).counted.sum()}"
+            caption = f"{clock(samples['time_s'][row])}   fish: {analysis.tracked.at(row).counted.sum()}"
             draw_tag(image, caption, (0, image.shape[0]))
             listener.advance("Rendering", row + 1, len(samples))
             yield row, image
@@ -52,7 +52,7 @@ def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> N
     try:
         if is_still(deployment.parts[samples["part"][0]].path):
             for row, image in pictures():
-                with replacing(picture_path(folder, ANNOTATED, analysis, row)) as path:
+                with atomic_write(picture_path(folder, ANNOTATED, analysis, row)) as path:
                     path.write_bytes(to_jpeg(image))
         else:
             step_s = np.median(np.diff(samples["time_s"])) if len(samples) > 1 else 1.0

@@ -4,23 +4,25 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.core.pictures import STRANGER
-from shoalwatch.imaging.drawing import PORTRAIT_PX, shrunk, to_jpeg
-from shoalwatch.metrics.classification import ClassScores, Guesses
+from shoalwatch.core.image_set import UNSEEN_CLASS
+from shoalwatch.imaging.drawing import PORTRAIT_PX, downscale, to_jpeg
+from shoalwatch.metrics.classification import ClassPredictions, ClassScores
 from shoalwatch.models.card import Card
 from shoalwatch.report.pages import inline, write_page
 
 SHOWN = 24
 
 
-def write_classification(path: Path, scores: ClassScores, guesses: Guesses, card: Card, data: str) -> None:
+def write_classification(
+    path: Path, scores: ClassScores, guesses: ClassPredictions, card: Card, data: str
+) -> None:
     best, sureness = guesses.probabilities.argmax(1), guesses.probabilities.max(1)
-    wrong = np.flatnonzero((best != guesses.truths) & (guesses.truths != STRANGER))
+    wrong = np.flatnonzero((best != guesses.truths) & (guesses.truths != UNSEEN_CLASS))
     wrong = wrong[np.argsort(-sureness[wrong], kind="stable")]
     wrong = wrong[np.sort(np.unique(guesses.pictures.groups[wrong], return_index=True)[1])][:SHOWN]
     mistakes = [
         {
-            "picture": inline(to_jpeg(shrunk(guesses.pictures.images[row][..., :3], 2 * PORTRAIT_PX))),
+            "picture": inline(to_jpeg(downscale(guesses.pictures.images[row][..., :3], 2 * PORTRAIT_PX))),
             "truth": card.labels[guesses.truths[row]],
             "guess": card.labels[best[row]],
             "score": sureness[row],

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.detections import areas, iou, scaled
-from shoalwatch.core.frame import at_most
+from shoalwatch.core.frame import max_area
 from shoalwatch.imaging.drawing import draw_box, to_jpeg
-from shoalwatch.metrics.scoring import Judged, Scores, split_by
+from shoalwatch.metrics.scoring import FrameEvaluation, Scores, split_by
 from shoalwatch.report.pages import inline, write_page
 from shoalwatch.video.labelled import frames_around
 
@@ -18,14 +18,14 @@ LABELLED, COUNTED, WRONG = (90, 230, 130), (255, 255, 255), (255, 70, 70)
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    frame: Judged
+    frame: FrameEvaluation
     box: np.ndarray
     weight: float
     """A missed fish's share of the frame, or a false box's score."""
 
 
 def write_evaluation(
-    path: Path, scores: Scores, judged: list[Judged], model: str, data: str, repairs: list[str]
+    path: Path, scores: Scores, judged: list[FrameEvaluation], model: str, data: str, repairs: list[str]
 ) -> None:
     misses, false_boxes = [], []
     for clip in split_by(
@@ -49,21 +49,21 @@ def _worst(mistakes: list[Mistake], count: int) -> list[Mistake]:
     return sorted(mistakes, key=lambda mistake: -mistake.weight)[:count]
 
 
-def _misses(frame: Judged) -> list[Mistake]:
+def _misses(frame: FrameEvaluation) -> list[Mistake]:
     fish = frame.truth.fish.boxes
     missed = fish[~(iou(fish, frame.claimed.boxes) >= 0.5).any(1)]
     shares = areas(missed) / np.prod(frame.truth.size)
     return [Mistake(frame, box, share) for box, share in zip(missed, shares, strict=True)]
 
 
-def _false_boxes(frame: Judged) -> list[Mistake]:
+def _false_boxes(frame: FrameEvaluation) -> list[Mistake]:
     false = frame.claimed[~(iou(frame.claimed.boxes, frame.truth.fish.boxes) >= 0.5).any(1)]
     return [Mistake(frame, box, score) for box, score in zip(false.boxes, false.scores, strict=True)]
 
 
 def _picture(mistake: Mistake) -> str:
     truth = mistake.frame.truth
-    frame = next(frames_around([truth], at_most(640 * 400), context_s=0))
+    frame = next(frames_around([truth], max_area(640 * 400), context_s=0))
     image = frame.image.copy()
     for found, colour in (truth.fish, LABELLED), (mistake.frame.claimed, COUNTED):
         shown = found.rescaled(truth.size, frame.scaled_size)

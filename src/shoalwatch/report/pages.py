@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from shoalwatch.core.files import replacing
+from shoalwatch.core.files import atomic_write
 from shoalwatch.formats.times import clock
 
 
@@ -35,5 +35,5 @@ def fragment(template: str, **values: object) -> Markup:
 
 
 def write_page(template: str, path: Path, **values: object) -> None:
-    with replacing(path) as unfinished:
+    with atomic_write(path) as unfinished:
         _environment().get_template(template).stream(values).dump(str(unfinished), "utf-8")

@@ -8,16 +8,16 @@ from urllib.parse import quote
 import numpy as np
 from markupsafe import Markup
 
-from shoalwatch.core.analysis import Analysis, Problem, Settings
-from shoalwatch.core.files import replacing
+from shoalwatch.core.analysis import Analysis, Problem, RunSettings
+from shoalwatch.core.files import atomic_write
 from shoalwatch.imaging.drawing import from_jpeg, to_jpeg
-from shoalwatch.measures.findings import Findings
-from shoalwatch.measures.summary import SummaryRow, worth_showing
+from shoalwatch.measures.deployment import Measurements
+from shoalwatch.measures.summary import SummaryRow, rows_to_show
 from shoalwatch.report.annotated import annotated, picture_path
 from shoalwatch.report.campaign import campaign
 from shoalwatch.report.pages import fragment, inline, write_page
 from shoalwatch.report.timeline import HEIGHT, WIDTH, ActivityChart, Timeline, activity_chart, timeline
-from shoalwatch.store.layout import MAXN_FRAMES, REPORT
+from shoalwatch.results.layout import MAXN_FRAMES, REPORT
 
 INLINE_DEPLOYMENTS = 150
 """Later deployments link to their frames and have no gallery, so that the page stays small enough to open."""
@@ -35,7 +35,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Portrait:
+class Thumbnail:
     track: int
     taxon: str
     first_s: float
@@ -47,7 +47,7 @@ class Portrait:
 class Section:
     analysis: Analysis
     panels: list[Panel]
-    gallery: list[Portrait]
+    gallery: list[Thumbnail]
     activity: ActivityChart | None
     inlined: bool
 
@@ -55,32 +55,39 @@ class Section:
 class SurveyReport:
     """Each deployment's section is written as it comes, so that its detections need not be kept."""
 
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    def __init__(self, settings: RunSettings, folder: Path) -> None:
         self._settings, self._folder = settings, folder
         self._sections: dict[str, Markup] = {}
 
-    def draw(self, findings: Findings) -> None:
+    def draw(self, measurements: Measurements) -> None:
         """Write a deployment's MaxN frames, before it is added. Several threads may call it."""
-        for sample, path in _frame_files(findings, self._folder).items():
+        for sample, path in _frame_files(measurements, self._folder).items():
             if not path.exists():
-                image = annotated(from_jpeg(findings.analysis.pictures[sample]), findings.analysis, sample)
-                with replacing(path) as unfinished:
+                image = annotated(
+                    from_jpeg(measurements.analysis.pictures[sample]), measurements.analysis, sample
+                )
+                with atomic_write(path) as unfinished:
                     unfinished.write_bytes(to_jpeg(image))
 
-    def add(self, findings: Findings) -> None:
+    def add(self, measurements: Measurements) -> None:
         place = len(self._sections)
-        section = _section(findings, self._folder, place < INLINE_DEPLOYMENTS)
+        section = _section(measurements, self._folder, place < INLINE_DEPLOYMENTS)
         html = fragment(
-            "deployment.html", section=section, findings=findings, place=place, width=WIDTH, height=HEIGHT
+            "deployment.html",
+            section=section,
+            measurements=measurements,
+            place=place,
+            width=WIDTH,
+            height=HEIGHT,
         )
-        self._sections[findings.analysis.deployment.name] = html
+        self._sections[measurements.analysis.deployment.name] = html
 
     def write(self, summary: list[SummaryRow], problems: list[Problem]) -> None:
         write_page(
             "survey.html",
             self._folder / REPORT,
             settings=self._settings,
-            summary=worth_showing(summary),
+            summary=rows_to_show(summary),
             problems=problems,
             places={name: place for place, name in enumerate(self._sections)},
             analysed_s=sum({row.deployment: row.analysed_s or 0 for row in summary}.values()),
@@ -92,18 +99,18 @@ class SurveyReport:
         )
 
 
-def _frame_files(findings: Findings, folder: Path) -> dict[int, Path]:
-    samples = sorted(findings.samples_shown & findings.analysis.pictures.keys())
-    return {sample: picture_path(folder, MAXN_FRAMES, findings.analysis, sample) for sample in samples}
+def _frame_files(measurements: Measurements, folder: Path) -> dict[int, Path]:
+    samples = sorted(measurements.samples_shown & measurements.analysis.pictures.keys())
+    return {sample: picture_path(folder, MAXN_FRAMES, measurements.analysis, sample) for sample in samples}
 
 
-def _section(findings: Findings, folder: Path, inlined: bool) -> Section:
-    analysis = findings.analysis
+def _section(measurements: Measurements, folder: Path, inlined: bool) -> Section:
+    analysis = measurements.analysis
     pictures = {
         sample: inline(path.read_bytes()) if inlined else quote(f"{MAXN_FRAMES}/{path.name}")
-        for sample, path in _frame_files(findings, folder).items()
+        for sample, path in _frame_files(measurements, folder).items()
     }
-    pairs = list(zip(findings.summary, findings.abundance.values(), strict=False))
+    pairs = list(zip(measurements.summary, measurements.abundance.values(), strict=False))
     panels = [
         Panel(
             row,
@@ -117,17 +124,20 @@ def _section(findings: Findings, folder: Path, inlined: bool) -> Section:
         analysis,
         panels,
         list(_gallery(analysis)) if inlined else [],
-        activity_chart(analysis, findings.activity),
+        activity_chart(analysis, measurements.activity),
         inlined,
     )
 
 
-def _gallery(analysis: Analysis) -> Iterator[Portrait]:
+def _gallery(analysis: Analysis) -> Iterator[Thumbnail]:
     """The longest tracks, in order of arrival."""
-    fish = analysis.sightings[analysis.sightings.counted]
+    fish = analysis.tracked[analysis.tracked.counted]
     times = analysis.samples["time_s"][fish.samples] - analysis.deployment.start_s
     tracks, firsts, lengths = np.unique(fish.tracks, return_index=True, return_counts=True)
     for row in np.sort(np.argsort(-lengths, kind="stable")[:GALLERY_TRACKS]):
-        if jpeg := analysis.portraits.get(tracks[row]):
-            own, taxon = times[fish.tracks == tracks[row]], analysis.taxa[fish.found.classes[firsts[row]]]
-            yield Portrait(tracks[row], taxon, own[0], own[-1] - own[0], inline(jpeg))
+        if jpeg := analysis.thumbnails.get(tracks[row]):
+            own, taxon = (
+                times[fish.tracks == tracks[row]],
+                analysis.taxa[fish.detections.classes[firsts[row]]],
+            )
+            yield Thumbnail(tracks[row], taxon, own[0], own[-1] - own[0], inline(jpeg))

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy  # its parts load on first use, by when decoding is under way
 
-from shoalwatch.core.detections import around, centres, iou, sides
+from shoalwatch.core.detections import box_sizes, boxes_from_centres, centres, iou
 
 MEMORY_S = 2.0
 """How long a fish may go unseen and keep its track."""
@@ -23,9 +23,7 @@ MOST_COST = 6.0
 WEAK_IOU = 0.3
 """A doubtful box continues a track only where it overlaps it this much."""
 
-_TRACK = np.dtype(
-    [("id", int), ("box", float, 4), ("velocity", float, 2), ("seen_s", float), ("sightings", int)]
-)
+_TRACK = np.dtype([("id", int), ("box", float, 4), ("velocity", float, 2), ("seen_s", float), ("hits", int)])
 
 
 class Tracker:
@@ -58,7 +56,7 @@ class Tracker:
         tracks[partners[linked]] = _moved(tracks[partners[linked]], time_s, boxes[linked])
         born = ~linked & (scores >= self.birth)
         new = np.zeros(np.count_nonzero(born), _TRACK)
-        new["id"], new["box"], new["seen_s"], new["sightings"] = ids[born], boxes[born], time_s, 1
+        new["id"], new["box"], new["seen_s"], new["hits"] = ids[born], boxes[born], time_s, 1
         self._tracks = np.concatenate([tracks, new])
         return ids
 
@@ -82,11 +80,11 @@ def _costs(tracks: np.ndarray, time_s: float, boxes: np.ndarray) -> tuple[np.nda
     """How unlikely each box is for each track, and its overlap with where the track should be."""
     elapsed = time_s - tracks["seen_s"]
     glide = COAST_S * -np.expm1(-elapsed / COAST_S)
-    expected, size = centres(tracks["box"]) + tracks["velocity"] * glide[:, None], sides(tracks["box"])
-    doubt = np.hypot(JITTER, np.where(tracks["sightings"] > 1, SWERVE, FIRST_SPEED) * glide)
+    expected, size = centres(tracks["box"]) + tracks["velocity"] * glide[:, None], box_sizes(tracks["box"])
+    doubt = np.hypot(JITTER, np.where(tracks["hits"] > 1, SWERVE, FIRST_SPEED) * glide)
     distance = np.linalg.norm(centres(boxes) - expected[:, None], axis=2) / (doubt * size.max(1))[:, None]
-    resize = np.log(sides(boxes) / size[:, None]) / (RESIZE * np.sqrt(1 + elapsed))[:, None, None]
-    overlaps = iou(around(expected, size), boxes)
+    resize = np.log(box_sizes(boxes) / size[:, None]) / (RESIZE * np.sqrt(1 + elapsed))[:, None, None]
+    overlaps = iou(boxes_from_centres(expected, size), boxes)
     # Heavy tails: a fish that darts or turns is unusual, not impossible.
     surprise = 2 * np.log1p(distance**2 / 2) + np.log1p(resize**2 / 2).sum(2)
     return surprise + np.log(doubt / JITTER)[:, None] + 0.5 * elapsed[:, None] - overlaps, overlaps
@@ -97,5 +95,5 @@ def _moved(tracks: np.ndarray, time_s: float, boxes: np.ndarray) -> np.ndarray:
     measured = (centres(boxes) - centres(tracks["box"])) / elapsed
     tracks["velocity"] += -np.expm1(-elapsed / COURSE_S) * (measured - tracks["velocity"])
     tracks["box"], tracks["seen_s"] = boxes, time_s
-    tracks["sightings"] += 1
+    tracks["hits"] += 1
     return tracks

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.datasets.behaviour import build_behaviour_dataset
+from shoalwatch.datasets.labels import evaluation_split, labelled_intervals
 from shoalwatch.models.card import Card
-from shoalwatch.pipeline.labels import for_testing, marked_stretches
-from shoalwatch.pipeline.moments import read_moments
 from shoalwatch.training.job import TRIALS, Job
 from shoalwatch.video.stills import is_still
 
@@ -52,9 +52,9 @@ def train_behaviour(
         ShoalwatchError: The data, an option or the folder is at fault.
     """
     job = Job.of("behaviour", locals())
-    train, held_out = marked_stretches(data)
+    train, held_out = labelled_intervals(data)
     if val is not None:
-        held_out = for_testing(marked_stretches(val))
+        held_out = evaluation_split(labelled_intervals(val))
     if len({each.name for each in train}) < 2:
         raise InputError(
             f"{data} has only one behaviour. Label the rest of the time too, as `normal` or the like."
@@ -78,6 +78,6 @@ def train_behaviour(
         values["vgg_imagenet"] = False
         cautions.append("Its VGG member started untrained, without the ImageNet weights.")
     seconds = READING_SHARES[values.get("measures", False)] * job.left_s
-    pictures = read_moments(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
-    checked = read_moments(held_out, values, listener, pictures.names, 0.2 * seconds)
+    pictures = build_behaviour_dataset(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
+    checked = build_behaviour_dataset(held_out, values, listener, pictures.names, 0.2 * seconds)
     return train_classifier(plan, pictures, checked, Path(data).absolute().name, cautions)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.datasets.labels import evaluation_split, labelled_frames
 from shoalwatch.models.card import Card
-from shoalwatch.pipeline.labels import for_testing, labelled_frames
 from shoalwatch.training.detection.splitting import check_apart, split
 from shoalwatch.training.job import TRIALS, Job
 
@@ -55,7 +55,7 @@ def train_detector(
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")
     if val is not None:
-        held_out = for_testing(labelled_frames(val))
+        held_out = evaluation_split(labelled_frames(val))
     elif not held_out.frames:
         train, held_out = split(train)
     cautions = check_apart(train, held_out)

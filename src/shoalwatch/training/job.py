@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from shoalwatch.core.crew import Crew
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.executors.executor import Executor
 from shoalwatch.formats.times import option_seconds
 
 TUNERS = "engo", "miwo", "tpe", "random"
@@ -28,21 +28,21 @@ class Job:
     overwrite: bool
     backbone: str | Path | None
     listener: Listener
-    crew: Crew = field(default_factory=Crew)
+    executor: Executor = field(default_factory=Executor)
     deadline: float = field(init=False)
 
     @classmethod
     def of(cls, task: str, arguments: Mapping[str, Any]) -> "Job":
         """From a training function's arguments, which have the names of the fields."""
         shared = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
-        return cls(task, **shared, crew=Crew(arguments["workers"], arguments["cluster"]))
+        return cls(task, **shared, executor=Executor(arguments["workers"], arguments["cluster"]))
 
     def __post_init__(self) -> None:
         self.budget_s = option_seconds("--budget", self.budget)
         self.deadline = time.monotonic() + self.budget_s
         if self.tune not in (None, *TUNERS):
             raise UsageError(f"--tune is {self.tune}. Choose from {', '.join(TUNERS)}.")
-        if not (self.tune or self.crew.alone):
+        if not (self.tune or self.executor.alone):
             raise UsageError("--workers and --cluster share out the trials of --tune, so they need it.")
         if self.trials < 2:
             raise UsageError("--trials must be 2 or more.")
@@ -55,7 +55,7 @@ class Job:
 
     def __getstate__(self) -> dict[str, object]:
         """A trial on a worker has no terminal, and no workers of its own."""
-        return vars(self) | {"listener": SILENT, "crew": Crew()}
+        return vars(self) | {"listener": SILENT, "crew": Executor()}
 
     @property
     def left_s(self) -> float:

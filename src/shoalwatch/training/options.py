@@ -8,7 +8,7 @@ from typing import Any
 from shoalwatch.core.errors import UsageError
 from shoalwatch.formats.sheet import decimal_point
 
-Settings = dict[str, Any]
+Hyperparameters = dict[str, Any]
 _SWITCH = {
     **dict.fromkeys(("on", "true", "yes", "1"), True),
     **dict.fromkeys(("off", "false", "no", "0"), False),
@@ -63,7 +63,7 @@ def descent(rate: float, batch: int, tuned_batch: tuple[int, int] | bool = False
     }
 
 
-def checked(options: dict[str, Option], given: Mapping[str, object]) -> Settings:
+def checked(options: dict[str, Option], given: Mapping[str, object]) -> Hyperparameters:
     """The settings that the user gave, in their proper types."""
     settings = {}
     for spelling, value in given.items():
@@ -76,5 +76,5 @@ def checked(options: dict[str, Option], given: Mapping[str, object]) -> Settings
     return settings
 
 
-def defaults(options: dict[str, Option]) -> Settings:
+def defaults(options: dict[str, Option]) -> Hyperparameters:
     return {name: option.default for name, option in options.items()}

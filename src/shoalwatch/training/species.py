@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.errors import InputError
+from shoalwatch.core.image_set import ImageSet
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.core.pictures import UNKNOWN, PictureSet
+from shoalwatch.core.taxa import UNKNOWN
+from shoalwatch.datasets.crops import CropReader
+from shoalwatch.datasets.labels import evaluation_split, labelled_crops
 from shoalwatch.models.card import Card
-from shoalwatch.pipeline.labels import for_testing, named_fish
-from shoalwatch.pipeline.specimens import Cutter
 from shoalwatch.training.job import TRIALS, Job
 
 READING_SHARE = 0.2
@@ -60,8 +61,8 @@ def train_species(
         ShoalwatchError: The data, an option or the folder is at fault.
     """
     job = Job.of("species", locals())
-    train, held_out = named_fish(data, group, listener)
-    held_out = held_out if val is None else for_testing(named_fish(val, group, listener))
+    train, held_out = labelled_crops(data, group, listener)
+    held_out = held_out if val is None else evaluation_split(labelled_crops(val, group, listener))
     train = [each for each in train if each.name != UNKNOWN]
     if len({each.name for each in train}) < 2:
         raise InputError(
@@ -74,7 +75,7 @@ def train_species(
     from shoalwatch.training.methods import SPECIES
 
     plan = Plan.of(job, SPECIES, ((each.path.name, each.index, each.box, each.name) for each in train))
-    cutter = Cutter(
+    cutter = CropReader(
         detector, backbone, listener, longest=round(1.25 * max(plan.settings["side"], LARGE_SIDE))
     )
     pictures = cutter.pictures(train, seconds=READING_SHARE * job.left_s)
@@ -89,5 +90,5 @@ def train_species(
     return train_classifier(plan, pictures, checked, Path(data).absolute().name, [])
 
 
-def _usual_side(pictures: PictureSet) -> float:
+def _usual_side(pictures: ImageSet) -> float:
     return float(np.median([max(image.shape) for image in pictures.images]))

@@ -9,7 +9,7 @@ from pathlib import Path
 from shoalwatch.core.errors import UsageError
 from shoalwatch.models.card import CARD, MODEL_FILES, STUDY, Card
 from shoalwatch.training.job import Job
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 
 
 class Workspace:
@@ -32,7 +32,7 @@ class Workspace:
         shutil.rmtree(self.staged, ignore_errors=True)
         self.staged.mkdir(parents=True)
 
-    def remembered(self, settings: Settings) -> Settings:
+    def remembered(self, settings: Hyperparameters) -> Hyperparameters:
         """The settings with which this run began. Some depend on the budget, which may have changed."""
         file = self.checkpoint.with_suffix(".json")
         if not (file.exists() and (self.checkpoint.exists() or self.study.exists())):

@@ -15,8 +15,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.frame import Fit, Frame, resized
-from shoalwatch.video.reader import Sampler, upright
+from shoalwatch.core.frame import Frame, SizeRule, resized
+from shoalwatch.video.reader import FrameSampler, to_upright_frame
 
 TIMEOUT_S, RETRY_S = 5.0, 1.0
 JITTER_S = 0.3
@@ -38,7 +38,7 @@ _DEVICES = {
 }
 
 
-class Source:
+class CameraAddress:
     """An address, a USB camera or a file. Its `str` is safe to show."""
 
     def __init__(self, given: str | int | Path) -> None:
@@ -88,8 +88,8 @@ def host_of(address: str) -> str:
 class Camera:
     """Frames carry their time by `time.monotonic`. A repeated picture is not passed on."""
 
-    def __init__(self, source: Source, fit: Fit, rate: float | None) -> None:
-        self.source, self._fit, self._rate = source, fit, rate
+    def __init__(self, source: CameraAddress, input_size: SizeRule, rate: float | None) -> None:
+        self.source, self._input_size, self._rate = source, input_size, rate
         self.trouble = "the camera has sent no picture yet"
         """Why there are no frames, whenever there are none."""
         self.ended = False
@@ -132,13 +132,19 @@ class Camera:
         if not container.streams.video:
             self.trouble = "the camera sends no video"
             return
-        stream, sampler, reformatter = container.streams.video[0], Sampler(self._rate), VideoReformatter()
+        stream, sampler, reformatter = (
+            container.streams.video[0],
+            FrameSampler(self._rate),
+            VideoReformatter(),
+        )
         stream.cctx.thread_type = "SLICE"  # threads that take whole frames hold them back
         aspect = float(stream.sample_aspect_ratio or 1)
         for time_s, picture in self._timed(container):
             self._count += 1
             if sampler(0, time_s):
-                self._offer(upright(picture, self._count - 1, time_s, self._fit, aspect, reformatter))
+                self._offer(
+                    to_upright_frame(picture, self._count - 1, time_s, self._input_size, aspect, reformatter)
+                )
 
     def _timed(self, container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
         """Recordings, which arrive faster than they play, are held to their own pace."""

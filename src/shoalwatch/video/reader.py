@@ -13,8 +13,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.frame import Fit, Frame, Size
-from shoalwatch.video.stream import Stream
+from shoalwatch.core.frame import Frame, Size, SizeRule
+from shoalwatch.video.stream import VideoStream
 
 VIDEO_ENDINGS = frozenset({
     ".3gp", ".asf", ".avi", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg",
@@ -25,7 +25,7 @@ PAUSE_S = 2.0
 WORTH_A_SEEK_S = 3.0
 """Between wanted frames that are farther apart, it is quicker to open the file afresh than to decode on."""
 
-Wanted = Callable[[int, float], bool]
+FrameSelector = Callable[[int, float], bool]
 """Asked once for each frame, in order, with its index and time."""
 
 
@@ -38,7 +38,7 @@ class Gap:
     cause: str
 
 
-class Sampler:
+class FrameSampler:
     """Wants the first frame in each 1/rate seconds. With no rate it wants them all."""
 
     def __init__(self, rate: float | None, origin_s: float = 0.0) -> None:
@@ -51,11 +51,11 @@ class Sampler:
         return self.slot > last
 
 
-class Video:
+class VideoReader:
     """An open file, to be read once. Afterwards `gaps` and `damage` tell what was lost."""
 
     def __init__(self, path: Path, on_gpu: bool = False) -> None:
-        self.stream = Stream(path, on_gpu)
+        self.stream = VideoStream(path, on_gpu)
         self._needed: Callable[[float], bool] | None = None
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
@@ -74,13 +74,18 @@ class Video:
         """Decode key frames alone, where the file allows it."""
         self._needed = lambda _: False
 
-    def spare(self, wanted: Wanted) -> None:
+    def spare(self, wanted: FrameSelector) -> None:
         """Between the last frame that `wanted` takes and the next key frame, decode nothing."""
         if not self.stream.reordered:  # else the packets are not in the order of their times
             self._needed = partial(wanted, 0)
 
     def frames(
-        self, fit: Fit, wanted: Wanted, start_s: float = 0.0, end_s: float = math.inf, numbered: bool = True
+        self,
+        input_size: SizeRule,
+        wanted: FrameSelector,
+        start_s: float = 0.0,
+        end_s: float = math.inf,
+        numbered: bool = True,
     ) -> Iterator[Frame]:
         """The wanted frames from `start_s` up to `end_s`. No other frame is converted.
 
@@ -102,15 +107,17 @@ class Video:
             if time_s >= end_s - 1e-6:
                 return
             if time_s >= start_s - 1e-6 and wanted(index, time_s):
-                yield upright(picture, index, time_s, fit, self.stream.pixel_aspect, self._reformatter)
+                yield to_upright_frame(
+                    picture, index, time_s, input_size, self.stream.pixel_aspect, self._reformatter
+                )
         self._check_ending(stumbled, start_s, end_s)
 
     def frames_from(
-        self, index: int, time_s: float, fit: Fit, wanted: Wanted, end_s: float
+        self, index: int, time_s: float, input_size: SizeRule, wanted: FrameSelector, end_s: float
     ) -> Iterator[Frame]:
         """The same from a frame that was read before, which must be wanted. Numbers go on from its own."""
         shift = None
-        for frame in self.frames(fit, wanted, time_s, end_s, numbered=False):
+        for frame in self.frames(input_size, wanted, time_s, end_s, numbered=False):
             shift = index - frame.index if shift is None else shift
             yield replace(frame, index=frame.index + shift)
 
@@ -129,18 +136,18 @@ class Video:
             self.read_to_s = max(self.read_to_s, self.stream.stored_to_s)
 
 
-def upright(
+def to_upright_frame(
     picture: av.VideoFrame,
     index: int,
     time_s: float,
-    fit: Fit,
+    input_size: SizeRule,
     pixel_aspect: float,
     reformatter: VideoReformatter,
 ) -> Frame:
     turns = round(picture.rotation / 90) % 4
     stored: Size = round(picture.width * pixel_aspect), picture.height
     size = (stored[1], stored[0]) if turns % 2 else stored
-    width, height = fit(size)[:: -1 if turns % 2 else 1]
+    width, height = input_size(size)[:: -1 if turns % 2 else 1]
     rows = picture.height if picture.interlaced_frame else height
     smoothing = "AREA" if width < picture.width else "BILINEAR"
     image: np.ndarray = reformatter.reformat(

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.frame import Fit, Frame, Size, resized
+from shoalwatch.core.frame import Frame, Size, SizeRule, resized
 from shoalwatch.core.limits import STILL_MEGAPIXELS, check_still
 
 IMAGE_ENDINGS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
@@ -55,10 +55,10 @@ def time_taken(path: Path) -> datetime | None:
         return None
 
 
-def read_still(path: Path, fit: Fit) -> Frame:
+def read_still(path: Path, input_size: SizeRule) -> Frame:
     with _opened(path) as picture:
         size = _displayed_size(picture)
-        wanted = fit(size)
+        wanted = input_size(size)
         picture.draft(None, wanted if size == picture.size else wanted[::-1])  # JPEG decodes small, fast
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I;16"):  # convert() would clip, not scale

@@ -14,13 +14,13 @@ from av.codec.hwaccel import HWAccel
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.limits import check_frame
-from shoalwatch.video.thinning import thinned
+from shoalwatch.video.packet_skipping import skip_packets
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
 
 
-class Stream:
+class VideoStream:
     """The largest video stream of an open file, to be read once."""
 
     def __init__(self, path: Path, on_gpu: bool = False) -> None:
@@ -85,7 +85,7 @@ class Stream:
         dropped: list[int] = []
         packets = self._from_key_frame(start_s, numbered, skipped)
         if needed and self.indexed:
-            packets = thinned(
+            packets = skip_packets(
                 packets,
                 self._stream,
                 1 / self.fps,

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from shoalwatch.core.files import replacing
+from shoalwatch.core.files import atomic_write
 
 TICK = Fraction(1, 90_000)
 
@@ -19,7 +19,7 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
     if (first := next(frames, None)) is None:
         return
     rate = Fraction(fps).limit_denominator(1001)
-    with replacing(path) as unfinished, av.open(f"file:{unfinished}", "w", "mp4") as container:
+    with atomic_write(path) as unfinished, av.open(f"file:{unfinished}", "w", "mp4") as container:
         stream = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21", "bf": "0"})
         stream.cctx.height, stream.cctx.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
         stream.cctx.pix_fmt, stream.cctx.time_base = "yuv420p", TICK

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import torch
 
-from shoalwatch.core.pictures import PictureSet
+from shoalwatch.core.image_set import ImageSet
 from shoalwatch.training.methods.classifier import Batch
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.trainer import best_device
 
 TURN_DEGREES, ZOOM, SHIFT = 20, 0.16, 0.08
@@ -51,7 +51,7 @@ def due_shares(labels: np.ndarray, groups: np.ndarray, evenness: float = 0.5) ->
 
 
 def batches(
-    pictures: PictureSet, side: int, settings: Settings, seed: int, lessons: np.ndarray | None = None
+    pictures: ImageSet, side: int, settings: Hyperparameters, seed: int, lessons: np.ndarray | None = None
 ) -> Iterator[Batch]:
     rng, device, labels = np.random.default_rng(seed), best_device(), pictures.labels
     shares = due_shares(labels, pictures.groups)

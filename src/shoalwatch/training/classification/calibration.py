@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 
-from shoalwatch.models.known import Known, unit
+from shoalwatch.models.open_set import OpenSetCalibration, l2_normalise
 
 PROTOTYPES, CLUSTERED = 32, 400
 """For each class: the most that are kept, and the most pictures that they are drawn from."""
@@ -33,25 +33,27 @@ class HeldOut:
         )
 
 
-def prototypes_of(embeddings: np.ndarray, labels: np.ndarray) -> Known:
+def prototypes_of(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibration:
     centre, scale = embeddings.mean(0), embeddings.std(0)
     scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
     prototypes, owners = [], []
     for label in np.unique(labels):
-        own = unit((embeddings[labels == label][:CLUSTERED] - centre) / scale)
+        own = l2_normalise((embeddings[labels == label][:CLUSTERED] - centre) / scale)
         if len(own) > PROTOTYPES:
             with warnings.catch_warnings(action="ignore"):  # of duplicate pictures
-                own = unit(
+                own = l2_normalise(
                     KMeans(PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
                     .fit(own)
                     .cluster_centers_
                 )
         prototypes.append(own)
         owners += [label] * len(own)
-    return Known(centre, scale, np.concatenate(prototypes), np.array(owners))
+    return OpenSetCalibration(centre, scale, np.concatenate(prototypes), np.array(owners))
 
 
-def calibrated(known: Known, held: HeldOut, labels: np.ndarray, open_set: bool) -> Known:
+def calibrated(
+    known: OpenSetCalibration, held: HeldOut, labels: np.ndarray, open_set: bool
+) -> OpenSetCalibration:
     """`labels` are the held-out pictures'. Without `open_set`, nothing is ever too unfamiliar."""
     known = replace(known, temperature=temperature_for(held.logits, labels))
     if not open_set:

@@ -10,17 +10,17 @@ from safetensors.torch import load_file
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.frame import resized
-from shoalwatch.core.pictures import PictureSet, in_turn
+from shoalwatch.core.image_set import ImageSet, round_robin
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.card import WEIGHTS, locate, read_card
-from shoalwatch.models.classifier import Classifier, look_at
-from shoalwatch.models.runtime import Network
+from shoalwatch.models.classifier import Classifier, infer_images
+from shoalwatch.models.runtime import OnnxNetwork
 from shoalwatch.training.classification.batches import batches
 from shoalwatch.training.classification.calibration import CLUSTERED, HeldOut, prototypes_of
 from shoalwatch.training.classification.fitting import Fitted, Plan
 from shoalwatch.training.export import save_weights
 from shoalwatch.training.methods.classifier import Check, ClassifierNetwork
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.trainer import Schedule, Trainer, best_device, device_name
 
 CURVE_POINTS = 8
@@ -29,7 +29,7 @@ CURVE_SHARE, AFTERWARDS_SHARE = 0.05, 0.25
 SAVING_S = 5.0
 
 
-def fine_tune(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
+def fine_tune(plan: Plan, pictures: ImageSet, folds: np.ndarray) -> Fitted:
     job, held_rows = plan.job, np.flatnonzero(folds == 0)
     learned = pictures[folds != 0]
     lessons = _lessons(plan, learned)
@@ -40,7 +40,7 @@ def fine_tune(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     plan.export(network.kept(None).cpu())
     network.to(trainer.device)
     picture_s = _seconds_a_picture(plan.load(), pictures)
-    shown = learned[in_turn(learned.labels, learned.groups)[: CLUSTERED // 2 * len(learned.names)]]
+    shown = learned[round_robin(learned.labels, learned.groups)[: CLUSTERED // 2 * len(learned.names)]]
     afterwards_s = min(
         picture_s * (len(held_rows) + len(shown) + plan.later_pictures), AFTERWARDS_SHARE * job.left_s
     )
@@ -72,10 +72,10 @@ def fine_tune(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     save_weights(trainer.average.kept(check), plan.space.staged)
 
     saved, part_s = plan.load(), max(job.left_s - 2, afterwards_s) / (2 + bool(plan.later_pictures))
-    embeddings = look_at(saved, shown.images, part_s, least=4 * len(shown.names)).embeddings
+    embeddings = infer_images(saved, shown.images, part_s, least=4 * len(shown.names)).embeddings
     known = prototypes_of(embeddings, shown.labels[: len(embeddings)])
     held_rows = np.random.default_rng(0).permutation(held_rows)
-    looks = look_at(saved, pictures[held_rows].images, part_s, least=100)
+    looks = infer_images(saved, pictures[held_rows].images, part_s, least=100)
     held = HeldOut(
         held_rows[: len(looks.logits)], looks.logits, known.likeness(looks.embeddings, looks.logits)
     )
@@ -84,7 +84,7 @@ def fine_tune(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     )
 
 
-def _trainer(plan: Plan, settings: Settings, pictures: PictureSet) -> Trainer[ClassifierNetwork]:
+def _trainer(plan: Plan, settings: Hyperparameters, pictures: ImageSet) -> Trainer[ClassifierNetwork]:
     torch.manual_seed(0)
     network = plan.method.build(len(pictures.names), settings, plan.job.backbone)
     if settings.get("start"):
@@ -110,14 +110,14 @@ def _start_from(folder: Path, network: ClassifierNetwork, method: str, names: li
     )
 
 
-def _tune(plan: Plan, pictures: PictureSet, judged: np.ndarray, lessons: np.ndarray | None) -> None:
+def _tune(plan: Plan, pictures: ImageSet, judged: np.ndarray, lessons: np.ndarray | None) -> None:
     """Trials are judged on the second fold, so that the first still tests the model that is kept."""
     if not judged.any():
         raise UsageError("--tune needs at least two groups of each class to try settings on.")
     learned, check = pictures[~judged], _check(pictures[judged], plan.settings["side"], 256)
     checking_s = 0.0
 
-    def trial(settings: Settings, seconds: float) -> float:
+    def trial(settings: Hyperparameters, seconds: float) -> float:
         nonlocal checking_s
         stop_at, trainer = time.monotonic() + seconds - checking_s, _trainer(plan, settings, learned)
         stream = batches(
@@ -131,20 +131,20 @@ def _tune(plan: Plan, pictures: PictureSet, judged: np.ndarray, lessons: np.ndar
     plan.tune(trial)
 
 
-def _check(pictures: PictureSet, side: int, most: float) -> Check:
-    chosen = pictures[in_turn(pictures.labels, pictures.groups)[: int(np.clip(most, 8, 512))]]
+def _check(pictures: ImageSet, side: int, most: float) -> Check:
+    chosen = pictures[round_robin(pictures.labels, pictures.groups)[: int(np.clip(most, 8, 512))]]
     stack = np.stack([resized(image, (side, side)) for image in chosen.images])
     return Check(torch.from_numpy(stack).to(best_device()), torch.from_numpy(chosen.labels).to(best_device()))
 
 
-def _seconds_a_picture(network: Network, pictures: PictureSet) -> float:
-    look_at(network, pictures.images[:1])
+def _seconds_a_picture(network: OnnxNetwork, pictures: ImageSet) -> float:
+    infer_images(network, pictures.images[:1])
     started = time.monotonic()
-    looks = look_at(network, pictures.images[:64], 0.3)
+    looks = infer_images(network, pictures.images[:64], 0.3)
     return (time.monotonic() - started) / len(looks.logits)
 
 
-def _lessons(plan: Plan, pictures: PictureSet) -> np.ndarray | None:
+def _lessons(plan: Plan, pictures: ImageSet) -> np.ndarray | None:
     """A teacher's calibrated logits for each picture."""
     if not plan.settings.get("teacher"):
         return None
@@ -152,5 +152,5 @@ def _lessons(plan: Plan, pictures: PictureSet) -> np.ndarray | None:
     if missing := [name for name in pictures.names if name not in teacher.labels]:
         raise UsageError(f"The teacher does not know {missing[0]}.")
     plan.job.listener.say(f"Asking {teacher.name} about {len(pictures)} pictures.")
-    logits = look_at(teacher.network, pictures.images).logits / teacher.known.temperature
+    logits = infer_images(teacher.network, pictures.images).logits / teacher.known.temperature
     return logits[:, [*map(teacher.labels.index, pictures.names)]].astype(np.float32)

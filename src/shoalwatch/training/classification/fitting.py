@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shoalwatch.models.backbone import backbone_file
-from shoalwatch.models.known import Known
-from shoalwatch.models.runtime import Network, network_of
+from shoalwatch.models.open_set import OpenSetCalibration
+from shoalwatch.models.runtime import OnnxNetwork, load_network
 from shoalwatch.training.classification.calibration import HeldOut
 from shoalwatch.training.export import export_graph
 from shoalwatch.training.job import Job
 from shoalwatch.training.methods import method_named, settings_for
 from shoalwatch.training.methods.classifier import ClassifierNetwork
 from shoalwatch.training.methods.method import Method
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.tuning.study import TUNING_SHARE, Trial, space_of, tune
 from shoalwatch.training.workspace import Workspace
 
@@ -22,8 +22,8 @@ from shoalwatch.training.workspace import Workspace
 class Plan:
     job: Job
     method: Method[ClassifierNetwork]
-    settings: Settings
-    given: Settings
+    settings: Hyperparameters
+    given: Hyperparameters
     space: Workspace
     later_pictures: int = 0
     """How many the saved model must still have time to name."""
@@ -42,8 +42,8 @@ class Plan:
     def export(self, network: ClassifierNetwork) -> None:
         export_graph(network, self.space.staged, self.published)
 
-    def load(self) -> Network:
-        return network_of(self.space.staged, self.published)
+    def load(self) -> OnnxNetwork:
+        return load_network(self.space.staged, self.published)
 
     def tune(self, trial: Trial, share: float = TUNING_SHARE) -> None:
         space = space_of(self.method.options, self.given)
@@ -55,7 +55,7 @@ class Fitted:
     """The graph and its weights are in the workspace."""
 
     side: int
-    known: Known
+    known: OpenSetCalibration
     held: HeldOut
     learned: int
     """How many pictures it was fitted to."""

@@ -4,17 +4,17 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from shoalwatch.core.image_set import ImageSet
 from shoalwatch.core.listener import Listener
-from shoalwatch.core.pictures import PictureSet
-from shoalwatch.imaging.copies import copies_among
+from shoalwatch.imaging.near_duplicates import find_near_duplicates
 
 NEVER_HELD_OUT = -1
 
 
-def with_copies_grouped(pictures: PictureSet, listener: Listener) -> PictureSet:
+def with_copies_grouped(pictures: ImageSet, listener: Listener) -> ImageSet:
     """Groups that hold copies of one picture become one. Only a copy of the same class can flatter."""
     pairs = np.concatenate(
-        [rows[copies_among([pictures.images[row] for row in rows])] for rows in pictures.by_class()]
+        [rows[find_near_duplicates([pictures.images[row] for row in rows])] for rows in pictures.by_class()]
     )
     names, groups = np.unique(pictures.groups, return_inverse=True)
     links = coo_array((np.ones(len(pairs)), tuple(groups[pairs].T)), (len(names), len(names)))
@@ -25,8 +25,8 @@ def with_copies_grouped(pictures: PictureSet, listener: Listener) -> PictureSet:
 
 
 def kept_apart(
-    train: PictureSet, val: PictureSet, listener: Listener, copies: bool
-) -> tuple[PictureSet, PictureSet, list[str]]:
+    train: ImageSet, val: ImageSet, listener: Listener, copies: bool
+) -> tuple[ImageSet, ImageSet, list[str]]:
     """Leave out of training what is related to validation, unless too little would be left."""
     both = with_copies_grouped(train.joined(val), listener) if copies else train.joined(val)
     train, val = both[: len(train)], both[len(train) :]

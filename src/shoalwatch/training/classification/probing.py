@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from shoalwatch.core.pictures import PictureSet, in_turn
+from shoalwatch.core.image_set import ImageSet, round_robin
 from shoalwatch.metrics.classification import balanced_error
-from shoalwatch.models.classifier import look_at
+from shoalwatch.models.classifier import infer_images
 from shoalwatch.training.classification.batches import varied
 from shoalwatch.training.classification.calibration import HeldOut, prototypes_of
 from shoalwatch.training.classification.fitting import Fitted, Plan
@@ -16,7 +16,7 @@ from shoalwatch.training.classification.folds import NEVER_HELD_OUT
 from shoalwatch.training.classification.ridge import Linear, solve
 from shoalwatch.training.export import save_weights
 from shoalwatch.training.methods.probe import Probe
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 
 LOOKING_SHARE = 0.6
 DOUBT_OF_LOOKS = 0.02
@@ -26,7 +26,7 @@ ENOUGH_A_CLASS, MOST_COPIES = 200, 8
 """A class with fewer pictures gets varied copies of them."""
 
 
-def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
+def probe(plan: Plan, pictures: ImageSet, folds: np.ndarray) -> Fitted:
     job, classes = plan.job, len(pictures.names)
     network = plan.method.build(classes, plan.settings, job.backbone)
     assert isinstance(network, Probe)
@@ -39,7 +39,7 @@ def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     if measures and pictures.measures is not None:
         features = np.hstack([features, pictures.measures[rows]])
 
-    def fitted(chosen: np.ndarray, settings: Settings) -> Linear:
+    def fitted(chosen: np.ndarray, settings: Hyperparameters) -> Linear:
         emphasis = np.ones(looks + measures)
         if measures:  # the few measures weigh as much as the many looks would at an `appearance` of 1
             emphasis[:looks], emphasis[looks:] = settings["appearance"], (looks / measures) ** 0.5
@@ -56,7 +56,7 @@ def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
             + DOUBT_OF_LOOKS * appearance
         )
 
-    def trial(settings: Settings, seconds: float) -> float:
+    def trial(settings: Hyperparameters, seconds: float) -> float:
         judged = np.isin(folds, held_folds[1::2])
         return balanced_error(
             labels[judged & plain], fitted(~judged, settings)(features[judged & plain]).argmax(1)
@@ -87,12 +87,12 @@ def probe(plan: Plan, pictures: PictureSet, folds: np.ndarray) -> Fitted:
     return Fitted(network.side, known, HeldOut.joined(parts), plain.sum(), about)
 
 
-def _features(plan: Plan, pictures: PictureSet, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _features(plan: Plan, pictures: ImageSet, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For as many as time allows: each one's picture, whether it is that picture unchanged, and its features.
 
     Classes take turns, so a short budget drops only pictures of the commonest.
     """
-    order, sizes = in_turn(pictures.labels, pictures.groups)[:MOST_PICTURES], np.bincount(pictures.labels)
+    order, sizes = round_robin(pictures.labels, pictures.groups)[:MOST_PICTURES], np.bincount(pictures.labels)
     copies = np.tile(order, MOST_COPIES)
     turns = np.repeat(np.arange(1, MOST_COPIES + 1), len(order))
     rows = np.append(
@@ -119,5 +119,5 @@ def _features(plan: Plan, pictures: PictureSet, side: int) -> tuple[np.ndarray, 
     def report(done: int) -> None:
         plan.job.listener.advance("Looking", done, len(rows))
 
-    features = look_at(plan.load(), images, share * plan.job.left_s, 5 * len(sizes), report).embeddings
+    features = infer_images(plan.load(), images, share * plan.job.left_s, 5 * len(sizes), report).embeddings
     return rows[: len(features)], plain[: len(features)], features

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestNeighbors
 
 from shoalwatch.training.classification.batches import due_shares
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 
 NEIGHBOURS = 5
 
@@ -26,7 +26,7 @@ def solve(
     labels: np.ndarray,
     groups: np.ndarray,
     classes: int,
-    settings: Settings,
+    settings: Hyperparameters,
     emphasis: np.ndarray | float = 1,
 ) -> Linear:
     """Features are standardised and then multiplied by `emphasis`. The result takes them as they came."""

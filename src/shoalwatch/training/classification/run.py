@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.pictures import PictureSet
-from shoalwatch.metrics.classification import Guesses, score_guesses
+from shoalwatch.core.image_set import ImageSet
+from shoalwatch.evaluation.classification import predict_classes
+from shoalwatch.metrics.classification import ClassPredictions, score_predictions
 from shoalwatch.models.card import KNOWN, Card
 from shoalwatch.models.classifier import Classifier
-from shoalwatch.pipeline.guessing import guess
 from shoalwatch.training.classification.calibration import calibrated
 from shoalwatch.training.classification.fine_tuning import fine_tune
 from shoalwatch.training.classification.fitting import Plan
@@ -21,9 +21,7 @@ from shoalwatch.training.export import checksums
 LEAST_SCORE = 0.5
 
 
-def train_classifier(
-    plan: Plan, pictures: PictureSet, val: PictureSet, data: str, cautions: list[str]
-) -> Card:
+def train_classifier(plan: Plan, pictures: ImageSet, val: ImageSet, data: str, cautions: list[str]) -> Card:
     """Held-out groups set the scores' scale. They are also the test, unless `val` has pictures."""
     job, frozen = plan.job, plan.method.backbone is not None
     if len(pictures.names) < 2:
@@ -66,7 +64,7 @@ def train_classifier(
             job.deadline - time.monotonic() - 2,
         )
         guesses, tested_on = (
-            guess(Classifier(plan.space.staged, job.backbone, job.task), shuffled, seconds=seconds),
+            predict_classes(Classifier(plan.space.staged, job.backbone, job.task), shuffled, seconds=seconds),
             "the validation set",
         )
     elif plan.testable or job.task == "behaviour":
@@ -76,8 +74,8 @@ def train_classifier(
                 "Each behaviour comes from one recording, so the score cannot be trusted: the model may have "
                 "learned the recordings, and not the behaviours. Film each on another day too."
             )
-        verdicts = known.verdicts(fitted.held.logits, fitted.held.likeness, LEAST_SCORE)
-        guesses = Guesses(held, held.labels, verdicts.probabilities, verdicts.named)
+        decisions = known.decisions(fitted.held.logits, fitted.held.likeness, LEAST_SCORE)
+        guesses = ClassPredictions(held, held.labels, decisions.probabilities, decisions.named)
     card = _with_scores(card, guesses, tested_on, cautions)
     for caution in card.limits[:-1]:
         job.listener.say(caution)
@@ -85,10 +83,10 @@ def train_classifier(
     return card
 
 
-def _with_scores(card: Card, guesses: Guesses | None, tested_on: str, cautions: list[str]) -> Card:
+def _with_scores(card: Card, guesses: ClassPredictions | None, tested_on: str, cautions: list[str]) -> Card:
     untested, scored = card.labels, {}
     if guesses and (guesses.truths >= 0).any():
-        scores = score_guesses(guesses, card.labels)
+        scores = score_predictions(guesses, card.labels)
         untested = scores.untested
         scored = {"tested on": f"{scores.pictures} pictures of {tested_on}", **scores.in_brief()}
     if untested:

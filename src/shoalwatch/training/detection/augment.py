@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import NO_OUTLINE, areas, around, centres, sides
+from shoalwatch.core.detections import NO_OUTLINE, areas, box_sizes, boxes_from_centres, centres
 from shoalwatch.core.frame import Size, resized
 from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
 from shoalwatch.training.detection.clutter import add_clutter
@@ -101,7 +101,7 @@ class Augmenter:
     def _fill(self, canvas: Canvas, tile: np.ndarray, rng: np.random.Generator) -> None:
         """Fill one tile with a zoomed, flipped and shifted piece of a random example."""
         example = self.examples[np.searchsorted(self.cumulative_shares[:-1], rng.random())]
-        labels, size, room = example.labels, np.array(example.labels.size), sides(tile)
+        labels, size, room = example.labels, np.array(example.labels.size), box_sizes(tile)
         mirrored, turned = rng.random() < 0.5, rng.random() < self.variety.turned
         upended, transposed = turned and rng.random() < 0.5, turned and rng.random() < 0.7
         axes = slice(None, None, -1 if transposed else 1)
@@ -135,12 +135,12 @@ class Augmenter:
 
         given = np.vstack([labels.fish.boxes, labels.ignore])
         classes = np.append(labels.fish.classes, np.full(len(labels.ignore), IGNORE))
-        boxes = around(moved(centres(given)), (sides(given) / piece * shown)[:, axes])
+        boxes = boxes_from_centres(moved(centres(given)), (box_sizes(given) / piece * shown)[:, axes])
         cut = boxes.clip(np.tile(place, 2), np.tile(place + shown[axes], 2))
-        classes[(areas(cut) < 0.25 * areas(boxes)) | (sides(cut).min(1) < 2)] = IGNORE
+        classes[(areas(cut) < 0.25 * areas(boxes)) | (box_sizes(cut).min(1) < 2)] = IGNORE
         outlines, rows = (
             labels.fish.each_outline() + [NO_OUTLINE] * len(labels.ignore),
-            np.flatnonzero(sides(cut).min(1) >= 1),
+            np.flatnonzero(box_sizes(cut).min(1) >= 1),
         )
         canvas.add(cut[rows], classes[rows], [moved(outlines[row]) for row in rows])
 
@@ -157,7 +157,9 @@ class Augmenter:
 def _rest(canvas: Canvas, rng: np.random.Generator) -> None:
     """Make fish hold still: all that differs between the views, where they are, is the camera's noise."""
     chosen = canvas.boxes[rng.random(len(canvas.boxes)) < 0.7]
-    for left, top, right, bottom in around(centres(chosen), sides(chosen) * 1.3).clip(0).astype(int):
+    for left, top, right, bottom in (
+        boxes_from_centres(centres(chosen), box_sizes(chosen) * 1.3).clip(0).astype(int)
+    ):
         patch = canvas.views[:, top:bottom, left:right]
         if patch.size:
             for view in BACKGROUND, BEFORE, AFTER:

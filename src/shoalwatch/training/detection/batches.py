@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from shoalwatch.core.frame import Size
-from shoalwatch.imaging.motion import CHANNELS, Views
+from shoalwatch.core.frame import CHANNELS, MotionViews, Size
 from shoalwatch.training.detection.augment import Augmenter
 from shoalwatch.training.methods.dense import DenseDetector
 from shoalwatch.training.methods.detector import PADDING, Batch, Lesson
@@ -34,7 +33,7 @@ class _Pictures(IterableDataset):
     def _batch(self, size: Size, rng: np.random.Generator) -> Batch:
         canvases = [self.augmenter.picture(size, rng) for _ in range(self.count)]
         stacks = np.stack(
-            [Views(*[*each.views, each.foreground]).stacked(self.channels) for each in canvases]
+            [MotionViews(*[*each.views, each.foreground]).stacked(self.channels) for each in canvases]
         )
         most = max(1, *(len(each.classes) for each in canvases))
         boxes, classes = np.zeros((self.count, most, 4), np.float32), np.full((self.count, most), PADDING)

@@ -4,7 +4,7 @@ import numpy as np
 
 from shoalwatch.core.detections import NO_OUTLINE
 from shoalwatch.core.frame import Size
-from shoalwatch.imaging.sprites import lay
+from shoalwatch.simulation.sprites import paste
 
 IMAGE, BACKGROUND, BEFORE, AFTER = range(4)
 
@@ -27,4 +27,4 @@ class Canvas:
     def lay_moving(self, sprite: np.ndarray, corner: np.ndarray, step: np.ndarray) -> None:
         """Lay a sprite that moves by `step` from each frame to the next, and so is not in the background."""
         for view, shift in (IMAGE, 0 * step), (BEFORE, -step), (AFTER, step):
-            lay(self.views[view], sprite, corner + shift)
+            paste(self.views[view], sprite, corner + shift)

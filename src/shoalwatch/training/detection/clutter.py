@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import share_inside
-from shoalwatch.imaging.sprites import lay, smooth_noise
+from shoalwatch.core.detections import intersection_over_area
+from shoalwatch.simulation.sprites import paste, smooth_noise
 from shoalwatch.training.detection.canvas import AFTER, BEFORE, IMAGE, Canvas
 
 
@@ -79,6 +79,6 @@ def _gear(canvas: Canvas, rng: np.random.Generator) -> None:
         sprite = cv2.GaussianBlur(cv2.transpose(level) if rng.random() < 0.35 else level, (3, 3), 0)
         extent = np.array(sprite.shape[1::-1])
         corner = rng.uniform(0, canvas.size) - extent / 2
-        if (share_inside(canvas.boxes, np.array([[*corner, *corner + extent]])) < 0.3).all():
+        if (intersection_over_area(canvas.boxes, np.array([[*corner, *corner + extent]])) < 0.3).all():
             for view in canvas.views:
-                lay(view, sprite, corner)
+                paste(view, sprite, corner)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import areas, share_inside
-from shoalwatch.imaging.sprites import lay, overlap, posed
+from shoalwatch.core.detections import areas, intersection_over_area
+from shoalwatch.simulation.sprites import overlapping_regions, paste, posed
 from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
 from shoalwatch.training.detection.cutouts import Cutout
 from shoalwatch.training.methods.detector import IGNORE
@@ -41,7 +41,7 @@ def paste_school(canvas: Canvas, shelf: list[Cutout], alike: int, rng: np.random
         _lay_moving(
             canvas, sprite, corner, rng.standard_normal(2) * (1, 0.4) * speed * length, lingering, rng
         )
-        under, over = overlap(owners, sprite, corner)
+        under, over = overlapping_regions(owners, sprite, corner)
         under[over[..., 3] > 90] = number
         pasted.append((cutout.label, sprite, corner))
     _label(canvas, owners, pasted)
@@ -68,7 +68,7 @@ def paste_debris(canvas: Canvas, rng: np.random.Generator) -> None:
     side = int(np.exp(rng.uniform(np.log(8), np.log(100))))
     source, target = rng.uniform(0, canvas.size - side, (2, 2)).astype(int)
     places = np.array([[*source, *source + side], [*target, *target + side]])
-    if share_inside(places, canvas.boxes).any():
+    if intersection_over_area(places, canvas.boxes).any():
         return
     angles = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(5, 14)))
     points = (1 + np.c_[np.cos(angles), np.sin(angles)] * rng.uniform(0.4, 1, (len(angles), 1))) * side / 2
@@ -105,7 +105,7 @@ def _lay_moving(
 ) -> None:
     canvas.lay_moving(sprite, corner, step)
     if lingering:  # what stays about one spot gets into the median
-        lay(canvas.views[BACKGROUND], sprite, corner + step * rng.standard_normal(2))
+        paste(canvas.views[BACKGROUND], sprite, corner + step * rng.standard_normal(2))
 
 
 def _label(canvas: Canvas, owners: np.ndarray, pasted: list[tuple[int, np.ndarray, np.ndarray]]) -> None:
@@ -116,7 +116,7 @@ def _label(canvas: Canvas, owners: np.ndarray, pasted: list[tuple[int, np.ndarra
             canvas.classes[row] = IGNORE
     for number, (label, sprite, corner) in enumerate(pasted, 1):
         whole = np.count_nonzero(sprite[..., 3] > 90)
-        showing = (overlap(owners, sprite, corner)[0] == number).view(np.uint8)
+        showing = (overlapping_regions(owners, sprite, corner)[0] == number).view(np.uint8)
         if (visible := np.count_nonzero(showing)) > max(0.5 * LEAST_VISIBLE * whole, 8):
             left, top, width, height = cv2.boundingRect(showing)
             box = np.array([left, top, left + width, top + height]) + np.tile(corner.astype(int).clip(0), 2)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shoalwatch.core.detections import intersections, sides
-from shoalwatch.core.threads import cores, in_parallel
-from shoalwatch.imaging.sprites import bent, cropped, draw_fish
+from shoalwatch.core.detections import box_sizes, intersections
+from shoalwatch.core.threads import cores, parallel_map
+from shoalwatch.simulation.sprites import bent, cropped, draw_fish
 from shoalwatch.training.detection.examples import Example
 
 SHORTEST_PX = 48
@@ -30,13 +30,13 @@ def cut_out(examples: list[Example], rng: np.random.Generator) -> list[list[Cuto
         whole = (boxes[:, :2] > 2).all(1) & (boxes[:, 2:] < np.subtract(example.labels.size, 2)).all(1)
         alone = (intersections(boxes, boxes) > 0).sum(1) == 1
         rows = np.flatnonzero(
-            whole & alone & (sides(boxes).max(1) >= SHORTEST_PX) & (sides(boxes).min(1) > 12)
+            whole & alone & (box_sizes(boxes).max(1) >= SHORTEST_PX) & (box_sizes(boxes).min(1) > 12)
         )
         candidates[example.labels.source] += [(example, row) for row in rows.tolist()]
     shelves = []
     for fish in candidates.values():
         chosen = [fish[row] for row in np.sort(rng.permutation(len(fish))[:MOST_A_SOURCE])]
-        shelves.append([cut for _, cut in in_parallel(lambda pair: _cut(*pair), chosen, cores()) if cut])
+        shelves.append([cut for _, cut in parallel_map(lambda pair: _cut(*pair), chosen, cores()) if cut])
     return [shelf for shelf in shelves if len(shelf) >= FEWEST_A_SOURCE]
 
 

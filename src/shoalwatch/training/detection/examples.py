@@ -12,11 +12,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from shoalwatch.core.frame import at_most
+from shoalwatch.core.frame import MotionViews, max_area
 from shoalwatch.core.labels import LabelledFrame, LabelSet
-from shoalwatch.core.threads import cores, in_parallel
+from shoalwatch.core.threads import cores, parallel_map
 from shoalwatch.imaging.mixture import with_foreground
-from shoalwatch.imaging.motion import Views, scenes
+from shoalwatch.imaging.motion import with_motion
 from shoalwatch.video.labelled import frames_around
 
 LEAST_READING_S = 5
@@ -33,11 +33,12 @@ class Example:
     foreground: np.ndarray | None
 
     @property
-    def views(self) -> Views:
+    def views(self) -> MotionViews:
         width, height = self.labels.size
         pictures = (_mapped(self.file)[start : start + height * width * 3] for start in self.offsets)
         return replace(
-            Views(*(picture.reshape(height, width, 3) for picture in pictures)), foreground=self.foreground
+            MotionViews(*(picture.reshape(height, width, 3) for picture in pictures)),
+            foreground=self.foreground,
         )
 
 
@@ -70,7 +71,7 @@ def store_examples(
                     break
         return examples
 
-    stored = [example for _, part in in_parallel(store, range(shares), shares) for example in part]
+    stored = [example for _, part in parallel_map(store, range(shares), shares) for example in part]
     return sorted(stored, key=lambda example: (example.labels.path, example.labels.index))
 
 
@@ -78,17 +79,15 @@ def _stored(labelled: list[LabelledFrame], out: BinaryIO, mixture: bool) -> Iter
     """Write one file's views. A picture that several frames share is written once."""
     by_index = {frame.index: frame for frame in labelled}
     recent: dict[int, tuple[np.ndarray, int]] = {}  # holding a picture keeps its id from reuse
-    seen = scenes(frames_around(labelled, at_most(STORED_PIXELS)))
-    for scene in with_foreground(seen) if mixture else seen:
-        if frame := by_index.get(scene.frame.index):
-            for view in scene.views.pictures:
+    seen = with_motion(frames_around(labelled, max_area(STORED_PIXELS)))
+    for frame in with_foreground(seen) if mixture else seen:
+        if labels := by_index.get(frame.index):
+            for view in frame.views.pictures:
                 if id(view) not in recent:
                     recent[id(view)] = view, out.tell()
                     out.write(view.data)
-            offsets = tuple(recent[id(view)][1] for view in scene.views.pictures)
-            yield Example(
-                frame.rescaled(scene.frame.scaled_size), Path(out.name), offsets, scene.views.foreground
-            )
+            offsets = tuple(recent[id(view)][1] for view in frame.views.pictures)
+            yield Example(labels.rescaled(frame.scaled_size), Path(out.name), offsets, frame.views.foreground)
             recent = dict(list(recent.items())[-100:])
 
 

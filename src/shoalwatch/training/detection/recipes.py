@@ -6,7 +6,7 @@ from dataclasses import fields
 import numpy as np
 from safetensors.torch import load_file
 
-from shoalwatch.core.frame import Size, with_area
+from shoalwatch.core.frame import Size, size_with_area
 from shoalwatch.core.threads import cores
 from shoalwatch.models.card import SHIPPED, WEIGHTS
 from shoalwatch.training.detection.augment import Augmenter, Variety
@@ -17,7 +17,7 @@ from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.methods.dense import DenseDetector
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork
 from shoalwatch.training.methods.method import Folder
-from shoalwatch.training.options import Settings, defaults
+from shoalwatch.training.options import Hyperparameters, defaults
 from shoalwatch.training.trainer import Schedule, best_device
 
 DENSE_SIZES = [(384, 288), (288, 384), (384, 384), (480, 288)]
@@ -37,7 +37,7 @@ def shipped_network(method: str, classes: int, backbone: Folder) -> DenseDetecto
     return network
 
 
-def schedule_for(method: str, settings: Settings, scratch: bool) -> Schedule:
+def schedule_for(method: str, settings: Hyperparameters, scratch: bool) -> Schedule:
     frozen_norms = not scratch or (method == "rfcn" and settings["imagenet"])
     return Schedule(
         settings["rate"], settings["weight_decay"], frozen_norms, sgd=settings.get("optimiser") == "sgd"
@@ -48,20 +48,28 @@ def picture_sizes(network: DetectorNetwork, scratch: bool) -> list[Size]:
     """Pieces of a frame, about half its area: more steps for the same work."""
     if isinstance(network, DenseDetector):
         return DENSE_SIZES if scratch else DENSE_SIZES[::2]
-    return [with_area(shape, 0.55 * network.pixels, network.multiple) for shape in ((5, 3), (4, 3), (1, 1))]
+    return [
+        size_with_area(shape, 0.55 * network.pixels, network.multiple) for shape in ((5, 3), (4, 3), (1, 1))
+    ]
 
 
 class Feeder:
     """Makes endless batches on the best device. On a CPU, no core can be spared to make them in parallel."""
 
-    def __init__(self, examples: list[Example], classes: int, scratch: bool, settings: Settings) -> None:
+    def __init__(
+        self, examples: list[Example], classes: int, scratch: bool, settings: Hyperparameters
+    ) -> None:
         rng, self.examples, self.scratch = np.random.default_rng(0), examples, scratch
         pasting = settings.get("crowds", 0) > 0
         self.cutouts = cut_out(examples, rng) if pasting else []
         self.made_up = drawn(rng) if pasting and settings.get("drawn", Variety.drawn) and classes == 1 else []
 
     def stream(
-        self, network: DetectorNetwork, settings: Settings, seed: int, teacher: DenseDetector | None = None
+        self,
+        network: DetectorNetwork,
+        settings: Hyperparameters,
+        seed: int,
+        teacher: DenseDetector | None = None,
     ) -> Iterator[Batch]:
         device = best_device()
         gpu = device.type == "cuda"

@@ -8,22 +8,22 @@ import torch
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.labels import LabelSet
+from shoalwatch.evaluation.detection import best_threshold, evaluate_clips, predict_clips
 from shoalwatch.metrics.scoring import score
 from shoalwatch.models.backbone import backbone_file
 from shoalwatch.models.card import GPU_GRAPH, GRAPH, SHIPPED, Card, read_card
 from shoalwatch.models.native import NativeDetector
-from shoalwatch.pipeline.prediction import best_threshold, judge, predict
 from shoalwatch.training.detection.examples import Example, discard_examples, store_examples
 from shoalwatch.training.detection.recipes import Feeder, schedule_for, shipped_network
 from shoalwatch.training.detection.splitting import split
-from shoalwatch.training.detection.trying import as_inputs, average_precision, spread_over, with_truth
+from shoalwatch.training.detection.validation import as_inputs, average_precision, spread_over, with_truth
 from shoalwatch.training.export import checksums, export_graph, quantise, save_weights
 from shoalwatch.training.job import Job
 from shoalwatch.training.methods import DETECTORS, method_named, settings_for
 from shoalwatch.training.methods.capsule_mask_rcnn import CapsuleMaskRcnn
 from shoalwatch.training.methods.dense import DenseDetector
 from shoalwatch.training.methods.detector import DetectorNetwork
-from shoalwatch.training.options import Settings
+from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.trainer import Trainer, device_name
 from shoalwatch.training.tuning.study import TUNING_SHARE, space_of, tune
 from shoalwatch.training.workspace import Workspace
@@ -86,7 +86,7 @@ class Run:
         self.space.publish(card)
         return card
 
-    def _network(self, settings: Settings) -> DetectorNetwork:
+    def _network(self, settings: Hyperparameters) -> DetectorNetwork:
         torch.manual_seed(0)
         if self.scratch:
             return self.method.build(len(self.labels.names), settings, self.job.backbone)
@@ -118,7 +118,7 @@ class Run:
             each for each in examples if each.labels in held
         ]
 
-    def _tuned(self, examples: list[Example], seconds: float) -> Settings:
+    def _tuned(self, examples: list[Example], seconds: float) -> Hyperparameters:
         """Trials are judged on a part of the training labels, so that validation stays untouched."""
         learned, judged = self._apart(examples, 0.2)
         if not judged:
@@ -129,7 +129,7 @@ class Run:
         judged = [each for each in judged if len(each.labels.fish)]
         judged = spread_over(judged, int(0.2 * seconds / self.job.trials / (2 * self.frame_s)))
 
-        def trial(settings: Settings, seconds: float) -> float:
+        def trial(settings: Hyperparameters, seconds: float) -> float:
             stop_at, network = time.monotonic() + 0.8 * seconds, self._network(settings)
             trainer = Trainer(network, schedule_for(self.job.method, settings, self.scratch))
             trainer.run(feeder.stream(network, settings, 0), stop_at - time.monotonic())
@@ -189,10 +189,10 @@ class Run:
         """Score the saved model as `analyse` will run it, and choose its threshold by count error."""
         card.write(self.space.staged)
         detector = NativeDetector(self.space.staged, self.job.backbone)
-        clips, names = predict(held_out.shuffled(), detector, self.job.listener, self.job.deadline - 2)
+        clips, names = predict_clips(held_out.shuffled(), detector, self.job.listener, self.job.deadline - 2)
         truths = [frame.truth for clip in clips for frame in clip if frame.truth]
         enough = sum(len(truth.fish) for truth in truths) >= FISH_TO_SET_A_THRESHOLD
         threshold = best_threshold(clips, len(names)) if enough else card.threshold
-        scores = score(judge(clips, len(names), threshold, threshold), names, threshold)
+        scores = score(evaluate_clips(clips, len(names), threshold, threshold), names, threshold)
         scored = {"validation": f"{len(truths)} of {len(held_out.frames)} frames", **scores.in_brief()}
         return replace(card, threshold=threshold, scores=scored)

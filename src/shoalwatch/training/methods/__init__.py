@@ -20,7 +20,7 @@ from shoalwatch.training.methods import (
 from shoalwatch.training.methods.classifier import ClassifierNetwork
 from shoalwatch.training.methods.detector import DetectorNetwork
 from shoalwatch.training.methods.method import Method
-from shoalwatch.training.options import Settings, checked, defaults
+from shoalwatch.training.options import Hyperparameters, checked, defaults
 from shoalwatch.training.trainer import best_device
 
 DETECTORS: dict[str, Method[DetectorNetwork]] = {
@@ -51,7 +51,7 @@ def method_named(methods: dict[str, M], name: str) -> M:
     return methods[name]
 
 
-def settings_for(job: Job, method: Method, scratch: bool = False) -> tuple[Settings, Settings]:
+def settings_for(job: Job, method: Method, scratch: bool = False) -> tuple[Hyperparameters, Hyperparameters]:
     """All of the settings, at a size that suits the budget; and those of them that the user gave."""
     given = checked(method.options, job.settings or {})
     settings = defaults(method.options) | (method.from_scratch if scratch else {})

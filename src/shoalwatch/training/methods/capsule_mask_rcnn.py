@@ -14,9 +14,9 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.models.detection.roi_heads import maskrcnn_loss
 
-from shoalwatch.core.masks import filled
+from shoalwatch.core.frame import CHANNELS
+from shoalwatch.core.masks import polygon_to_mask
 from shoalwatch.imaging.mixture import MOTION_BOXES, motion_boxes
-from shoalwatch.imaging.motion import CHANNELS
 from shoalwatch.training.methods.capsules import Backbone, capsule_backbone
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork, variety
 from shoalwatch.training.methods.kernel_elm import KernelElm
@@ -29,7 +29,7 @@ from shoalwatch.training.methods.regions import (
     region_losses,
     survivors,
 )
-from shoalwatch.training.options import Option, Settings, descent
+from shoalwatch.training.options import Hyperparameters, Option, descent
 from shoalwatch.training.trainer import half_precision
 
 STRIDES = 4, 8, 16, 32
@@ -42,7 +42,7 @@ VERIFIED_FROM = 0.1
 class CapsuleMaskRcnn(DetectorNetwork):
     multiple = 32
 
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.pixels, self.sampled, width = settings["pixels"], settings["regions"], settings["width"]
         self.mixture, self.channels = settings["mixture"], CHANNELS + settings["mixture"]
@@ -93,7 +93,7 @@ class CapsuleMaskRcnn(DetectorNetwork):
             fish = own.rows((own.labels > 0) & torch.isin(own.owners, known))
             outlined.append(fish._replace(owners=torch.searchsorted(known, fish.owners)))
             labels.append(classes[known] + 1)
-            stack = np.array([filled(outlines[row], size) for row in known.tolist()], np.uint8)
+            stack = np.array([polygon_to_mask(outlines[row], size) for row in known.tolist()], np.uint8)
             masks.append(torch.from_numpy(stack.reshape(-1, *size[::-1])).to(batch.views.device))
         regions = [own.regions for own in outlined]
         if not self.masker or not any(map(len, regions)):

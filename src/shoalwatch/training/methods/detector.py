@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.core.frame import CHANNELS
 from shoalwatch.training.methods.method import Network, Signature
 from shoalwatch.training.options import Option, share
 

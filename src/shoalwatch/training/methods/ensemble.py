@@ -23,7 +23,7 @@ from shoalwatch.training.methods.classifier import (
 )
 from shoalwatch.training.methods.fusion import EFFICIENTNET
 from shoalwatch.training.methods.method import Method, standardised, trunk, widened
-from shoalwatch.training.options import Option, Settings, share
+from shoalwatch.training.options import Hyperparameters, Option, share
 from shoalwatch.training.tuning.searches import miwo
 
 MEMBERS = "vgg", "densenet", "efficientnet"
@@ -34,7 +34,7 @@ WEIGHINGS = 200
 class Ensemble(ClassifierNetwork):
     weights: Tensor
 
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.side, self.channels, self.vote = settings["side"], 3 + settings["flow"], settings["vote"]
         dense, efficient = (

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.core.frame import CHANNELS
 from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector
 from shoalwatch.training.methods.method import Method, conv, trunk, widened
 from shoalwatch.training.methods.mobilenet import MOBILENET

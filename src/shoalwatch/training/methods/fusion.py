@@ -19,7 +19,7 @@ from shoalwatch.training.methods.classifier import (
     weighed,
 )
 from shoalwatch.training.methods.method import Method, standardised, trunk
-from shoalwatch.training.options import Option, Settings, share
+from shoalwatch.training.options import Hyperparameters, Option, share
 
 EFFICIENTNET, INCEPTION = "efficientnet_b0.ra_in1k", "inception_v3.tv_in1k"
 HEAD_PHASE = 1 / 3
@@ -65,7 +65,7 @@ class FusionInTraining(Fusion):
     averaged = False
     taken: Tensor
 
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         first, second = (trunk(name, settings["imagenet"]) for name in (EFFICIENTNET, INCEPTION))
         stages = [*second.children()][:-3]
         bottoms = [nn.Sequential(first.conv_stem, first.bn1, *first.blocks[:5]), nn.Sequential(*stages[:-4])]

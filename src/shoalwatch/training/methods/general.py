@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from shoalwatch.imaging.motion import CHANNELS
+from shoalwatch.core.frame import CHANNELS
 from shoalwatch.models.backbone import REPOSITORY
 from shoalwatch.training.methods import dinov2
 from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from shoalwatch.core.errors import ModelError
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD
-from shoalwatch.training.options import Option, Settings
+from shoalwatch.training.options import Hyperparameters, Option
 from shoalwatch.training.trainer import Learner
 
 Folder = str | Path | None
@@ -38,16 +38,16 @@ N = TypeVar("N", bound=Network, covariant=True)
 
 @dataclass(frozen=True)
 class Method(Generic[N]):
-    build: Callable[[int, Settings, Folder], N]
+    build: Callable[[int, Hyperparameters, Folder], N]
     """From the number of classes, the settings, and the folder of the DINOv2 weights."""
     options: dict[str, Option]
     backbone: str | None = None
     """The published weights that it needs at inference, besides its own."""
-    from_scratch: Settings = field(default_factory=dict)
+    from_scratch: Hyperparameters = field(default_factory=dict)
     """Other defaults for `--scratch`, if it usually starts from the shipped model of its name."""
-    sizes: dict[float, Settings] = field(default_factory=dict)
+    sizes: dict[float, Hyperparameters] = field(default_factory=dict)
     """Other defaults, by the least training that each is worth, in hours of one core."""
-    presets: dict[str, Settings] = field(default_factory=dict)
+    presets: dict[str, Hyperparameters] = field(default_factory=dict)
     """Other defaults, by the value of the setting `preset`."""
     teacher: str | None = None
     """The shipped model that it learns from, when trained from scratch."""

@@ -4,13 +4,13 @@ from torch import Tensor, nn
 
 from shoalwatch.training.methods.classifier import Pooled, fine_tuning
 from shoalwatch.training.methods.method import Method, standardised, trunk
-from shoalwatch.training.options import Option, Settings, share
+from shoalwatch.training.options import Hyperparameters, Option, share
 
 MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 
 class Mobilenet(Pooled):
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         net = trunk(MOBILENET, settings["imagenet"])
         maps = nn.Sequential(net.conv_stem, net.bn1, *net.blocks)
         super().__init__(maps, net.num_features, classes, settings["side"], settings["dropout"])

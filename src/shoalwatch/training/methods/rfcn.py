@@ -15,7 +15,7 @@ from shoalwatch.training.methods.regions import (
     start_small,
     survivors,
 )
-from shoalwatch.training.options import Option, Settings, descent
+from shoalwatch.training.options import Hyperparameters, Option, descent
 from shoalwatch.training.trainer import half_precision
 
 STRIDE = 16
@@ -63,7 +63,7 @@ def pooled(maps: Tensor, regions: Tensor, precise: bool = True) -> Tensor:
 class Rfcn(DetectorNetwork):
     multiple = 32
 
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.pixels, self.enhanced = settings["pixels"], settings["unsharp"]
         self.precise = settings["pooling"] == "precise"

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from shoalwatch.training.methods.classifier import ClassifierNetwork, Description, fine_tuning
 from shoalwatch.training.methods.method import Method
-from shoalwatch.training.options import Option, Settings, share
+from shoalwatch.training.options import Hyperparameters, Option, share
 
 WIDTHS = 16, 16, 32, 32, 64, 64
 GRID, HIDDEN = 8, 1024
@@ -14,7 +14,7 @@ PAPER = {"optimiser": "sgd", "rate": 1e-5, "batch": 1, "epochs": 100, "weight_de
 
 
 class ShallowCnn(ClassifierNetwork):
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.side, self.channels = settings["side"], 3 + settings["flow"]
         self.averaged = self._annealed = settings["preset"] != "paper"

@@ -7,7 +7,7 @@ from torchvision.ops import SqueezeExcitation
 from shoalwatch.training.methods.classifier import Pooled, fine_tuning
 from shoalwatch.training.methods.enhance import unsharp
 from shoalwatch.training.methods.method import Method, standardised
-from shoalwatch.training.options import Option, Settings
+from shoalwatch.training.options import Hyperparameters, Option
 
 WIDTHS = {
     0.5: [24, 48, 96, 192, 1024],
@@ -18,7 +18,7 @@ WIDTHS = {
 
 
 class ShufflenetSe(Pooled):
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: Hyperparameters) -> None:
         widths, units = WIDTHS[settings["width"]], settings["units"]
         net = ShuffleNetV2([units, 2 * units, units], widths, 1)
         layers = [net.conv1, net.maxpool]

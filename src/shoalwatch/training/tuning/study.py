@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.training.job import Job
-from shoalwatch.training.options import Option, Settings
+from shoalwatch.training.options import Hyperparameters, Option
 from shoalwatch.training.trainer import AstrayError
 from shoalwatch.training.tuning.samplers import Space, can_go_on, sampler_named
 from shoalwatch.training.workspace import Workspace
@@ -21,11 +21,11 @@ from shoalwatch.training.workspace import Workspace
 TUNING_SHARE = 0.6
 """Of the time that is left for training. The rest trains the model that is kept."""
 
-Trial = Callable[[Settings, float], float]
+Trial = Callable[[Hyperparameters, float], float]
 """From settings, and the seconds that it may take, to a cost."""
 
 
-def space_of(options: dict[str, Option], fixed: Settings) -> Space:
+def space_of(options: dict[str, Option], fixed: Hyperparameters) -> Space:
     """Ranges that span a factor of ten are searched by their logarithm."""
 
     def distribution(option: Option) -> BaseDistribution:
@@ -45,8 +45,14 @@ def space_of(options: dict[str, Option], fixed: Settings) -> Space:
 
 
 def tune(
-    job: Job, space: Space, start: Settings, trial: Trial, seconds: float, folder: Workspace, seed: int = 0
-) -> Settings:
+    job: Job,
+    space: Space,
+    start: Hyperparameters,
+    trial: Trial,
+    seconds: float,
+    folder: Workspace,
+    seed: int = 0,
+) -> Hyperparameters:
     """The best settings that were tried. `start` is tried first, and wins a tie."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     deadline = time.monotonic() + seconds
@@ -61,12 +67,12 @@ def tune(
     costs = {_key(each.params): each.value for each in done}
     number, planned = len(done), len(done) if done and folder.checkpoint.exists() else job.trials
     work = partial(_costs, trial, start)
-    with job.crew.gathered(job.listener):
+    with job.executor.gathered(job.listener):
         while number < planned:
             if (left_s := deadline - time.monotonic()) <= 0 and number:
                 job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
                 break
-            size, wave = min(job.crew.size, planned - number), []
+            size, wave = min(job.executor.size, planned - number), []
             if not number:
                 study.enqueue_trial({name: start[name] for name in space})
                 wave.append(study.ask(_widened(space, start)))
@@ -74,7 +80,7 @@ def tune(
                 wave.append(study.ask(space))
             seconds = left_s / math.ceil((planned - number) / len(wave))
             untried = {_key(asked.params) for asked in wave} - costs.keys()
-            costs |= dict(job.crew.run(work, [(key, seconds) for key in untried]))
+            costs |= dict(job.executor.run(work, [(key, seconds) for key in untried]))
             for asked in wave:
                 study.tell(asked, costs[_key(asked.params)])
             job.listener.advance("Tuning", number := number + len(wave), job.trials)
@@ -90,7 +96,9 @@ def tune(
     return start | best.params
 
 
-def _costs(trial: Trial, start: Settings, tasks: list[tuple[tuple, float]]) -> Iterator[tuple[tuple, float]]:
+def _costs(
+    trial: Trial, start: Hyperparameters, tasks: list[tuple[tuple, float]]
+) -> Iterator[tuple[tuple, float]]:
     for key, seconds in tasks:
         try:
             yield key, trial(start | dict(key), seconds)
@@ -98,7 +106,7 @@ def _costs(trial: Trial, start: Settings, tasks: list[tuple[tuple, float]]) -> I
             yield key, math.inf
 
 
-def _widened(space: Space, start: Settings) -> Space:
+def _widened(space: Space, start: Hyperparameters) -> Space:
     """A default may lie outside the range that is searched."""
     widened = copy.deepcopy(space)
     for name, each in widened.items():
@@ -107,5 +115,5 @@ def _widened(space: Space, start: Settings) -> Space:
     return widened
 
 
-def _key(params: Settings) -> tuple:
+def _key(params: Hyperparameters) -> tuple:
     return tuple(sorted(params.items()))

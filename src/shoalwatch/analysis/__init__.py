@@ -1,0 +1,1 @@
+"""From footage to counted fish: source, detection strategy, processor."""

@@ -1,0 +1,113 @@
+"""What a behaviour model is given: once a second, a picture and the measures of the last few seconds.
+
+Training, `analyse` and `watch` all come through here. School measures always use the `fast` detector, so
+that a model means the same whichever detector does the counting.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from shoalwatch.core.analysis import SAMPLE
+from shoalwatch.core.detections import box_sizes
+from shoalwatch.core.frame import Frame, resized
+from shoalwatch.imaging.flow import FlowMeter
+from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.measures.school import group_means, school_measures
+from shoalwatch.models.classifier import Classifier, infer_image
+from shoalwatch.models.loading import fast_detector
+from shoalwatch.tracking.track_filter import SCORE_FLOOR, TrackFilter
+
+RATE, WINDOW_S = 5, 3.0
+FLOW_GAIN = 500
+"""Grey levels for each diagonal a second, in the picture's fourth channel."""
+
+
+class BehaviourSample(NamedTuple):
+    time_s: float
+    """The middle of the second that it stands for."""
+    picture: np.ndarray
+    measures: np.ndarray
+
+
+class BehaviourFeatures:
+    def __init__(self, settings: dict) -> None:
+        """`settings` are the model's. They say whether it takes measures, and flow beside RGB."""
+        self.side, self.with_flow, self.with_measures = (
+            settings["side"],
+            settings.get("flow", False),
+            settings.get("measures", False),
+        )
+        self._meter = FlowMeter()
+        self._recent: deque[tuple] = deque()
+        self._last_s = self._due_s = -math.inf
+
+    def add(self, frame: Frame, time_s: float, continuous: bool) -> BehaviourSample | None:
+        if not continuous or not self._recent:
+            self._recent.clear()
+            self._due_s = time_s + 0.75
+        elif time_s - self._last_s < LEAST_STEP_S:
+            return None
+        self._last_s, image = time_s, frame.views.image
+        flow = (
+            self._meter.add(time_s, image, bool(self._recent))
+            if self.with_flow or self.with_measures
+            else None
+        )
+        found = fast_detector().predict_resized(frame, SCORE_FLOOR) if self.with_measures else None
+        self._recent.append((time_s, flow, found, frame.size))
+        while time_s - self._recent[0][0] > WINDOW_S:
+            self._recent.popleft()
+        if time_s < self._due_s:
+            return None
+        self._due_s = max(self._due_s + 1, time_s + 0.5)
+        return BehaviourSample(
+            time_s - 0.3, self.picture(image), self._measures() if self.with_measures else np.empty(0)
+        )
+
+    def picture(self, image: np.ndarray) -> np.ndarray:
+        square = resized(image, (self.side, self.side))
+        if not self.with_flow:
+            return square
+        speeds = resized(np.linalg.norm(self._meter.field, axis=2), (self.side, self.side))
+        return np.dstack([square, (speeds * FLOW_GAIN).clip(0, 255).astype(np.uint8)])
+
+    def _measures(self) -> np.ndarray:
+        """Speeds and sizes go in by their logarithms, so that a linear model can weigh their ratios."""
+        threshold = fast_detector().threshold
+        track_filter = TrackFilter(threshold, threshold)
+        for time_s, _, found, _ in self._recent:
+            track_filter.add(time_s, found)
+        fish = (tracked := track_filter.finish())[tracked.counted]
+        samples = np.array([(0, 0, time_s, time_s, *size) for time_s, _, _, size in self._recent], SAMPLE)
+        seconds = (samples["time_s"][-1] - samples["time_s"]).astype(int)
+        school = school_measures(fish, samples, seconds, seconds[0] + 1)
+        count, speed, polarisation, nearest, flocking, height = (
+            group_means(np.zeros(len(school), int), column, 1)[0] for column in school.T
+        )
+        shapes = np.log(np.divide(*box_sizes(fish.detections.boxes).T)) if len(fish) else np.zeros(1)
+        flows = np.array([flow for _, flow, _, _ in self._recent])
+        flows = np.nan_to_num(flows[1:] if len(flows) > 1 else flows)
+        flows[:, :4] = np.log(flows[:, :4] + (1e-4, 1e-3, 1e-2, 1e-2))
+        logs = np.log([count + 0.5, speed + 0.05, nearest + 0.1, flocking + 0.1])
+        return np.nan_to_num(
+            np.r_[flows.mean(0), flows.std(0), logs, polarisation - 0.5, height - 0.5, shapes.mean()]
+        )
+
+
+class BehaviourRecogniser:
+    """Judges each second of one camera's footage."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier, self._observer = classifier, BehaviourFeatures(classifier.card.settings)
+
+    def add(self, frame: Frame, time_s: float, continuous: bool) -> tuple[float, np.ndarray] | None:
+        """The time that was judged, and each behaviour's probability."""
+        if not (moment := self._observer.add(frame, time_s, continuous)):
+            return None
+        looks = infer_image(self.classifier.network, moment.picture)
+        return moment.time_s, self.classifier.decisions(looks, measures=moment.measures[None]).probabilities[
+            0
+        ]

@@ -1,0 +1,1 @@
+"""Labelled frames, crops and clips, for training and evaluation."""

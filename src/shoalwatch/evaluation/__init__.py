@@ -1,0 +1,1 @@
+"""Run a model over labelled data, and score it."""

@@ -1,0 +1,1 @@
+"""Run tasks in this process, in local worker processes or on a Dask cluster."""

@@ -1,0 +1,73 @@
+"""What a classifier remembers of its training, so that it can tell how sure to be and what is new to it."""
+
+import math
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+
+class ClassDecisions(NamedTuple):
+    probabilities: np.ndarray
+    familiarity: np.ndarray
+    """Below zero, a picture is less like its best class than nearly all held-out pictures were."""
+    named: np.ndarray
+    """False where the name is `unknown`."""
+
+
+@dataclass(frozen=True, eq=False)
+class OpenSetCalibration:
+    centre: np.ndarray
+    scale: np.ndarray
+    prototypes: np.ndarray
+    """Typical embeddings, standardised by the two fields above, of unit length."""
+    owners: np.ndarray
+    """Each prototype's class."""
+    temperature: float = 1.0
+    logit_weight: float = 0.0
+    floor: float = -math.inf
+    spread: float = 1.0
+    measure_weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    """For behaviour: what each measure adds to each class's logit."""
+
+    def likeness(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        """The cosine to the nearest prototype of each picture's best class."""
+        points, best = l2_normalise((embeddings - self.centre) / self.scale), logits.argmax(1)
+        likeness = np.zeros(len(points))
+        for label in np.unique(best):
+            cosines = points[best == label] @ self.prototypes[self.owners == label].T
+            likeness[best == label] = cosines.max(1, initial=-1)
+        return likeness
+
+    def level(self, logits: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+        """A stranger can be near a prototype or score a high logit, but seldom both."""
+        return likeness + self.logit_weight * logits.max(1)
+
+    def decisions(self, logits: np.ndarray, likeness: np.ndarray, min_score: float) -> ClassDecisions:
+        familiarity = (self.level(logits, likeness) - self.floor) / self.spread
+        return decide_classes(
+            scipy.special.softmax(logits / self.temperature, axis=1), familiarity, min_score
+        )
+
+    def save(self, path: Path) -> None:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["prototypes"] = self.prototypes.astype(np.float16)
+        np.savez(path, **values)
+
+    @classmethod
+    def load(cls, path: Path) -> "OpenSetCalibration":
+        with np.load(path) as file:
+            values = {name: file[name][()] for name in file}
+        return cls(**values | {"prototypes": values["prototypes"].astype(np.float32)})
+
+
+def decide_classes(probabilities: np.ndarray, familiarity: np.ndarray, min_score: float) -> ClassDecisions:
+    return ClassDecisions(
+        probabilities, familiarity, (probabilities.max(1) >= min_score) & (familiarity >= 0)
+    )
+
+
+def l2_normalise(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)

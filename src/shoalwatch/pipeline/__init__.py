@@ -1,1 +1,0 @@
-"""Whole jobs: read, detect, track, measure, store."""

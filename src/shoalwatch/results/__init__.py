@@ -1,0 +1,1 @@
+"""A results folder: the SQLite record, the corrections of a review, and the tables."""

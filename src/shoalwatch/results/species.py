@@ -1,0 +1,23 @@
+"""Put each track under the name that the species model gave it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shoalwatch.core.analysis import Analysis, Problem, RunSettings
+from shoalwatch.core.taxa import UNKNOWN
+
+
+def apply_species(analysis: Analysis, settings: RunSettings) -> Analysis:
+    if not settings.species:
+        return analysis
+    taxa, tracked = [*settings.species.labels, UNKNOWN], analysis.tracked
+    if tracked.counted.any() and not analysis.names:  # zeros for every species would be false
+        problem = Problem(
+            analysis.deployment.name, "", "its fish are not named yet: run again with its footage at hand"
+        )
+        return replace(analysis, status="partial", problems=[*analysis.problems, problem])
+    labels = np.full(tracked.tracks.max(initial=0) + 1, len(taxa) - 1)
+    labels[list(analysis.names)] = [taxa.index(name.taxon) for name in analysis.names.values()]
+    found = replace(tracked.detections, classes=labels[tracked.tracks])
+    return replace(analysis, taxa=taxa, tracked=replace(tracked, detections=found))

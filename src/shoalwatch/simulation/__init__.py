@@ -1,0 +1,1 @@
+"""Simulated underwater footage, whose boxes and tracks are known."""

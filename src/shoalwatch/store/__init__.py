@@ -1,1 +1,0 @@
-"""The SQLite record, and the tables that derive from it."""

@@ -1,0 +1,114 @@
+"""Follow a deployment's detections, then judge each box by its whole track."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+
+from shoalwatch.core.analysis import TrackedDetections
+from shoalwatch.core.detections import Detections, areas, intersection_over_area
+from shoalwatch.tracking.tracker import Tracker
+
+SCORE_FLOOR = 0.1
+"""Weaker boxes than this cannot help a track."""
+STRONG = 0.7
+"""As a share of the threshold: the score from which a box can start a track."""
+SUPPORT_S = 0.5
+"""A box's score draws on its track this far either side."""
+OWN_WEIGHT = 0.5
+FLICKER_S = 0.3
+SURE = 0.7
+"""A fish that darts through is seen once, but clearly."""
+NESTED = 0.75
+NESTED_AREA = 0.3
+"""A box this far inside a better one, and at least this share of its area, is the same fish."""
+
+
+class TrackFilter:
+    """Takes each sampled frame's detections in turn, and gives the tracked detections at the end."""
+
+    def __init__(self, min_score: float, threshold: float) -> None:
+        """`threshold` is the detector's own default for `min_score`."""
+        self.min_score = min_score
+        self.tracker = Tracker(
+            STRONG * threshold, STRONG * min(threshold, min_score), min(SCORE_FLOOR, min_score)
+        )
+        self._found: list[Detections] = []
+        self._tracks: list[np.ndarray] = []
+        self._times: list[float] = []
+        self._breaks: list[bool] = []
+
+    def add(self, time_s: float, found: Detections, continuous: bool = True) -> np.ndarray:
+        """Returns each box's track. A still, or the first frame after a gap, does not follow on."""
+        if not continuous:
+            self.tracker.forget()
+        self._found.append(found)
+        self._times.append(time_s)
+        self._breaks.append(not continuous)
+        self._tracks.append(self.tracker.update(time_s, found.boxes, found.scores))
+        return self._tracks[-1]
+
+    def finish(self, since_s: float = -np.inf) -> TrackedDetections:
+        """Judge the frames from this time on. More may still be added."""
+        first = bisect_left(self._times, since_s)
+        frames = self._found[first:]
+        found, tracks = Detections.joined(frames), np.concatenate([np.empty(0, int), *self._tracks[first:]])
+        samples = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+        times, runs = np.array(self._times[first:]), np.cumsum(self._breaks[first:], dtype=int)
+        scores = _rescored(found.scores, samples, tracks, times, runs)
+        judged = replace(found, scores=scores, classes=_voted(found, tracks))
+        counted = (scores >= self.min_score) & ~_flicker(found.scores, samples, tracks, times, runs)
+        rows = np.flatnonzero(counted)
+        for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):
+            if len(frame) > 1:
+                counted[frame] = ~_nested(judged[frame])
+        return TrackedDetections(judged, samples + first, tracks, counted)
+
+
+def _rescored(
+    scores: np.ndarray, samples: np.ndarray, tracks: np.ndarray, times: np.ndarray, runs: np.ndarray
+) -> np.ndarray:
+    """Blend each score with its track's mean over the nearby frames, where a miss scores nothing.
+
+    That lifts a fish through a weak frame and sinks a box that has no past or future.
+    """
+    if not len(scores):
+        return scores
+    clock = times - times.min() + runs * (np.ptp(times) + 4 * SUPPORT_S)  # no window reaches over a break
+    first = np.searchsorted(clock, clock - SUPPORT_S)[samples]
+    stop = np.searchsorted(clock, clock + SUPPORT_S, "right")[samples]
+    base = tracks * len(times)
+    order = np.argsort(base + samples)
+    keys, running = (base + samples)[order], np.append(0, np.cumsum(scores[order]))
+    support = running[np.searchsorted(keys, base + stop)] - running[np.searchsorted(keys, base + first)]
+    return (OWN_WEIGHT * scores + (1 - OWN_WEIGHT) * support / (stop - first)).round(4)
+
+
+def _flicker(
+    scores: np.ndarray, samples: np.ndarray, tracks: np.ndarray, times: np.ndarray, runs: np.ndarray
+) -> np.ndarray:
+    """Boxes whose track is over in a blink, in footage that was sampled densely enough to tell."""
+    if not len(scores):
+        return np.empty(0, bool)
+    steps = np.where(np.diff(runs) == 0, np.diff(times), np.inf)
+    dense, tracked = steps <= SUPPORT_S, np.bincount(tracks)[tracks]
+    brief = tracked * (np.median(steps[dense]) if dense.any() else np.inf) < FLICKER_S
+    brief &= (np.append(dense, False) | np.append(False, dense))[samples]  # a skim is dense only in parts
+    ever_sure = np.bincount(tracks, scores >= SURE)[tracks] > 0
+    return brief & ~ever_sure & (2 * tracked < np.bincount(runs)[runs[samples]])
+
+
+def _voted(found: Detections, tracks: np.ndarray) -> np.ndarray:
+    """One class for each track: the one with the most score."""
+    if not found.classes.any():
+        return found.classes
+    present = np.unique(found.classes)
+    votes = [np.bincount(tracks, found.scores * (found.classes == label)) for label in present]
+    return present[np.argmax(votes, 0)][tracks]
+
+
+def _nested(frame: Detections) -> np.ndarray:
+    """Boxes that hold, or lie in, a better box of much the same size: a fish and its own front half."""
+    inside, area = intersection_over_area(frame.boxes, frame.boxes), areas(frame.boxes)
+    same_fish = (inside >= NESTED) & (area[:, None] >= NESTED_AREA * area)
+    return ((same_fish | same_fish.T) & (frame.scores[:, None] < frame.scores)).any(1)

@@ -1,0 +1,48 @@
+"""Read sampled frames again."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.core.analysis import Part
+from shoalwatch.core.errors import InputError
+from shoalwatch.core.files import fingerprint
+from shoalwatch.core.frame import Frame, SizeRule, max_area
+from shoalwatch.video.reader import WORTH_A_SEEK_S, VideoReader
+from shoalwatch.video.stills import is_still, read_still
+
+FOR_VIEWING, FOR_CROPS = max_area(1280 * 720), max_area(2704 * 1520)
+
+
+def reread_frames(
+    parts: list[Part], samples: np.ndarray, rows: list[int], input_size: SizeRule = FOR_VIEWING
+) -> Iterator[tuple[int, Frame]]:
+    """The frames of these rows of `samples`, which must be in rising order. None is left out."""
+    for part, group in groupby(rows, lambda row: samples["part"][row]):
+        path, by_time = parts[part].path, {float(samples["file_time_s"][row]): row for row in group}
+        if not parts[part].fingerprint:
+            raise InputError(f"the frames of {parts[part].name} were not kept")
+        if fingerprint(path) != parts[part].fingerprint:
+            raise InputError(f"{parts[part].name} is no longer at {path.parent}, or has changed")
+        for frame in (
+            [read_still(path, input_size)]
+            if is_still(path)
+            else _at_times(path, np.array([*by_time]), input_size)
+        ):
+            yield by_time.pop(frame.time_s), frame
+        if by_time:
+            raise InputError(f"the frame {min(by_time):.1f} s into {parts[part].name} cannot be read again")
+
+
+def _at_times(path: Path, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
+    wanted, waits = set(times.tolist()), np.flatnonzero(np.diff(times) > WORTH_A_SEEK_S) + 1
+    if len(waits):
+        with VideoReader(path) as video:
+            waits = waits if video.stream.indexed else waits[:0]
+    for stretch in np.split(times, waits):
+        with VideoReader(path) as video:
+            yield from video.frames(
+                input_size, lambda _, time_s: time_s in wanted, stretch[0], stretch[-1] + 1e-3, numbered=False
+            )
