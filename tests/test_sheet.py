@@ -17,7 +17,7 @@ EXPECTED = [
 
 def read(tmp_path, text):
     (tmp_path / "sheet.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_deployment_sheet(tmp_path / "sheet.csv")
+    return read_deployment_sheet(tmp_path / "sheet.csv").entries
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The sheet of `--deployments`: which files belong together, when to count, and any metadata."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,9 +27,20 @@ class SheetEntry:
     times: dict[str, float] = field(default_factory=dict)
     """Any of `start`, `duration` and `end`, in seconds on the deployment's clock."""
     metadata: dict[str, str] = field(default_factory=dict)
+    right_files: list[str] = field(default_factory=list)
+    """The second camera of a stereo pair."""
 
 
-def read_deployment_sheet(path: Path) -> list[SheetEntry]:
+@dataclass(frozen=True)
+class DeploymentSheet:
+    entries: list[SheetEntry]
+    columns: list[str]
+
+    def __iter__(self) -> Iterator[SheetEntry]:
+        return iter(self.entries)
+
+
+def read_deployment_sheet(path: Path, timezone: str | None = None) -> DeploymentSheet:
     def is_header(keys: list[str]) -> bool:
         return len(keys) > 1 and any(key in NAME_COLUMNS + FILE_COLUMNS for key in keys)
 
@@ -44,12 +56,12 @@ def read_deployment_sheet(path: Path) -> list[SheetEntry]:
             entry = entries.setdefault((name or listed).casefold(), SheetEntry(name))
             entry.files += [file.strip() for file in re.split(r"[;|\n]", listed) if file.strip()]
             for key, cell in row.items():
-                _note(entry, key, cell, day_first)
+                _add_cell(entry, key, cell, day_first)
             _check_window(entry.times)
-    return list(entries.values())
+    return DeploymentSheet(list(entries.values()), [])
 
 
-def _note(entry: SheetEntry, key: str, cell: str, day_first: bool | None) -> None:
+def _add_cell(entry: SheetEntry, key: str, cell: str, day_first: bool | None) -> None:
     column = _TIME_COLUMN.fullmatch(key)
     if key in DATE_COLUMNS or (column and _LOOKS_LIKE_A_DATE.search(cell)):
         value = iso_date(cell, day_first)
