@@ -13,13 +13,13 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 
-BEST = 8
+TOP_K = 8
 
 
-def record(folder, name, export, boxes, scores, labels):
+def save_predictions(folder, name, export, boxes, scores, labels):
     shutil.move(export, folder / f"{name}.onnx")
     real = (boxes[:, 2:] > boxes[:, :2] + 1).all(1)
-    best = np.argsort(-scores * real)[:BEST]
+    best = np.argsort(-scores * real)[:TOP_K]
     answer = {
         "boxes": boxes[best].tolist(),
         "scores": scores[best].tolist(),
@@ -48,7 +48,9 @@ def yolo(folder, name, config, **options):
     found = (
         YOLO(export).predict(folder / "scene.png", imgsz=320, conf=0.001, agnostic_nms=True)[0].boxes.numpy()
     )
-    record(folder, name, export, found.xyxy, found.conf, [network.names[label] for label in found.cls])
+    save_predictions(
+        folder, name, export, found.xyxy, found.conf, [network.names[label] for label in found.cls]
+    )
 
 
 def rfdetr(folder):
@@ -60,7 +62,7 @@ def rfdetr(folder):
     found = model.predict(Image.open(folder / "scene.png"), threshold=0)
     found = found[found.class_id == 0]
     export = model.export(output_dir=str(folder / "rf"), verbose=False)
-    record(folder, "rfdetr", export, found.xyxy, found.confidence, list(found.data["class_name"]))
+    save_predictions(folder, "rfdetr", export, found.xyxy, found.confidence, list(found.data["class_name"]))
 
 
 if __name__ == "__main__":

@@ -30,9 +30,9 @@ def touch(folder, *names):
     return folder
 
 
-def partition(specimens):
+def partition(crops):
     groups = {}
-    for each in specimens:
+    for each in crops:
         groups.setdefault(each.group, set()).add(each.path.stem)
     return sorted(map(sorted, groups.values()))
 
@@ -92,7 +92,7 @@ def test_a_bad_row_is_named_and_a_bad_picture_left_out(tmp_path):
     touch(tmp_path, "cod/a.png", "ling/b.png")
     (tmp_path / "cod" / "broken.png").write_text("no picture")
     said = []
-    listener = type("Ear", (Listener,), {"say": lambda _, words: said.append(words)})()
+    listener = type("Recorder", (Listener,), {"say": lambda _, words: said.append(words)})()
     assert len(CropReader("", None, listener, 64).pictures(read_crops(tmp_path, None, QUIET)[0])) == 2
     assert "broken.png" in said[0]
     (tmp_path / "names.csv").write_text("file,species\na.png,cod\ngone.png,ling\n")

@@ -31,7 +31,7 @@ def coco(file="a.jpg", image=None, **annotation):
     )
 
 
-def lay_out(folder, files):
+def write_files(folder, files):
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,7 +116,7 @@ def mot(text):
     ],
 )
 def test_every_format_gives_the_same_fish(tmp_path, files, index, name):
-    labels, val = read_splits(lay_out(tmp_path, files))
+    labels, val = read_splits(write_files(tmp_path, files))
     (frame,) = labels.frames
     assert (labels.names, frame.index, frame.size, val.frames) == ([name], index, (1000, 400), [])
     assert frame.fish.boxes.tolist() == [pytest.approx(BOX)]
@@ -150,7 +150,7 @@ def test_every_format_gives_the_same_fish(tmp_path, files, index, name):
 )
 def test_faults_are_named_by_file_and_line(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
-        read_splits(lay_out(tmp_path, files))
+        read_splits(write_files(tmp_path, files))
 
 
 def test_small_overshoots_are_clipped_and_reported_and_empty_images_are_negatives(tmp_path):
@@ -160,7 +160,7 @@ def test_small_overshoots_are_clipped_and_reported_and_empty_images_are_negative
         "images/train/c.jpg": None,
         "labels/train/c.txt": "",
     }
-    labels, _ = read_splits(lay_out(tmp_path, files))
+    labels, _ = read_splits(write_files(tmp_path, files))
     assert [frame.fish.boxes.round().tolist() for frame in labels.frames] == [[[0, 50, 190, 150]], [], []]
     assert labels.repairs == [
         f"{tmp_path / 'labels/train/a.txt'}, line 1: clipped a box that ran 10 px past the edge"
@@ -176,14 +176,14 @@ def test_small_overshoots_are_clipped_and_reported_and_empty_images_are_negative
     ],
 )
 def test_regions_to_ignore(tmp_path, files):
-    (frame,) = read_splits(lay_out(tmp_path, files))[0].frames
+    (frame,) = read_splits(write_files(tmp_path, files))[0].frames
     assert (len(frame.fish), frame.ignore.tolist()) == (0, [BOX])
 
 
 def test_a_tracks_last_row_names_it(tmp_path):
     rows = "# metadata,fps: 25\n1,,0,1,1,9,9,1,-1,ling,1\n1,,1,1,1,9,9,1,-1,cod,1\n"
     rows += "2,,1,20,1,29,9,1,-1,Ray,1\n3,,1,40,1,49,9,1,-1,ray,1"
-    labels, _ = read_splits(lay_out(tmp_path, viame(rows)))
+    labels, _ = read_splits(write_files(tmp_path, viame(rows)))
     assert (labels.names, [frame.fish.classes.tolist() for frame in labels.frames]) == (
         ["cod", "Ray"],
         [[0], [0, 1, 1]],
@@ -194,7 +194,7 @@ def test_a_tracks_last_row_names_it(tmp_path):
     ("boxed", "taken"), [([1, 2, 3, 6, 7], [1, 2, 3, 4, 5, 6, 7]), ([1, 20, 40], [1, 20, 40])]
 )
 def test_frames_without_rows_are_negatives_only_in_footage_labelled_throughout(tmp_path, boxed, taken):
-    labels, _ = read_splits(lay_out(tmp_path, mot("".join(f"{frame},1,5,5,9,9\n" for frame in boxed))))
+    labels, _ = read_splits(write_files(tmp_path, mot("".join(f"{frame},1,5,5,9,9\n" for frame in boxed))))
     assert [frame.index + 1 for frame in labels.frames] == taken
 
 
@@ -204,7 +204,7 @@ def test_a_sets_own_splits_are_kept(tmp_path):
         for part in ("train", "valid", "test")
         for name, text in (("a.json", coco()), ("a.jpg", None))
     }
-    train, val = read_splits(lay_out(tmp_path, files))
+    train, val = read_splits(write_files(tmp_path, files))
     assert [frame.path.parent.name for frame in train.frames + val.frames] == ["train", "valid"]
     with pytest.raises(UsageError, match="also training frames"):
         check_apart(train, train)
@@ -218,7 +218,7 @@ def test_stills_cut_from_one_video_are_never_split(tmp_path, videos, held):
         for stem in stems
         for ending, text in (("png", None), ("txt", "0 .5 .5 .1 .1"))
     }
-    train, val = split(read_splits(lay_out(tmp_path, files))[0])
+    train, val = split(read_splits(write_files(tmp_path, files))[0])
     assert (len(train.frames), len(val.frames)) == (3 * (videos - held), 3 * held)
     assert not {frame.path.name[:5] for frame in train.frames} & {frame.path.name[:5] for frame in val.frames}
 

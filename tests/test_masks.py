@@ -17,17 +17,17 @@ from shoalwatch.simulation.sprites import smooth_noise
 SIZE = 60, 40
 
 
-def blotches(seed):
+def random_mask(seed):
     """Several parts, some with holes, and some on the edge."""
     return smooth_noise(np.random.default_rng(seed), SIZE, 5) > 0.1
 
 
-def compressed(mask):
+def encode_rle(mask):
     runs = run_lengths.encode(np.asfortranarray(mask, np.uint8))
     return runs | {"counts": runs["counts"].decode()}
 
 
-def labelled(folder, segmentations):
+def read_frame(folder, segmentations):
     Image.new("RGB", SIZE).save(folder / "a.png")
     annotations = [
         {
@@ -57,15 +57,15 @@ def labelled(folder, segmentations):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_an_outline_gives_back_its_mask(seed):
-    assert np.array_equal(polygon_to_mask(mask_to_polygon(blotches(seed)), SIZE), blotches(seed))
+    assert np.array_equal(polygon_to_mask(mask_to_polygon(random_mask(seed)), SIZE), random_mask(seed))
 
 
 def test_every_kind_of_coco_mask_is_read_as_pycocotools_reads_it(tmp_path):
-    flat = np.r_[False, blotches(1).T.ravel()]
+    flat = np.r_[False, random_mask(1).T.ravel()]
     plain = np.diff(np.r_[0, np.flatnonzero(np.diff(flat)), len(flat) - 1]).tolist()
     parts = [[2, 3, 20, 5, 11, 18], [30.5, 20, 50, 22.2, 48, 35, 33, 31]]
     frame, coco = (
-        labelled(tmp_path, [compressed(blotches(0)), {"size": [40, 60], "counts": plain}, parts]),
+        read_frame(tmp_path, [encode_rle(random_mask(0)), {"size": [40, 60], "counts": plain}, parts]),
         COCO(tmp_path / "a.json"),
     )
     for outline, annotation in zip(frame.fish.outlines, coco.anns.values(), strict=True):
@@ -75,16 +75,16 @@ def test_every_kind_of_coco_mask_is_read_as_pycocotools_reads_it(tmp_path):
 @pytest.mark.parametrize("runs", [{"size": [40, 60], "counts": "PPPP9"}, {"size": [4, 6], "counts": [24]}])
 def test_a_damaged_mask_is_named(tmp_path, runs):
     with pytest.raises(InputError, match="annotation 1: its mask"):
-        labelled(tmp_path, [runs])
+        read_frame(tmp_path, [runs])
 
 
 def test_mask_ap_equals_pycocotools(tmp_path):
     frame, rng = (
-        labelled(tmp_path, [compressed(blotches(seed)) for seed in range(8)]),
+        read_frame(tmp_path, [encode_rle(random_mask(seed)) for seed in range(8)]),
         np.random.default_rng(0),
     )
     masks, scores = (
-        [blotches(seed % 10) & (rng.random(SIZE[::-1]) < rng.uniform(0.4, 1)) for seed in range(14)],
+        [random_mask(seed % 10) & (rng.random(SIZE[::-1]) < rng.uniform(0.4, 1)) for seed in range(14)],
         rng.random(14),
     )
     found = Detections(
@@ -95,7 +95,7 @@ def test_mask_ap_equals_pycocotools(tmp_path):
         COCO(tmp_path / "a.json"),
     )
     results = [
-        {"image_id": 1, "category_id": 1, "segmentation": compressed(mask), "score": own}
+        {"image_id": 1, "category_id": 1, "segmentation": encode_rle(mask), "score": own}
         for mask, own in zip(masks, scores, strict=True)
     ]
     theirs = COCOeval(truth, truth.loadRes(results), "segm")

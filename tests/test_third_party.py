@@ -37,7 +37,7 @@ def test_analyse_gives_the_tools_own_boxes(exports, out, name):
     assert len(set(theirs["scores"])) == 8
     for box, score, label in zip(theirs["boxes"], theirs["scores"], theirs["labels"], strict=True):
         distances = np.abs(ours - np.clip(box, 0, [800, 450] * 2)).max(1)
-        twins = [rows[row] for row in np.flatnonzero(distances < 0.5)]  # clipping makes large boxes alike
+        matches = [rows[row] for row in np.flatnonzero(distances < 0.5)]  # clipping makes large boxes alike
         assert (pytest.approx(score, abs=2e-4), label) in [
-            (float(twin["score"]), twin["taxon"]) for twin in twins
+            (float(twin["score"]), twin["taxon"]) for twin in matches
         ]

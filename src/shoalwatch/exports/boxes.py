@@ -31,13 +31,13 @@ def write_coco(request: ExportRequest, folder: Path) -> None:
         "annotations": [],
     }
     taxa, tracks = dict[str, int](), dict[tuple[str, int], int]()
-    for analysis, part, rows in _files(request):
+    for analysis, part, rows in _sampled_files(request):
         if video := not is_still(part.path):
             coco["videos"].append(
                 {"id": len(coco["videos"]) + 1, "name": part.name, "file_name": str(part.path)}
             )
         for row in rows:
-            sample, fish = analysis.samples[row], _fish(analysis, row)
+            sample, fish = analysis.samples[row], _counted_at(analysis, row)
             image = {
                 "id": len(coco["images"]) + 1,
                 "file_name": str(part.path),
@@ -54,20 +54,20 @@ def write_coco(request: ExportRequest, folder: Path) -> None:
             coco["images"].append(
                 image | {"site": analysis.deployment.metadata.get("site", analysis.deployment.name)}
             )
-            for track, box, score, taxon, outline in _each(analysis, fish):
+            for track, box, score, taxon, outline in _instances(analysis, fish):
                 coco["annotations"].append(
                     {
                         "id": len(coco["annotations"]) + 1,
                         "image_id": image["id"],
                         "category_id": taxa.setdefault(taxon, len(taxa) + 1),
                         "track_id": tracks.setdefault((analysis.deployment.name, track), len(tracks) + 1),
-                        "bbox": _numbers([*box[:2], *box_sizes(box)]),
+                        "bbox": _round([*box[:2], *box_sizes(box)]),
                         "area": round(
                             polygon_area(outline) if len(outline) else float(areas(box[None])[0]), 2
                         ),
                         "iscrowd": 0,
                         "score": score,
-                        "segmentation": [_numbers(outline)] if len(outline) else [],
+                        "segmentation": [_round(outline)] if len(outline) else [],
                     }
                 )
     coco["tracks"] = [{"id": number, "name": f"{name} {track}"} for (name, track), number in tracks.items()]
@@ -82,12 +82,16 @@ def write_yolo(request: ExportRequest, folder: Path) -> None:
     taxa = dict[str, int]()
     for name in "images", "labels":
         (folder / name).mkdir()
-    for analysis, part, rows in _files(request):
+    for analysis, part, rows in _sampled_files(request):
         for done, (row, frame) in enumerate(
             reread_frames(analysis.deployment.parts, analysis.samples, rows, lambda size: size), 1
         ):
-            stem, fish, lines = f"{_stem(part)}_{analysis.samples['frame'][row]:07}", _fish(analysis, row), []
-            for _, box, _, taxon, outline in _each(analysis, fish):
+            stem, fish, lines = (
+                f"{_stem(part)}_{analysis.samples['frame'][row]:07}",
+                _counted_at(analysis, row),
+                [],
+            )
+            for _, box, _, taxon, outline in _instances(analysis, fish):
                 points = np.array([centres(box), box_sizes(box)])
                 if fish.detections.outlines is not None:
                     points = outline if len(outline) else box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
@@ -97,7 +101,7 @@ def write_yolo(request: ExportRequest, folder: Path) -> None:
                             str,
                             [
                                 taxa.setdefault(taxon, len(taxa)),
-                                *_numbers((points / frame.size).clip(0, 1), 6),
+                                *_round((points / frame.size).clip(0, 1), 6),
                             ],
                         )
                     )
@@ -117,7 +121,7 @@ def write_yolo(request: ExportRequest, folder: Path) -> None:
 def write_viame(request: ExportRequest, folder: Path) -> None:
     """A table for each video, numbered at its own rate, which the header gives; and one for all stills."""
     stills, images, numbers = [], 0, dict[tuple[str, int], int]()
-    for analysis, part, rows in _files(request):
+    for analysis, part, rows in _sampled_files(request):
         if is_still(part.path):
             for track, *rest in _viame_rows(analysis, rows[0], part.name, images):
                 stills.append(
@@ -139,29 +143,29 @@ def write_viame(request: ExportRequest, folder: Path) -> None:
 
 
 def _viame_rows(analysis: Analysis, row: int, where: str, frame: int) -> Iterator[list]:
-    for track, box, score, taxon, outline in _each(analysis, _fish(analysis, row)):
-        polygon = [" ".join(map(str, ["(poly)", *_numbers(outline)]))] if len(outline) else []
-        yield [track, as_text(where), frame, *_numbers(box), score, -1, as_text(taxon), score, *polygon]
+    for track, box, score, taxon, outline in _instances(analysis, _counted_at(analysis, row)):
+        polygon = [" ".join(map(str, ["(poly)", *_round(outline)]))] if len(outline) else []
+        yield [track, as_text(where), frame, *_round(box), score, -1, as_text(taxon), score, *polygon]
 
 
-def _write_viame(path: Path, facts: list[str], lines: Iterable[list]) -> None:
+def _write_viame(path: Path, metadata: list[str], lines: Iterable[list]) -> None:
     titles = "# track,image or time,frame,left,top,right,bottom,score,length,class,score"
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerows([titles.split(","), ["# metadata", *facts, 'exported_by: "shoalwatch"']])
+        writer.writerows([titles.split(","), ["# metadata", *metadata, 'exported_by: "shoalwatch"']])
         writer.writerows(lines)
 
 
 def write_mot(request: ExportRequest, folder: Path) -> None:
     """A tracker's results, with frames and pixels counted from 1. The format has no place for species."""
-    for analysis, part, rows in _files(request):
+    for analysis, part, rows in _sampled_files(request):
         with (folder / f"{_stem(part)}.txt").open("w", encoding="utf-8", newline="") as file:
             for row in rows:
-                for track, box, score, _, _ in _each(analysis, _fish(analysis, row)):
+                for track, box, score, _, _ in _instances(analysis, _counted_at(analysis, row)):
                     cells = (
                         analysis.samples["frame"][row] + 1,
                         track,
-                        *_numbers([*box[:2] + 1, *box_sizes(box)]),
+                        *_round([*box[:2] + 1, *box_sizes(box)]),
                         score,
                         -1,
                         -1,
@@ -170,7 +174,7 @@ def write_mot(request: ExportRequest, folder: Path) -> None:
                     file.write(",".join(map(str, cells)) + "\n")
 
 
-def _files(request: ExportRequest) -> Iterator[tuple[Analysis, Part, list[int]]]:
+def _sampled_files(request: ExportRequest) -> Iterator[tuple[Analysis, Part, list[int]]]:
     """Each file that was seen, with its samples. No two have one stem."""
     stems = set()
     for analysis in request.analyses():
@@ -186,12 +190,12 @@ def _stem(part: Part) -> str:
     return file_stem(part.name.rpartition(".")[0] or part.name)
 
 
-def _fish(analysis: Analysis, row: int) -> TrackedDetections:
+def _counted_at(analysis: Analysis, row: int) -> TrackedDetections:
     here = analysis.tracked.at(row)
     return here[here.counted]
 
 
-def _each(
+def _instances(
     analysis: Analysis, fish: TrackedDetections
 ) -> Iterable[tuple[int, np.ndarray, float, str, np.ndarray]]:
     found = fish.detections
@@ -201,5 +205,5 @@ def _each(
     )
 
 
-def _numbers(values: Any, places: int = 2) -> list[float]:
+def _round(values: Any, places: int = 2) -> list[float]:
     return np.ravel(values).astype(float).round(places).tolist()

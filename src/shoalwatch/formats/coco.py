@@ -11,39 +11,41 @@ from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.frame import Size
 from shoalwatch.core.limits import within_limit
 from shoalwatch.core.masks import mask_to_polygon, merge_polygons
-from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder
 from shoalwatch.formats.media import MediaIndex, displayed_size
 
 
-def read_coco(path: Path, into: DatasetBuilder) -> None:
+def read_coco(path: Path, builder: DatasetBuilder) -> None:
     with parse_errors(path):
         coco = json.loads(within_limit(path).read_bytes())
         names = {str(category["id"]): category["name"] for category in coco["categories"]}
         for name in names.values():
-            into.name(name)
+            builder.add_class(name)
         videos = {video["id"]: video for video in coco.get("videos") or []}
         images, annotations = list(coco["images"]), list(coco.get("annotations") or [])
     media = MediaIndex(path)
-    drafts: dict[str, FrameDraft] = {}
+    frame_builders: dict[str, FrameBuilder] = {}
     for number, image in enumerate(images, 1):
         with parse_errors(path, f"image {number}"):
-            if str(image["id"]) in drafts:
+            if str(image["id"]) in frame_builders:
                 raise ValueError(f"two images have the id {image['id']}")
-            drafts[str(image["id"])] = _frame(image, videos.get(image.get("video_id")), media, into)
+            frame_builders[str(image["id"])] = _frame(
+                image, videos.get(image.get("video_id")), media, builder
+            )
     for number, annotation in enumerate(annotations, 1):
         with parse_errors(path, f"annotation {number}"):
-            for key, known in ("image_id", drafts), ("category_id", names):
+            for key, known in ("image_id", frame_builders), ("category_id", names):
                 if str(annotation[key]) not in known:
                     raise ValueError(f"its {key} is {annotation[key]}, which the file does not list")
             name = None if int(annotation.get("iscrowd") or 0) else names[str(annotation["category_id"])]
-            draft = drafts[str(annotation["image_id"])]
-            box, outline = _shape(annotation, draft.size)
-            into.box(draft, f"{path}, annotation {number}", box, name, outline)
+            labelled = frame_builders[str(annotation["image_id"])]
+            box, outline = _shape(annotation, labelled.size)
+            builder.add_box(labelled, f"{path}, annotation {number}", box, name, outline)
 
 
 def _frame(
-    image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, into: DatasetBuilder
-) -> FrameDraft:
+    image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, builder: DatasetBuilder
+) -> FrameBuilder:
     file, index = None, 0
     if video:
         try:
@@ -55,7 +57,7 @@ def _frame(
     stated = image.get("width") and image.get("height")
     size = (int(image["width"]), int(image["height"])) if stated else displayed_size(file)
     site = image.get("site") or (video or {}).get("name") or ""
-    return into.frame(file, size, index, str(site), str(image.get("source") or ""))
+    return builder.add_frame(file, size, index, str(site), str(image.get("source") or ""))
 
 
 def _shape(annotation: dict[str, Any], size: Size) -> tuple[list[float], np.ndarray]:
@@ -76,13 +78,13 @@ def _run_length_mask(runs: dict[str, Any], size: Size) -> np.ndarray:
         raise ValueError(
             f"its mask has the height and width {runs['size']}, but its image is {width}x{height}"
         )
-    lengths = np.array(_unpacked(runs["counts"]) if isinstance(runs["counts"], str) else runs["counts"])
+    lengths = np.array(_decode_counts(runs["counts"]) if isinstance(runs["counts"], str) else runs["counts"])
     if lengths.sum() != width * height:
         raise ValueError("its mask's runs do not add up to its image")
     return np.repeat(np.arange(len(lengths)) % 2 > 0, lengths).reshape(width, height).T
 
 
-def _unpacked(text: str) -> list[int]:
+def _decode_counts(text: str) -> list[int]:
     """COCO's compressed runs: signed numbers in five bits a letter, each added to the run before last.
 
     pycocotools decodes these in C without checking them, and a damaged file can crash it.

@@ -10,10 +10,10 @@ from shoalwatch.core.image_set import LabelledCrop
 from shoalwatch.core.labels import LabelSet
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.taxa import UNKNOWN, name_key
-from shoalwatch.formats.class_folders import class_folders, split_named
-from shoalwatch.formats.dataset_builder import clean_name, recording_by_name
+from shoalwatch.formats.class_folders import class_folders, split_name
+from shoalwatch.formats.dataset_builder import clean_name, recording_of
 from shoalwatch.formats.eventmeasure import is_points_file, read_points
-from shoalwatch.formats.label_sets import holds_boxes, read_splits
+from shoalwatch.formats.label_sets import has_box_labels, read_splits
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, first_of, has_header, number, whole_number
 from shoalwatch.formats.species_list import NAME_COLUMNS, name_in
@@ -66,10 +66,10 @@ def read_crops(data: str | Path, group: str | None, listener: Listener) -> Split
     elif sheets := [
         file for file in sheets if has_header(file, _is_header if file == path else _names_species)
     ]:
-        read = [_read_sheet(file, group) for file in sheets]
-        train, val = ([each for splits in read for each in splits[side]] for side in (0, 1))
-    elif holds_boxes(files):
-        train, val = (_boxed(labels, listener) for labels in read_splits(path))
+        parsed = [_read_sheet(file, group) for file in sheets]
+        train, val = ([each for splits in parsed for each in splits[side]] for side in (0, 1))
+    elif has_box_labels(files):
+        train, val = (_crops_from_boxes(labels, listener) for labels in read_splits(path))
     else:
         train, val = (
             [LabelledCrop(*each) for each in side] for side in class_folders(path, [*filter(is_still, files)])
@@ -78,8 +78,8 @@ def read_crops(data: str | Path, group: str | None, listener: Listener) -> Split
         raise InputError(
             f"{data}: found no named fish. Give a folder for each species, a sheet, boxes or points."
         )
-    everyone = _respelled(_grouped([*train, *val], None if sheets else group))
-    return (everyone[: len(train)], everyone[len(train) :]) if train else (everyone, [])
+    crops = _unify_spellings(_assign_groups([*train, *val], None if sheets else group))
+    return (crops[: len(train)], crops[len(train) :]) if train else (crops, [])
 
 
 def _is_header(keys: list[str]) -> bool:
@@ -96,7 +96,7 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
     groupings = (
         [table.column(group, "--group")] if group else [key for key in GROUP_COLUMNS if key in table.keys][:1]
     )
-    sides: dict[str, list[LabelledCrop]] = defaultdict(list)
+    splits: dict[str, list[LabelledCrop]] = defaultdict(list)
     for line, row in table:
         with parse_errors(path, f"line {line}"):
             if not (written := first_of(row, FILE_COLUMNS)):
@@ -112,34 +112,47 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
                 if (index := whole_number(row["frame"], "frame")) < 0:
                     raise ValueError("its frame is below zero")
             name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
-            own = first_of(row, groupings)
-            kin = f"{groupings[0]} {own.casefold()}" if own else "" if is_still(file) else str(file)
-            side = split_named(first_of(row, ("split", "set", "subset"))) or split_named(path.stem) or "train"
-            sides[side].append(LabelledCrop(file, name, kin, index, box))
-    return sides["train"], sides["val"] or ([] if sides["train"] else sides["test"])
+            group_value = first_of(row, groupings)
+            group_key = (
+                f"{groupings[0]} {group_value.casefold()}"
+                if group_value
+                else ""
+                if is_still(file)
+                else str(file)
+            )
+            side = split_name(first_of(row, ("split", "set", "subset"))) or split_name(path.stem) or "train"
+            splits[side].append(LabelledCrop(path=file, name=name, group=group_key, index=index, box=box))
+    return splits["train"], splits["val"] or ([] if splits["train"] else splits["test"])
 
 
-def _boxed(labels: LabelSet, listener: Listener) -> list[LabelledCrop]:
+def _crops_from_boxes(labels: LabelSet, listener: Listener) -> list[LabelledCrop]:
     labels.report_repairs(listener)
     return [
-        LabelledCrop(frame.path, labels.names[label], frame.group, frame.index, tuple(box), frame.size)
+        LabelledCrop(
+            path=frame.path,
+            name=labels.names[label],
+            group=frame.group,
+            index=frame.index,
+            box=tuple(box),
+            size=frame.size,
+        )
         for frame in labels.frames
         for box, label in zip(frame.fish.boxes.tolist(), frame.fish.classes, strict=True)
     ]
 
 
-def _grouped(specimens: list[LabelledCrop], pattern: str | None) -> list[LabelledCrop]:
+def _assign_groups(crops: list[LabelledCrop], pattern: str | None) -> list[LabelledCrop]:
     """Where no group was given, names that differ only in a last number are one track or video.
 
     A stem with no other number, which all of a species share, is only a counter: `IMG_0041`, `cod_7`.
     """
     if pattern:
-        return [replace(each, group=_matched(pattern, each.path)) for each in specimens]
+        return [replace(each, group=_group_from_pattern(pattern, each.path)) for each in crops]
     stems, stems_of = (
-        [Path(recording_by_name(each.path)).name.casefold() for each in specimens],
+        [Path(recording_of(each.path)).name.casefold() for each in crops],
         defaultdict(set),
     )
-    for each, stem in zip(specimens, stems, strict=True):
+    for each, stem in zip(crops, stems, strict=True):
         stems_of[each.name].add(stem)
 
     def by_name(each: LabelledCrop, stem: str) -> str:
@@ -150,11 +163,11 @@ def _grouped(specimens: list[LabelledCrop], pattern: str | None) -> list[Labelle
 
     return [
         each if each.group else replace(each, group=by_name(each, stem))
-        for each, stem in zip(specimens, stems, strict=True)
+        for each, stem in zip(crops, stems, strict=True)
     ]
 
 
-def _matched(pattern: str, path: Path) -> str:
+def _group_from_pattern(pattern: str, path: Path) -> str:
     try:
         match = re.search(pattern, path.name)
     except re.error as error:
@@ -164,10 +177,10 @@ def _matched(pattern: str, path: Path) -> str:
     return f"named {match[1] if match.re.groups else match[0]}"
 
 
-def _respelled(specimens: list[LabelledCrop]) -> list[LabelledCrop]:
+def _unify_spellings(crops: list[LabelledCrop]) -> list[LabelledCrop]:
     """Each name as it was first spelled."""
     spellings = dict.fromkeys(NO_NAME, UNKNOWN)
     return [
         replace(each, name=spellings.setdefault(name_key(clean_name(each.name)), clean_name(each.name)))
-        for each in specimens
+        for each in crops
     ]

@@ -1,4 +1,4 @@
-"""What every label reader shares: checking boxes, mending small faults, and naming the rest."""
+"""What every label reader shares: checking boxes, repairing small faults, and naming the rest."""
 
 import re
 import unicodedata
@@ -15,8 +15,8 @@ from shoalwatch.core.limits import STILL_MEGAPIXELS
 from shoalwatch.video.stills import is_still
 
 ROUNDING_PX = 1.0
-"""Formats disagree by a pixel about where an image starts. That much is cut off without a word."""
-LEAST_SHARE_INSIDE = 0.5
+"""Formats disagree by a pixel about where an image starts. That much is clipped and not reported."""
+MIN_SHARE_INSIDE = 0.5
 """A box with less inside its image is in other units, or belongs to another image."""
 
 _FRAME_NUMBER = re.compile(r"[\W_]*(?:frame|f)?[\W_]*\d+$", re.IGNORECASE)
@@ -24,7 +24,7 @@ _ROBOFLOW_ENDING = re.compile(r"_(?:jpe?g|png)\.rf\.\w+$", re.IGNORECASE)
 
 
 @dataclass
-class FrameDraft:
+class FrameBuilder:
     """A frame whose boxes are still being read."""
 
     path: Path
@@ -40,25 +40,29 @@ class FrameDraft:
 class DatasetBuilder:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
-        self.drafts: dict[tuple[Path, int], FrameDraft] = {}
+        self.frame_builders: dict[tuple[Path, int], FrameBuilder] = {}
         self.repairs: list[str] = []
 
-    def name(self, spelling: str | None) -> str:
+    def add_class(self, spelling: str | None) -> str:
         """Register a class. Spellings that differ only in case or spacing are one class."""
         tidy = clean_name(str(spelling)) if spelling is not None else ""
         if not tidy:
             raise ValueError("a class has no name")
         return self.names.setdefault(tidy.casefold(), tidy)
 
-    def frame(self, path: Path, size: Size, index: int = 0, site: str = "", source: str = "") -> FrameDraft:
+    def add_frame(
+        self, path: Path, size: Size, index: int = 0, site: str = "", source: str = ""
+    ) -> FrameBuilder:
         if min(size) <= 0 or index < 0 or size[0] * size[1] > STILL_MEGAPIXELS * 1e6:
             raise ValueError(f"frame {index} of size {size[0]}x{size[1]} cannot exist, or is over the limit")
-        draft = FrameDraft(path, index, size, site or recording_by_name(path), source or "all")
-        return self.drafts.setdefault((path, index), draft)
+        labelled = FrameBuilder(
+            path=path, index=index, size=size, group=site or recording_of(path), source=source or "all"
+        )
+        return self.frame_builders.setdefault((path, index), labelled)
 
-    def box(
+    def add_box(
         self,
-        draft: FrameDraft,
+        labelled: FrameBuilder,
         where: str,
         box: Sequence[float],
         name: str | None,
@@ -74,36 +78,44 @@ class DatasetBuilder:
         if right == left or bottom == top:
             self.repairs.append(f"{where}: left out a box with no area")
             return
-        width, height = draft.size
-        cut = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
-        inside = max(cut[2] - cut[0], 0) * max(cut[3] - cut[1], 0)
-        if inside < LEAST_SHARE_INSIDE * (right - left) * (bottom - top):
+        width, height = labelled.size
+        clipped = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        inside = max(clipped[2] - clipped[0], 0) * max(clipped[3] - clipped[1], 0)
+        if inside < MIN_SHARE_INSIDE * (right - left) * (bottom - top):
             raise ValueError(f"{shown} lies mostly outside the {width}x{height} image")
-        if (overshoot := np.abs(np.subtract(box, cut)).max()) > ROUNDING_PX:
+        if (overshoot := np.abs(np.subtract(box, clipped)).max()) > ROUNDING_PX:
             self.repairs.append(f"{where}: clipped a box that ran {overshoot:.0f} px past the edge")
         if name is None:
-            draft.ignore.append(cut)
-        elif (key := (self.name(name), cut)) in draft.fish:
+            labelled.ignore.append(clipped)
+        elif (key := (self.add_class(name), clipped)) in labelled.fish:
             self.repairs.append(f"{where}: left out a repeated box")
         else:
             corners_only = len(outline) <= 5 and all(len(set(axis)) <= 2 for axis in outline.T)
-            draft.fish[key] = (
+            labelled.fish[key] = (
                 NO_OUTLINE if corners_only else outline
             )  # some tools write each box as a polygon
 
-    def finished(self) -> LabelSet:
+    def build(self) -> LabelSet:
         """The set. Classes that no box uses are dropped: exports often list one that is only a heading."""
-        used = {name for draft in self.drafts.values() for name, _ in draft.fish}
+        used = {name for labelled in self.frame_builders.values() for name, _ in labelled.fish}
         names = [name for name in self.names.values() if name in used]
         frames = []
-        for draft in self.drafts.values():
-            boxes = np.array([box for _, box in draft.fish], float).reshape(-1, 4)
-            classes = np.array([names.index(name) for name, _ in draft.fish], int)
-            outlines = ragged(draft.fish.values()) if any(map(len, draft.fish.values())) else None
+        for labelled in self.frame_builders.values():
+            boxes = np.array([box for _, box in labelled.fish], float).reshape(-1, 4)
+            classes = np.array([names.index(name) for name, _ in labelled.fish], int)
+            outlines = ragged(labelled.fish.values()) if any(map(len, labelled.fish.values())) else None
             fish = Detections(boxes, np.ones(len(boxes)), classes, outlines)
-            ignore = np.array(draft.ignore, float).reshape(-1, 4)
+            ignore = np.array(labelled.ignore, float).reshape(-1, 4)
             frames.append(
-                LabelledFrame(draft.path, draft.index, draft.size, fish, ignore, draft.group, draft.source)
+                LabelledFrame(
+                    path=labelled.path,
+                    index=labelled.index,
+                    size=labelled.size,
+                    fish=fish,
+                    ignore=ignore,
+                    group=labelled.group,
+                    source=labelled.source,
+                )
             )
         return LabelSet(names, frames, self.repairs)
 
@@ -112,7 +124,7 @@ def clean_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def frames_that_were_viewed(with_boxes: set[int]) -> list[int]:
+def annotated_frames(with_boxes: set[int]) -> list[int]:
     """Formats that list only boxes do not say whether a frame without any is empty or was never looked at.
 
     Where most frames with boxes lie next to another, the footage was labelled frame by frame, and the
@@ -123,7 +135,7 @@ def frames_that_were_viewed(with_boxes: set[int]) -> list[int]:
     return list(range(min(with_boxes), max(with_boxes) + 1)) if dense else sorted(with_boxes)
 
 
-def recording_by_name(path: Path) -> str:
+def recording_of(path: Path) -> str:
     """The video that a file is, or that a still was cut from, as far as its name tells."""
     if not is_still(path):
         return str(path)

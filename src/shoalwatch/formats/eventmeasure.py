@@ -10,7 +10,7 @@ from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, has_header, number, whole_number
 
 _COLUMNS = {"filename", "frame", "imagecol", "imagerow"}
-_VAGUE = {"", "unknown", "sp", "sp.", "spp", "spp."}
+_PLACEHOLDERS = {"", "unknown", "sp", "sp.", "spp", "spp."}
 
 
 def _is_header(keys: list[str]) -> bool:
@@ -23,7 +23,7 @@ def is_points_file(path: Path) -> bool:
 
 def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
     """Points that stand for several fish are left out, and so are those whose video is not here."""
-    media, specimens, absent, schools = MediaIndex(path), [], {}, 0
+    media, crops, absent, schools = MediaIndex(path), [], {}, 0
     for line, row in Table(path, _is_header, "header row of EventMeasure points"):
         with parse_errors(path, f"line {line}"):
             point, index = (
@@ -37,12 +37,10 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
             elif (written := row["filename"]) not in absent:
                 try:
                     video = media.find(written)
-                    specimens.append(
-                        LabelledCrop(video, _name(row), row.get("opcode", str(video)), index, point)
-                    )
+                    crops.append(LabelledCrop(video, _name(row), row.get("opcode", str(video)), index, point))
                 except ValueError as error:
                     absent[written] = str(error)
-    if absent and not specimens:
+    if absent and not crops:
         raise InputError(
             f"{path}: {next(iter(absent.values()))}. Put the videos in that folder, or below it."
         )
@@ -50,12 +48,13 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
         listener.say(f"{path.name}: {cause}, so its points are left out.")
     if schools:
         listener.say(f"{path.name}: left out {schools} point(s) that stand for several fish.")
-    return specimens
+    return crops
 
 
 def _name(row: dict[str, str]) -> str:
     """`Gadus morhua`, `Gadus spp` or `Gadidae`."""
     family, genus, species = (
-        "" if row.get(key, "").casefold() in _VAGUE else row[key] for key in ("family", "genus", "species")
+        "" if row.get(key, "").casefold() in _PLACEHOLDERS else row[key]
+        for key in ("family", "genus", "species")
     )
     return f"{genus} {species or 'spp'}" if genus else family or UNKNOWN

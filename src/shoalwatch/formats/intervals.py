@@ -8,8 +8,8 @@ from pathlib import Path
 from shoalwatch.core.errors import InputError, UsageError, parse_errors
 from shoalwatch.core.image_set import LabelledInterval
 from shoalwatch.core.taxa import UNKNOWN, name_key
-from shoalwatch.formats.class_folders import class_folders, split_named
-from shoalwatch.formats.dataset_builder import clean_name, recording_by_name
+from shoalwatch.formats.class_folders import class_folders, split_name
+from shoalwatch.formats.dataset_builder import clean_name, recording_of
 from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, first_of, has_header
 from shoalwatch.formats.times import UNITS, seconds
@@ -44,9 +44,9 @@ def read_intervals(data: str | Path) -> Splits:
         file for file in files if file.parent == path and file.suffix.lower() in (".csv", ".tsv", ".txt")
     ]
     if sheets := [file for file in sheets if has_header(file, _is_header)] if path.is_dir() else [path]:
-        held = [file for file in sheets if split_named(file.stem) == "val"]
+        val_sheets = [file for file in sheets if split_name(file.stem) == "val"]
         train, val = (
-            [each for file in sheets if (file in held) == side for each in _read_table(file)]
+            [each for file in sheets if (file in val_sheets) == side for each in _read_table(file)]
             for side in (False, True)
         )
     else:
@@ -75,7 +75,7 @@ def _recording(file: Path, name: str) -> str:
 
     With no other number in the name, each clip is a recording, but a class's frames are all one.
     """
-    stem = Path(recording_by_name(file.with_suffix(".jpg"))).name.casefold()
+    stem = Path(recording_of(file.with_suffix(".jpg"))).name.casefold()
     return stem if re.search(r"\d", stem) else f"{name} {stem}" if is_still(file) else str(file)
 
 
@@ -85,7 +85,7 @@ def _is_header(keys: list[str]) -> bool:
 
 def _read_table(path: Path) -> Iterator[LabelledInterval]:
     """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
-    media, begun = MediaIndex(path), dict[tuple[Path, str, str], tuple[int, float]]()
+    media, started = MediaIndex(path), dict[tuple[Path, str, str], tuple[int, float]]()
     for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
         with parse_errors(path, f"line {line}"):
             name, written = first_of(row, NAME_COLUMNS), first_of(row, VIDEO_COLUMNS)
@@ -99,17 +99,17 @@ def _read_table(path: Path) -> Iterator[LabelledInterval]:
             video, times = media.find(written) if written else media.video_for(path.stem), _times(row)
             key = video, name, row.get("subject", "")
             if status == "start":
-                begun[key] = line, times["time"]
+                started[key] = line, times["time"]
                 continue
             if status == "stop":
-                if key not in begun:
+                if key not in started:
                     raise ValueError(f"{name} stops, but has not started")
-                times = {"start": begun.pop(key)[1], "end": times["time"]}
+                times = {"start": started.pop(key)[1], "end": times["time"]}
             if times["end"] <= times["start"]:
                 raise ValueError("its end is not after its start")
             recording = first_of(row, GROUP_COLUMNS).casefold() or str(video)
             yield LabelledInterval(video, name, recording, times["start"], times["end"])
-    for (_, name, _), (line, _) in begun.items():
+    for (_, name, _), (line, _) in started.items():
         raise InputError(f"{path}, line {line}: {name} starts, but never stops")
 
 

@@ -13,7 +13,7 @@ from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.mot import read_mot
 from shoalwatch.formats.viame import read_viame
 from shoalwatch.formats.voc import read_voc
-from shoalwatch.formats.yolo import names_beside, read_yolo_images, read_yolo_yaml
+from shoalwatch.formats.yolo import find_class_names, read_yolo_images, read_yolo_yaml
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.reader import VIDEO_ENDINGS
 from shoalwatch.video.stills import is_still
@@ -34,14 +34,14 @@ def read_splits(data: str | Path) -> tuple[LabelSet, LabelSet]:
         read_yolo_yaml(path, train, val)
     else:
         _reader(path, MediaIndex(path))(path, train)
-    if not train.drafts and not val.drafts:
+    if not train.frame_builders and not val.frame_builders:
         raise InputError(
             f"{data}: found no labelled frames. It takes COCO, YOLO, Pascal VOC, VIAME CSV or MOT."
         )
-    return (train.finished(), val.finished()) if train.drafts else (val.finished(), train.finished())
+    return (train.build(), val.build()) if train.frame_builders else (val.build(), train.build())
 
 
-def holds_boxes(files: list[Path]) -> bool:
+def has_box_labels(files: list[Path]) -> bool:
     """Whether these files look like a set of labelled boxes, and not just pictures."""
     stills = {file.stem for file in files if is_still(file)}
     endings = {file.suffix.lower() for file in files}
@@ -61,7 +61,7 @@ def _reader(path: Path, media: MediaIndex) -> Callable[[Path, DatasetBuilder], N
         case ".json":
             return read_coco
         case ".xml":
-            return lambda file, into: read_voc(file, media, into)
+            return lambda file, builder: read_voc(file, media, builder)
         case ".txt":
             return read_mot
         case ".csv" | ".tsv":
@@ -88,12 +88,13 @@ def _read_folder(folder: Path, train: DatasetBuilder, val: DatasetBuilder) -> No
 
     def splits(members: list[Path]) -> list[tuple[list[Path], DatasetBuilder]]:
         """Which of the files belong to which split."""
-        roles = [_role(file.relative_to(folder)) for file in members]
-        wanted = ("test", "") if set(roles) == {"test"} else ("train", "val")
-        by_role = [
-            [file for file, role in zip(members, roles, strict=True) if role == want] for want in wanted
+        split_names = [_split_of(file.relative_to(folder)) for file in members]
+        wanted = ("test", "") if set(split_names) == {"test"} else ("train", "val")
+        by_split = [
+            [file for file, split in zip(members, split_names, strict=True) if split == want]
+            for want in wanted
         ]
-        return list(zip(by_role, (train, val), strict=True))
+        return list(zip(by_split, (train, val), strict=True))
 
     coco, configs = [*filter(_is_coco, files)], ending(".yaml", ".yml")
     if configs and not coco:
@@ -103,15 +104,15 @@ def _read_folder(folder: Path, train: DatasetBuilder, val: DatasetBuilder) -> No
         read_yolo_yaml(named[0], train, val)
     elif labels := coco or ending(".xml") or [*filter(_is_mot, files)] or ending(".csv"):
         media = MediaIndex(labels[0], folder if any(map(is_still, files)) else None)
-        for members, into in splits(labels):
+        for members, builder in splits(labels):
             for file in members:
-                _reader(file, media)(file, into)
+                _reader(file, media)(file, builder)
     elif ending(".txt"):
-        for members, into in splits([*filter(is_still, files)]):
-            read_yolo_images(members, names_beside(folder), into)
+        for members, builder in splits([*filter(is_still, files)]):
+            read_yolo_images(members, find_class_names(folder), builder)
 
 
-def _role(relative: Path) -> str:
+def _split_of(relative: Path) -> str:
     """`train`, `val` or `test`, from a path's folders, or from the name of a whole split's file."""
     named = relative if relative.suffix.lower() == ".json" else relative.parent
     words = set(re.findall("[a-z]+", str(named).lower()))

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from shoalwatch.core.errors import InputError, parse_errors
-from shoalwatch.formats.dataset_builder import DatasetBuilder, frames_that_were_viewed
+from shoalwatch.formats.dataset_builder import DatasetBuilder, annotated_frames
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times
 from shoalwatch.formats.sheet import numeric_rows, read_text, whole_number
 from shoalwatch.video.folders import media_below
 from shoalwatch.video.stills import is_still
 
 
-def read_mot(path: Path, into: DatasetBuilder) -> None:
+def read_mot(path: Path, builder: DatasetBuilder) -> None:
     media = MediaIndex(path)
     names = _class_names(path)
     rows = []
@@ -30,13 +30,11 @@ def read_mot(path: Path, into: DatasetBuilder) -> None:
         if not 1 <= frame <= count:
             raise InputError(f"{path}, line {line}: frame {frame} is outside the footage's 1 to {count}")
     whole = (media.root / "seqinfo.ini").exists()
-    drafts = {
-        frame: into.frame(images[frame - 1], size, site=str(media.root))
+    frame_builders = {
+        frame: builder.add_frame(images[frame - 1], size, site=str(media.root))
         if images
-        else into.frame(first, size, frame - 1)
-        for frame in (
-            range(1, count + 1) if whole else frames_that_were_viewed({frame for _, frame, _ in rows})
-        )
+        else builder.add_frame(first, size, frame - 1)
+        for frame in (range(1, count + 1) if whole else annotated_frames({frame for _, frame, _ in rows}))
     }
     for line, frame, (left, top, width, height, *rest) in rows:
         with parse_errors(path, f"line {line}"):
@@ -45,7 +43,7 @@ def read_mot(path: Path, into: DatasetBuilder) -> None:
                 raise ValueError(f"class {label} is not among the {len(names)} in labels.txt")
             name = None if rest[:1] == [0] else names[label - 1] if names else "fish"
             box = left - 1, top - 1, left - 1 + width, top - 1 + height
-            into.box(drafts[frame], f"{path}, line {line}", box, name)
+            builder.add_box(frame_builders[frame], f"{path}, line {line}", box, name)
 
 
 def _class_names(path: Path) -> list[str]:

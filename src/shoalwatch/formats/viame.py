@@ -7,7 +7,7 @@ import numpy as np
 
 from shoalwatch.core.errors import InputError, parse_errors
 from shoalwatch.core.masks import merge_polygons
-from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft, frames_that_were_viewed
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder, annotated_frames
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
 from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded, whole_number
 from shoalwatch.formats.times import seconds
@@ -16,7 +16,7 @@ from shoalwatch.video.stills import is_still
 _FPS = re.compile(r'^\W*#.*\bfps\W*?[:=][\s"]*(\d+(?:[.,]\d+)?)', re.MULTILINE | re.IGNORECASE)
 
 
-def read_viame(path: Path, into: DatasetBuilder) -> None:
+def read_viame(path: Path, builder: DatasetBuilder) -> None:
     rows = numeric_rows(path)
     frames: dict[int, int] = {}
     names: dict[int, str | None] = {}
@@ -29,16 +29,20 @@ def read_viame(path: Path, into: DatasetBuilder) -> None:
             names[track] = _best_class(cells[9:]) or names.get(track)  # a track's last row names it
     media = MediaIndex(path)
     if rows and is_still(Path(portable(rows[0][1][1]))):
-        drafts = _image_drafts(path, rows, media, into)
+        frame_builders = _image_frames(path, rows, media, builder)
     else:
-        drafts = _video_drafts(path, rows, frames, media, into)
+        frame_builders = _video_frames(path, rows, frames, media, builder)
     for line, cells in rows:
         with parse_errors(path, f"line {line}"):
             polygons = [cell.split()[1:] for cell in cells[9:] if cell.startswith(("(poly)", "(hole)"))]
             outline = merge_polygons([np.array(points, float).reshape(-1, 2) for points in polygons])
             name = names[int(float(cells[0]))] or "unknown"
-            into.box(
-                drafts[line], f"{path}, line {line}", [*map(float, cells[3:7])], unguarded(name), outline
+            builder.add_box(
+                frame_builders[line],
+                f"{path}, line {line}",
+                [*map(float, cells[3:7])],
+                unguarded(name),
+                outline,
             )
 
 
@@ -51,21 +55,21 @@ def _best_class(cells: list[str]) -> str | None:
     )[0]
 
 
-def _image_drafts(
-    path: Path, rows: list[Row], media: MediaIndex, into: DatasetBuilder
-) -> dict[int, FrameDraft]:
-    by_name: dict[str, FrameDraft] = {}
+def _image_frames(
+    path: Path, rows: list[Row], media: MediaIndex, builder: DatasetBuilder
+) -> dict[int, FrameBuilder]:
+    by_name: dict[str, FrameBuilder] = {}
     for line, (_, name, *_) in rows:
         if name not in by_name:
             with parse_errors(path, f"line {line}"):
                 image = media.find(name)
-                by_name[name] = into.frame(image, displayed_size(image))
+                by_name[name] = builder.add_frame(image, displayed_size(image))
     return {line: by_name[cells[1]] for line, cells in rows}
 
 
-def _video_drafts(
-    path: Path, rows: list[Row], frames: dict[int, int], media: MediaIndex, into: DatasetBuilder
-) -> dict[int, FrameDraft]:
+def _video_frames(
+    path: Path, rows: list[Row], frames: dict[int, int], media: MediaIndex, builder: DatasetBuilder
+) -> dict[int, FrameBuilder]:
     """VIAME counts frames at its own rate, so each goes to the video's frame that is nearest in time."""
     with parse_errors(path):
         video = media.video_for(path.stem, rows[0][1][1] if rows else "")
@@ -76,10 +80,10 @@ def _video_drafts(
             raise InputError(
                 f"{path}, line {line}: frame {frame}, at {fps:g} a second, is outside {video.name}"
             )
-    drafts = {}
-    for frame in frames_that_were_viewed(set(frames.values())):
-        drafts[frame] = into.frame(video, size, int(np.abs(times - frame / fps).argmin()))
-    return {line: drafts[frame] for line, frame in frames.items()}
+    frame_builders = {}
+    for frame in annotated_frames(set(frames.values())):
+        frame_builders[frame] = builder.add_frame(video, size, int(np.abs(times - frame / fps).argmin()))
+    return {line: frame_builders[frame] for line, frame in frames.items()}
 
 
 def _annotation_rate(path: Path, rows: list[Row], frames: dict[int, int]) -> float:

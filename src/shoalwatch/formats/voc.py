@@ -10,7 +10,7 @@ from shoalwatch.formats.media import MediaIndex, displayed_size
 from shoalwatch.formats.sheet import decimal_point
 
 
-def read_voc(path: Path, media: MediaIndex, into: DatasetBuilder) -> None:
+def read_voc(path: Path, media: MediaIndex, builder: DatasetBuilder) -> None:
     with parse_errors(path):
         root = ElementTree.parse(within_limit(path)).getroot()
         for element in root.iter():
@@ -22,7 +22,7 @@ def read_voc(path: Path, media: MediaIndex, into: DatasetBuilder) -> None:
         except ValueError:
             image = media.find(root.findtext("filename") or path.stem)
         width, height = (round(_number(root, f"size/{side}", "0")) for side in ("width", "height"))
-        draft = into.frame(image, (width, height) if width and height else displayed_size(image))
+        labelled = builder.add_frame(image, (width, height) if width and height else displayed_size(image))
     for number, item in enumerate(root.findall("object"), 1):
         with parse_errors(path, f"object {number}"):
             left, top, right, bottom = (
@@ -30,7 +30,7 @@ def read_voc(path: Path, media: MediaIndex, into: DatasetBuilder) -> None:
             )
             difficult = (item.findtext("difficult") or "").strip().lower() in ("1", "true")
             name = None if difficult else item.findtext("name") or ""
-            into.box(draft, f"{path}, object {number}", (left - 1, top - 1, right, bottom), name)
+            builder.add_box(labelled, f"{path}, object {number}", (left - 1, top - 1, right, bottom), name)
 
 
 def _number(parent: ElementTree.Element, tag: str, default: str = "") -> float:

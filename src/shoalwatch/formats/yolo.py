@@ -11,7 +11,7 @@ import yaml
 from shoalwatch.core.detections import NO_OUTLINE, boxes_from_centres
 from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.limits import MOST_CLASSES
-from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameDraft
+from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder
 from shoalwatch.formats.media import displayed_size, portable
 from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
 from shoalwatch.video.folders import files_below, media_below
@@ -35,17 +35,17 @@ def read_yolo_yaml(path: Path, train: DatasetBuilder, val: DatasetBuilder) -> No
             raise ValueError("it has no `train` entry")
         if splits[0][0] == splits[1][0]:  # a common way to satisfy a tool that demands `val`
             splits.pop()
-        for entries, into in splits:
+        for entries, builder in splits:
             listed = entries if isinstance(entries, list) else [entries] if entries else []
             images = [
                 image
                 for entry in listed
                 for image in _images(path, _text(config.get("path") or ""), _text(entry))
             ]
-            read_yolo_images(images, names, into, keypoints="kpt_shape" in config)
+            read_yolo_images(images, names, builder, keypoints="kpt_shape" in config)
 
 
-def names_beside(folder: Path) -> dict[int, str] | None:
+def find_class_names(folder: Path) -> dict[int, str] | None:
     """The class names that a labelling tool left in a folder."""
     for file in files_below(folder):
         if file.name.casefold() in NAME_FILES:
@@ -54,11 +54,11 @@ def names_beside(folder: Path) -> dict[int, str] | None:
 
 
 def read_yolo_images(
-    images: list[Path], names: dict[int, str] | None, into: DatasetBuilder, keypoints: bool = False
+    images: list[Path], names: dict[int, str] | None, builder: DatasetBuilder, keypoints: bool = False
 ) -> None:
     """An image with no label file, or an empty one, is a negative."""
     for name in (names or {}).values():
-        into.name(name)
+        builder.add_class(name)
 
     @cache
     def label_files(folder: Path) -> dict[str, Path]:
@@ -66,16 +66,16 @@ def read_yolo_images(
         return {file.stem.casefold(): file for file in files if file.suffix.lower() == ".txt"}
 
     for image in images:
-        draft = into.frame(image, displayed_size(image))
-        places = label_files(_labels_folder(image.parent)), label_files(image.parent)
+        labelled = builder.add_frame(image, displayed_size(image))
+        indexes = label_files(_labels_folder(image.parent)), label_files(image.parent)
         if file := next(
-            (place[image.stem.casefold()] for place in places if image.stem.casefold() in place), None
+            (place[image.stem.casefold()] for place in indexes if image.stem.casefold() in place), None
         ):
             for line, text in enumerate(read_text(file).splitlines(), 1):
                 if fields := text.partition("#")[0].split():
                     with parse_errors(file, f"line {line}"):
                         numbers = _numbers(fields)[: 5 if keypoints else None]
-                        _add_row(numbers, names, draft, f"{file}, line {line}", into)
+                        _add_row(numbers, names, labelled, f"{file}, line {line}", builder)
 
 
 def _numbers(fields: list[str]) -> list[float]:
@@ -85,7 +85,11 @@ def _numbers(fields: list[str]) -> list[float]:
 
 
 def _add_row(
-    numbers: list[float], names: dict[int, str] | None, draft: FrameDraft, where: str, into: DatasetBuilder
+    numbers: list[float],
+    names: dict[int, str] | None,
+    labelled: FrameBuilder,
+    where: str,
+    builder: DatasetBuilder,
 ) -> None:
     label = whole_number(numbers[0], "class")
     if label not in (names or {label}) or label < 0:
@@ -93,7 +97,7 @@ def _add_row(
             f"class {label} is not among the {len(names or [])} that are named, which count from 0"
         )
     if len(numbers) == 6:
-        into.repairs.append(f"{where}: took a sixth number for a confidence, and dropped it")
+        builder.repairs.append(f"{where}: took a sixth number for a confidence, and dropped it")
         numbers = numbers[:5]
     if len(numbers) < 5 or len(numbers) % 2 == 0:
         raise ValueError(
@@ -101,10 +105,10 @@ def _add_row(
         )
     if not all(abs(each) < 1e6 for each in numbers):
         raise ValueError("its numbers should be shares of the image, from 0 to 1")
-    points = np.reshape(numbers[1:], (-1, 2)) * draft.size
+    points = np.reshape(numbers[1:], (-1, 2)) * labelled.size
     box = boxes_from_centres(*points) if len(points) == 2 else np.r_[points.min(0), points.max(0)]
     name = names[label] if names else f"class {label}" if label else "fish"
-    into.box(draft, where, box.tolist(), name, NO_OUTLINE if len(points) == 2 else points)
+    builder.add_box(labelled, where, box.tolist(), name, NO_OUTLINE if len(points) == 2 else points)
 
 
 def _text(value: object) -> str:
@@ -134,8 +138,8 @@ def _labels_folder(images: Path) -> Path:
     """The folder with the last `images` in its path swapped for `labels`, in whatever case."""
     for folder in images, *images.parents:
         if folder.name.casefold() == "images":
-            twins = (other for other in folder.parent.iterdir() if other.name.casefold() == "labels")
-            return next(twins, folder) / images.relative_to(folder)
+            siblings = (other for other in folder.parent.iterdir() if other.name.casefold() == "labels")
+            return next(siblings, folder) / images.relative_to(folder)
     return images
 
 

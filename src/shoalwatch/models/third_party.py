@@ -16,7 +16,7 @@ from shoalwatch.models.cuda import cuda_works
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD, Detector, candidates
 from shoalwatch.models.runtime import OnnxNetwork
 
-LARGEST_FRAME = max_area(1920 * 1080)
+MAX_FRAME_SIZE = max_area(1920 * 1080)
 """These tools shrink frames without smoothing, so they get them whole, as in their training."""
 
 
@@ -35,7 +35,7 @@ def third_party_detector(path: Path) -> Detector:
     )
 
 
-class _Export(Detector):
+class _OnnxExport(Detector):
     def __init__(self, path: Path, network: OnnxNetwork) -> None:
         self.name, self.checksum, self.network = path.stem, sha256(path), network
         self._dtype = np.float16 if "float16" in network.input.type else np.float32
@@ -45,7 +45,7 @@ class _Export(Detector):
             raise ValueError(f"it takes {batch} images at once. Export it with a batch size of 1.")
 
     def input_size(self, size: Size) -> Size:
-        return LARGEST_FRAME(size)
+        return MAX_FRAME_SIZE(size)
 
     def prepare(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Frame]:
         return iter(frames)
@@ -55,7 +55,7 @@ class _Export(Detector):
         return [output[0].astype(np.float32) for output in self.network.run(planes)]
 
 
-class Yolo(_Export):
+class Yolo(_OnnxExport):
     """Box, mask and keypoint models, with or without NMS in the graph. Only their boxes are used."""
 
     threshold = 0.25
@@ -63,35 +63,39 @@ class Yolo(_Export):
 
     def __init__(self, path: Path, network: OnnxNetwork) -> None:
         super().__init__(path, network)
-        facts = network.metadata
-        if facts.get("task", "detect") not in ("detect", "segment", "pose") or "RTDETR" in facts.get(
+        metadata = network.metadata
+        if metadata.get("task", "detect") not in ("detect", "segment", "pose") or "RTDETR" in metadata.get(
             "head", ""
         ):
-            raise ValueError(f"it is a {facts.get('head', facts.get('task'))} model, and gives no YOLO boxes")
-        names = ast.literal_eval(facts["names"])
+            raise ValueError(
+                f"it is a {metadata.get('head', metadata.get('task'))} model, and gives no YOLO boxes"
+            )
+        names = ast.literal_eval(metadata["names"])
         self.labels = [str(names[number]) for number in range(len(names))]
         sides = network.input.shape[2:]
         self._dynamic = not all(isinstance(side, int) for side in sides)
-        self._size = np.array(ast.literal_eval(facts["imgsz"]) if self._dynamic else sides)[::-1]
-        self._stride = int(facts.get("stride", 32))
-        self._ranked = facts.get("end2end") == "True" or ast.literal_eval(facts.get("args", "{}")).get("nms")
-        self._has_objectness = "task" not in facts  # the original YOLOv5
+        self._size = np.array(ast.literal_eval(metadata["imgsz"]) if self._dynamic else sides)[::-1]
+        self._stride = int(metadata.get("stride", 32))
+        self._has_nms = metadata.get("end2end") == "True" or ast.literal_eval(metadata.get("args", "{}")).get(
+            "nms"
+        )
+        self._has_objectness = "task" not in metadata  # the original YOLOv5
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
         image = views.image if self._channels == 3 else cv2.cvtColor(views.image, cv2.COLOR_RGB2GRAY)
         size = np.array(image.shape[1::-1])
-        gain = (self._size / size).min()
-        width, height = (size * gain).round().astype(int)
-        spare = self._size - (width, height)
-        spare = spare % self._stride if self._dynamic else spare
-        left, top = spare // 2
-        padded = np.full((height + spare[1], width + spare[0], self._channels), 114, np.uint8)
+        scale = (self._size / size).min()
+        width, height = (size * scale).round().astype(int)
+        padding = self._size - (width, height)
+        padding = padding % self._stride if self._dynamic else padding
+        left, top = padding // 2
+        padded = np.full((height + padding[1], width + padding[0], self._channels), 114, np.uint8)
         padded[top : top + height, left : left + width] = np.atleast_3d(cv2.resize(image, (width, height)))
-        found = self._decoded(self._run(padded * np.float32(1 / 255))[0], floor)
-        return Detections((found.boxes - (left, top, left, top)) / gain, found.scores, found.classes)
+        found = self._decode(self._run(padded * np.float32(1 / 255))[0], floor)
+        return Detections((found.boxes - (left, top, left, top)) / scale, found.scores, found.classes)
 
-    def _decoded(self, output: np.ndarray, floor: float) -> Detections:
-        if self._ranked:
+    def _decode(self, output: np.ndarray, floor: float) -> Detections:
+        if self._has_nms:
             rows = output[output[:, 4] >= floor]
             found = Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int))
             return found.nms(0.99)  # one box may be listed under several classes
@@ -103,24 +107,24 @@ class Yolo(_Export):
         return found.nms(self.NMS_IOU)
 
 
-class RfDetr(_Export):
+class RfDetr(_OnnxExport):
     threshold = 0.5
 
     def __init__(self, path: Path, network: OnnxNetwork) -> None:
         super().__init__(path, network)
-        facts = json.loads(network.metadata.get("rfdetr_inference", "{}"))
+        metadata = json.loads(network.metadata.get("rfdetr_inference", "{}"))
         outputs = network.session.get_outputs()
         self._boxes, self._logits = (
             [output.name for output in outputs].index(name) for name in ("dets", "labels")
         )
         self._size = tuple(int(side) for side in network.input.shape[:1:-1])
-        self._mean = np.array(facts.get("means", IMAGENET_MEAN), np.float32)
-        self._std = np.array(facts.get("stds", IMAGENET_STD), np.float32)
-        self._shrinking = cv2.INTER_AREA if facts.get("resize_antialias") else cv2.INTER_LINEAR
+        self._mean = np.array(metadata.get("means", IMAGENET_MEAN), np.float32)
+        self._std = np.array(metadata.get("stds", IMAGENET_STD), np.float32)
+        self._interpolation = cv2.INTER_AREA if metadata.get("resize_antialias") else cv2.INTER_LINEAR
         slots = self._run(np.zeros((*self._size[::-1], self._channels)))[self._logits].shape[1]
         # Older exports carry no names. One class takes two slots there, and either may be the fish.
         unnamed = {slot: "fish" if slots <= 2 else f"class {slot}" for slot in range(slots)}
-        names = {int(slot): name for slot, name in facts.get("class_id_to_name", {}).items()} or unnamed
+        names = {int(slot): name for slot, name in metadata.get("class_id_to_name", {}).items()} or unnamed
         names = {
             slot: name
             for slot, name in names.items()
@@ -133,7 +137,7 @@ class RfDetr(_Export):
         )
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
-        image = cv2.resize(views.image * np.float32(1 / 255), self._size, interpolation=self._shrinking)
+        image = cv2.resize(views.image * np.float32(1 / 255), self._size, interpolation=self._interpolation)
         outputs = self._run((image - self._mean) / self._std)
         boxes = outputs[self._boxes] * np.tile(views.image.shape[1::-1], 2)
         scores = 0.5 + 0.5 * np.tanh(outputs[self._logits][:, self._slots] / 2)  # the logistic function
