@@ -11,14 +11,14 @@ MOST_CLASSES = 100_000
 
 
 def check_frame(width: int, height: int) -> None:
-    _check_picture("its frames are", width, height, FRAME_MEGAPIXELS)
+    _check_pixels("its frames are", width, height, FRAME_MEGAPIXELS)
 
 
 def check_still(width: int, height: int) -> None:
-    _check_picture("it is", width, height, STILL_MEGAPIXELS)
+    _check_pixels("it is", width, height, STILL_MEGAPIXELS)
 
 
-def _check_picture(subject: str, width: int, height: int, megapixels: int) -> None:
+def _check_pixels(subject: str, width: int, height: int, megapixels: int) -> None:
     if width * height > megapixels * 1e6:
         raise InputError(
             f"{subject} {width}x{height}, over the limit of {megapixels} megapixels. Scale it down"

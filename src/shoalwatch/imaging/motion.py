@@ -11,7 +11,7 @@ from shoalwatch.core.frame import Frame, MotionViews
 NEIGHBOUR_S = 0.19
 """Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
 LEAST_STEP_S = 0.15
-"""The least that such a step can be, where the camera's own rate is no multiple of 5."""
+"""The shortest step of 5 Hz sampling, where the camera's own rate is no multiple of 5."""
 BLOCK_S = 6.0
 BLOCK_FRAMES = 12, 90
 """The fewest and most frames that share a background. The second bounds memory."""
@@ -34,7 +34,7 @@ def with_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
     Frames are held back for a block of a few seconds. The block's background is the median of frames
     spread over it and the block before, so it is as good in the first second as later.
     """
-    fewest, most = BLOCK_FRAMES
+    min_frames, max_frames = BLOCK_FRAMES
     past: list[Frame] = []
     block: list[Frame] = []
     for frame in frames:
@@ -42,7 +42,9 @@ def with_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
             yield from _with_views(block, past + block)
             past, block = [], []
         block.append(frame)
-        if len(block) >= most or (len(block) >= fewest and frame.time_s - block[0].time_s >= BLOCK_S):
+        if len(block) >= max_frames or (
+            len(block) >= min_frames and frame.time_s - block[0].time_s >= BLOCK_S
+        ):
             # The last frames wait for the next block, which holds their later neighbour.
             ready = max(len(block) // 2, sum(f.time_s <= frame.time_s - NEIGHBOUR_S for f in block))
             yield from _with_views(block[:ready], past + block)
@@ -55,16 +57,16 @@ def with_live_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
     """The same without delay: a frame waits only for its later neighbour, and its background is earlier."""
     context: list[Frame] = []
     waiting: list[Frame] = []
-    background, renewed_s = np.empty(0), -np.inf
+    background, updated_s = np.empty(0), -np.inf
     for frame in frames:
         if context and frame.size != context[-1].size:
             yield from _with_views(waiting, context, background)
-            context, waiting, renewed_s = [], [], -np.inf
+            context, waiting, updated_s = [], [], -np.inf
         context = [
             each for each in context[-BLOCK_FRAMES[1] :] if frame.time_s - each.time_s < 2 * BLOCK_S
         ] + [frame]
-        if frame.time_s - renewed_s >= BLOCK_S / 3 or len(context) <= BACKGROUND_FRAMES:
-            background, renewed_s = _background(context), frame.time_s
+        if frame.time_s - updated_s >= BLOCK_S / 3 or len(context) <= BACKGROUND_FRAMES:
+            background, updated_s = _background(context), frame.time_s
         ready = sum(each.time_s <= frame.time_s - LEAST_STEP_S for each in waiting)
         yield from _with_views(waiting[:ready], context, background)
         waiting = [*waiting[ready:], frame]

@@ -21,7 +21,7 @@ from shoalwatch.video.reader import FrameSampler, to_upright_frame
 TIMEOUT_S, RETRY_S = 5.0, 1.0
 JITTER_S = 0.3
 """A frame's own stamp is believed while it stays this close to the time at which it arrived."""
-MOST_BACKLOG_S = 3.0
+MAX_BACKLOG_S = 3.0
 REPEAT_LEVELS = 2
 """A picture that differs from the last by no more than this, anywhere, is the same picture."""
 FROZEN = "the picture is frozen"
@@ -51,22 +51,22 @@ class CameraAddress:
                 raise UsageError(
                     f"A camera's address starts with {', '.join(f'{each}://' for each in _PROTOCOLS)}."
                 )
-            self._address, self._shown = (
+            self._address, self._display_name = (
                 f"{self.scheme}://{text.partition('://')[2]}",
                 f"{self.scheme}://{host_of(text)}",
             )
         elif device := re.fullmatch(r"(?:/dev/video)?(\d+)|video=(.+)", text):
             self.format, pattern = _DEVICES.get(platform.system(), _DEVICES["Linux"])
-            self._address = self._shown = pattern.format(device[1] or device[2])
+            self._address = self._display_name = pattern.format(device[1] or device[2])
         elif Path(text).is_file():
-            self._address, self._shown, self.is_file = f"file:{text}", Path(text).name, True
+            self._address, self._display_name, self.is_file = f"file:{text}", Path(text).name, True
         else:  # it is not repeated, as it may be a mistyped address with its password
             raise UsageError(
                 "SOURCE is not an rtsp:// or http:// address, a USB camera's number, or a video file."
             )
 
     def __str__(self) -> str:
-        return self._shown
+        return self._display_name
 
     def open(self) -> av.container.InputContainer:
         options = {"protocol_whitelist": _PROTOCOLS.get(self.scheme, "file")}
@@ -90,12 +90,12 @@ class Camera:
 
     def __init__(self, source: CameraAddress, input_size: SizeRule, rate: float | None) -> None:
         self.source, self._input_size, self._rate = source, input_size, rate
-        self.trouble = "the camera has sent no picture yet"
+        self.problem = "the camera has sent no picture yet"
         """Why there are no frames, whenever there are none."""
         self.ended = False
         self._newest: Frame | None = None
-        self._arrival, self._stop = threading.Condition(), threading.Event()
-        self._thread = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
+        self._frame_ready, self._stop = threading.Condition(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
         self._count, self._last_sketch = 0, np.empty(0, np.uint8)
 
     def __enter__(self) -> Self:
@@ -108,29 +108,29 @@ class Camera:
 
     def take(self, timeout_s: float) -> Frame | None:
         """The newest frame that has not been taken. Older ones were dropped."""
-        with self._arrival:
-            self._arrival.wait_for(lambda: self._newest is not None or self.ended, timeout_s)
+        with self._frame_ready:
+            self._frame_ready.wait_for(lambda: self._newest is not None or self.ended, timeout_s)
             frame, self._newest = self._newest, None
         return frame
 
-    def _keep_reading(self) -> None:
+    def _run(self) -> None:
         while not self._stop.is_set() and not self.ended:
             try:
                 with self.source.open() as container:
                     self._read(container)
             except (av.FFmpegError, OSError) as error:  # only the cause: the error's own text has the address
                 stalled = isinstance(error, av.ExitError)
-                self.trouble = (
+                self.problem = (
                     f"the camera {'does not answer' if stalled else f'cannot be read ({error.strerror})'}"
                 )
-            with self._arrival:
+            with self._frame_ready:
                 self.ended = self.source.is_file
-                self._arrival.notify()
+                self._frame_ready.notify()
             self._stop.wait(RETRY_S)
 
     def _read(self, container: av.container.InputContainer) -> None:
         if not container.streams.video:
-            self.trouble = "the camera sends no video"
+            self.problem = "the camera sends no video"
             return
         stream, sampler, reformatter = (
             container.streams.video[0],
@@ -139,53 +139,55 @@ class Camera:
         )
         stream.cctx.thread_type = "SLICE"  # threads that take whole frames hold them back
         aspect = float(stream.sample_aspect_ratio or 1)
-        for time_s, picture in self._timed(container):
+        for time_s, av_frame in self._timestamp_frames(container):
             self._count += 1
             if sampler(0, time_s):
-                self._offer(
-                    to_upright_frame(picture, self._count - 1, time_s, self._input_size, aspect, reformatter)
+                self._publish(
+                    to_upright_frame(av_frame, self._count - 1, time_s, self._input_size, aspect, reformatter)
                 )
 
-    def _timed(self, container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    def _timestamp_frames(
+        self, container: av.container.InputContainer
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
         """Recordings, which arrive faster than they play, are held to their own pace."""
-        paced = self.source.is_file or bool(container.duration) or "hls" in container.format.name
+        is_recording = self.source.is_file or bool(container.duration) or "hls" in container.format.name
         offset, backlog, last = None, 0.0, 0.0
-        for picture in _pictures(container):
+        for av_frame in _decode_frames(container):
             now = time.monotonic()
-            stamp = now if picture.time is None else picture.time
-            offset = now - stamp if offset is None else offset
-            if self._stop.wait(min(max(stamp + offset - now, 0), TIMEOUT_S) if paced else 0):
+            pts_s = now if av_frame.time is None else av_frame.time
+            offset = now - pts_s if offset is None else offset
+            if self._stop.wait(min(max(pts_s + offset - now, 0), TIMEOUT_S) if is_recording else 0):
                 return
             now = time.monotonic()
-            time_s = min(max(stamp + offset, now - JITTER_S), now)
-            backlog = max(backlog + time_s - stamp - offset - 0.01 * (now - last), 0)
-            offset, last = time_s - stamp, now
-            if backlog > MOST_BACKLOG_S and self.source.scheme.startswith("rtsp"):
-                self.trouble = "the stream fell behind, and was opened afresh"
+            time_s = min(max(pts_s + offset, now - JITTER_S), now)
+            backlog = max(backlog + time_s - pts_s - offset - 0.01 * (now - last), 0)
+            offset, last = time_s - pts_s, now
+            if backlog > MAX_BACKLOG_S and self.source.scheme.startswith("rtsp"):
+                self.problem = "the stream fell behind, and was opened afresh"
                 return
-            yield time_s, picture
-        self.trouble = "the camera's stream ended"
+            yield time_s, av_frame
+        self.problem = "the camera's stream ended"
 
-    def _offer(self, frame: Frame) -> None:
+    def _publish(self, frame: Frame) -> None:
         sketch = resized(frame.image, (96, 54))
         if (
             sketch.shape == self._last_sketch.shape
             and cv2.absdiff(sketch, self._last_sketch).max() <= REPEAT_LEVELS
         ):
-            self.trouble = FROZEN
+            self.problem = FROZEN
             return
-        self._last_sketch, self.trouble = sketch, "the camera sends no frames"
-        with self._arrival:
+        self._last_sketch, self.problem = sketch, "the camera sends no frames"
+        with self._frame_ready:
             self._newest = frame
-            self._arrival.notify()
+            self._frame_ready.notify()
 
 
-def _pictures(container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
+def _decode_frames(container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
     stream = container.streams.video[0]
     for packet in container.demux(stream):
         with suppress(av.InvalidDataError):  # a lost packet spoils some frames, not the stream
             yield from (
-                picture
-                for picture in (stream.decode(packet) if packet.size else [])
-                if not picture.is_corrupt
+                av_frame
+                for av_frame in (stream.decode(packet) if packet.size else [])
+                if not av_frame.is_corrupt
             )

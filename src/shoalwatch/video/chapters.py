@@ -11,13 +11,13 @@ _PATTERNS = (
 _NAMES = [re.compile(rf"(?P<prefix>.*?){name}(?P<suffix>\D.*)?\.MP4", re.IGNORECASE) for name in _PATTERNS]
 
 
-def _parsed(path: Path) -> re.Match[str] | None:
+def _parse_name(path: Path) -> re.Match[str] | None:
     return next(filter(None, (name.fullmatch(path.name) for name in _NAMES)), None)
 
 
 def recording_of(path: Path) -> tuple[Path, ...] | tuple[Path, str]:
     """A key that the chapters of one recording share, and no other file does."""
-    match = _parsed(path)
+    match = _parse_name(path)
     if not match:
         return (path,)
     return path.parent, "/".join(
@@ -26,13 +26,13 @@ def recording_of(path: Path) -> tuple[Path, ...] | tuple[Path, str]:
 
 
 def chapter_of(path: Path) -> int:
-    match = _parsed(path)
+    match = _parse_name(path)
     return int(match["chapter"] or 0) if match else 0
 
 
 def starts_late(path: Path) -> bool:
     """Whether the name says that an earlier chapter was recorded. Loop mode overwrites its early ones."""
-    match = _parsed(path)
+    match = _parse_name(path)
     if match is None or not match["recording"].isdigit():
         return False
     return chapter_of(path) > (0 if match["kind"].upper() == "G" else 1)
@@ -40,7 +40,7 @@ def starts_late(path: Path) -> bool:
 
 def chapters_between(earlier: Path, later: Path) -> list[Path]:
     """The files that should lie between two chapters of one recording."""
-    match = _parsed(later)
+    match = _parse_name(later)
     if not match or recording_of(earlier) != recording_of(later):
         return []
     start, end = match.span("chapter")

@@ -10,7 +10,7 @@ import numpy as np
 from shoalwatch.core.errors import InputError, prefix_errors
 from shoalwatch.core.frame import Frame, SizeRule
 from shoalwatch.core.labels import LabelledFrame
-from shoalwatch.video.reader import WORTH_A_SEEK_S, FrameSampler, VideoReader
+from shoalwatch.video.reader import MIN_SEEK_S, FrameSampler, VideoReader
 from shoalwatch.video.stills import is_still, read_still
 
 CONTEXT_S = 4.0
@@ -31,14 +31,14 @@ def frames_at(path: Path, indices: list[int], input_size: SizeRule, context_s: f
             return
         wanted = np.unique(indices)
         with VideoReader(path) as video:
-            far_s = WORTH_A_SEEK_S + 2 * context_s
-            sparse = video.stream.indexed and np.diff(wanted, prepend=0).max() > far_s * video.fps
+            seek_over_s = MIN_SEEK_S + 2 * context_s
+            sparse = video.stream.indexed and np.diff(wanted, prepend=0).max() > seek_over_s * video.fps
             times = video.stream.frame_times() if sparse else np.empty(0)
         if wanted[-1] >= len(times):
             yield from _video_frames(path, wanted, input_size, context_s, None)
             return
-        for stretch in np.split(wanted, np.flatnonzero(np.diff(times[wanted]) > far_s) + 1):
-            yield from _video_frames(path, stretch, input_size, context_s, times)
+        for segment in np.split(wanted, np.flatnonzero(np.diff(times[wanted]) > seek_over_s) + 1):
+            yield from _video_frames(path, segment, input_size, context_s, times)
 
 
 def _video_frames(
@@ -47,26 +47,29 @@ def _video_frames(
     """Given the `times` of all frames, it seeks to the first that is wanted, and numbers frames by them."""
     sampler, missing = FrameSampler(CONTEXT_RATE), set(indices.tolist())
 
-    def number(index: int, time_s: float) -> int:
+    def frame_index(index: int, time_s: float) -> int:
         return index if times is None else int(np.searchsorted(times, time_s - 1e-4))
 
     def wanted(index: int, time_s: float) -> bool:
-        sampled, index = sampler(index, time_s), number(index, time_s)
-        return index in missing or (sampled and np.abs(indices - index).min() <= reach)
+        sampled, index = sampler(index, time_s), frame_index(index, time_s)
+        return index in missing or (sampled and np.abs(indices - index).min() <= context_frames)
 
     with VideoReader(path) as video:
-        reach, start_s = context_s * video.fps, 0 if times is None else max(times[indices[0]] - context_s, 0)
+        context_frames, start_s = (
+            context_s * video.fps,
+            0 if times is None else max(times[indices[0]] - context_s, 0),
+        )
         for frame in video.frames(input_size, wanted, start_s, numbered=times is None):
-            missing.discard(index := number(frame.index, frame.time_s))
+            missing.discard(index := frame_index(frame.index, frame.time_s))
             yield replace(frame, index=index)
-            if index >= indices[-1] + reach / 2:
+            if index >= indices[-1] + context_frames / 2:
                 break
     if missing:
         raise InputError(f"frame {min(missing)} has labels, but {video.damage or 'the video ends before it'}")
 
 
 def near_labels(frames: Iterable[Frame], labelled: set[int], within_s: float) -> Iterator[Frame]:
-    """The frames of labelled frames, and those within this time of one."""
+    """The labelled frames, and those within this time of one."""
     recent: deque[Frame] = deque()
     until_s = -np.inf
     for frame in frames:

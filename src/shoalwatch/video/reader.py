@@ -20,9 +20,9 @@ VIDEO_ENDINGS = frozenset({
     ".3gp", ".asf", ".avi", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg",
     ".mts", ".mxf", ".ogg", ".ogv", ".ts", ".vob", ".webm", ".wmv",
 })  # fmt: skip
-PAUSE_S = 2.0
-"""A longer silence between frames, and over five frames' worth, is time that the camera did not see."""
-WORTH_A_SEEK_S = 3.0
+MAX_FRAME_GAP_S = 2.0
+"""A longer interval between frames, and over five frames' worth, is time that the camera did not see."""
+MIN_SEEK_S = 3.0
 """Between wanted frames that are farther apart, it is quicker to open the file afresh than to decode on."""
 
 FrameSelector = Callable[[int, float], bool]
@@ -39,7 +39,7 @@ class Gap:
 
 
 class FrameSampler:
-    """Wants the first frame in each 1/rate seconds. With no rate it wants them all."""
+    """Selects the first frame in each 1/rate seconds, or every frame if there is no rate."""
 
     def __init__(self, rate: float | None, origin_s: float = 0.0) -> None:
         self.rate, self.origin_s, self.slot = rate, origin_s, -math.inf
@@ -70,11 +70,11 @@ class VideoReader:
     def __exit__(self, *_: object) -> None:
         self.stream.close()
 
-    def skim(self) -> None:
+    def decode_key_frames_only(self) -> None:
         """Decode key frames alone, where the file allows it."""
         self._needed = lambda _: False
 
-    def spare(self, wanted: FrameSelector) -> None:
+    def decode_only(self, wanted: FrameSelector) -> None:
         """Between the last frame that `wanted` takes and the next key frame, decode nothing."""
         if not self.stream.reordered:  # else the packets are not in the order of their times
             self._needed = partial(wanted, 0)
@@ -89,28 +89,28 @@ class VideoReader:
     ) -> Iterator[Frame]:
         """The wanted frames from `start_s` up to `end_s`. No other frame is converted.
 
-        A late start is reached sooner if the frames need not be `numbered` rightly.
+        If frames need not be `numbered`, it may seek to `start_s`, which leaves their indices wrong.
         """
-        stumbled = False
-        for index, time_s, picture in self.stream.pictures(start_s, numbered, self._needed):
-            if picture is None or picture.is_corrupt:
-                stumbled = True
+        decode_failed = False
+        for index, time_s, av_frame in self.stream.decode(start_s, numbered, self._needed):
+            if av_frame is None or av_frame.is_corrupt:
+                decode_failed = True
                 continue
-            silence = time_s - self.read_to_s
-            if time_s > start_s and (stumbled or silence > max(PAUSE_S, 5 / self.fps)):
-                cause = "damaged data" if stumbled else "no frames were recorded"
-                self._lose(max(self.read_to_s, start_s), min(time_s, end_s), cause)
-                if stumbled and not self.damage:
+            interval_s = time_s - self.read_to_s
+            if time_s > start_s and (decode_failed or interval_s > max(MAX_FRAME_GAP_S, 5 / self.fps)):
+                cause = "damaged data" if decode_failed else "no frames were recorded"
+                self._add_gap(max(self.read_to_s, start_s), min(time_s, end_s), cause)
+                if decode_failed and not self.damage:
                     self.damage = f"some frames cannot be decoded, the first near {self.read_to_s:.1f} s"
-            stumbled = False
+            decode_failed = False
             self.read_to_s = time_s + 1 / self.fps
             if time_s >= end_s - 1e-6:
                 return
             if time_s >= start_s - 1e-6 and wanted(index, time_s):
                 yield to_upright_frame(
-                    picture, index, time_s, input_size, self.stream.pixel_aspect, self._reformatter
+                    av_frame, index, time_s, input_size, self.stream.pixel_aspect, self._reformatter
                 )
-        self._check_ending(stumbled, start_s, end_s)
+        self._check_ending(decode_failed, start_s, end_s)
 
     def frames_from(
         self, index: int, time_s: float, input_size: SizeRule, wanted: FrameSelector, end_s: float
@@ -121,38 +121,38 @@ class VideoReader:
             shift = index - frame.index if shift is None else shift
             yield replace(frame, index=frame.index + shift)
 
-    def _lose(self, start_s: float, end_s: float, cause: str) -> None:
+    def _add_gap(self, start_s: float, end_s: float, cause: str) -> None:
         if end_s > start_s + 1e-3:
             self.gaps.append(Gap(start_s, end_s, cause))
 
-    def _check_ending(self, stumbled: bool, start_s: float, end_s: float) -> None:
+    def _check_ending(self, decode_failed: bool, start_s: float, end_s: float) -> None:
         if not self.read_to_s:
             raise InputError("none of its frames can be decoded")
         declared = self.duration_s or 0
-        if stumbled or declared - self.stream.stored_to_s > max(0.5, 3 / self.fps):
-            self._lose(max(self.read_to_s, start_s), min(declared, end_s), "the file ends early")
+        if decode_failed or declared - self.stream.stored_to_s > max(0.5, 3 / self.fps):
+            self._add_gap(max(self.read_to_s, start_s), min(declared, end_s), "the file ends early")
             self.damage = self.damage or f"the file is cut short or damaged after {self.read_to_s:.1f} s"
         else:
             self.read_to_s = max(self.read_to_s, self.stream.stored_to_s)
 
 
 def to_upright_frame(
-    picture: av.VideoFrame,
+    av_frame: av.VideoFrame,
     index: int,
     time_s: float,
     input_size: SizeRule,
     pixel_aspect: float,
     reformatter: VideoReformatter,
 ) -> Frame:
-    turns = round(picture.rotation / 90) % 4
-    stored: Size = round(picture.width * pixel_aspect), picture.height
+    turns = round(av_frame.rotation / 90) % 4
+    stored: Size = round(av_frame.width * pixel_aspect), av_frame.height
     size = (stored[1], stored[0]) if turns % 2 else stored
     width, height = input_size(size)[:: -1 if turns % 2 else 1]
-    rows = picture.height if picture.interlaced_frame else height
-    smoothing = "AREA" if width < picture.width else "BILINEAR"
+    rows = av_frame.height if av_frame.interlaced_frame else height
+    interpolation = "AREA" if width < av_frame.width else "BILINEAR"
     image: np.ndarray = reformatter.reformat(
-        picture, width, rows, "rgb24", interpolation=smoothing, threads=1
+        av_frame, width, rows, "rgb24", interpolation=interpolation, threads=1
     ).to_ndarray()
-    if picture.interlaced_frame:  # one field alone, or a moving fish would show twice
+    if av_frame.interlaced_frame:  # one field alone, or a moving fish would show twice
         image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_AREA)
     return Frame(np.ascontiguousarray(np.rot90(image, turns)), index, time_s, size)

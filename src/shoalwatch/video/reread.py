@@ -10,7 +10,7 @@ from shoalwatch.core.analysis import Part
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.files import fingerprint
 from shoalwatch.core.frame import Frame, SizeRule, max_area
-from shoalwatch.video.reader import WORTH_A_SEEK_S, VideoReader
+from shoalwatch.video.reader import MIN_SEEK_S, VideoReader
 from shoalwatch.video.stills import is_still, read_still
 
 FOR_VIEWING, FOR_CROPS = max_area(1280 * 720), max_area(2704 * 1520)
@@ -29,20 +29,24 @@ def reread_frames(
         for frame in (
             [read_still(path, input_size)]
             if is_still(path)
-            else _at_times(path, np.array([*by_time]), input_size)
+            else _frames_at_times(path, np.array([*by_time]), input_size)
         ):
             yield by_time.pop(frame.time_s), frame
         if by_time:
             raise InputError(f"the frame {min(by_time):.1f} s into {parts[part].name} cannot be read again")
 
 
-def _at_times(path: Path, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
-    wanted, waits = set(times.tolist()), np.flatnonzero(np.diff(times) > WORTH_A_SEEK_S) + 1
-    if len(waits):
+def _frames_at_times(path: Path, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
+    wanted, seeks = set(times.tolist()), np.flatnonzero(np.diff(times) > MIN_SEEK_S) + 1
+    if len(seeks):
         with VideoReader(path) as video:
-            waits = waits if video.stream.indexed else waits[:0]
-    for stretch in np.split(times, waits):
+            seeks = seeks if video.stream.indexed else seeks[:0]
+    for segment in np.split(times, seeks):
         with VideoReader(path) as video:
             yield from video.frames(
-                input_size, lambda _, time_s: time_s in wanted, stretch[0], stretch[-1] + 1e-3, numbered=False
+                input_size,
+                lambda _, time_s: time_s in wanted,
+                segment[0],
+                segment[-1] + 1e-3,
+                numbered=False,
             )

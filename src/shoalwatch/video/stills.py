@@ -22,11 +22,11 @@ def is_still(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _open_image(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as picture:
-            check_still(*picture.size)
-            yield picture
+        with Image.open(path) as image:
+            check_still(*image.size)
+            yield image
     except UnidentifiedImageError as error:
         raise InputError("it is not an image that can be read") from error
     except Image.DecompressionBombError as error:
@@ -35,33 +35,33 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise InputError(getattr(error, "strerror", None) or str(error)) from error
 
 
-def _displayed_size(picture: Image.Image) -> Size:
-    sideways = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-    return (picture.height, picture.width) if sideways else picture.size
+def _displayed_size(image: Image.Image) -> Size:
+    sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (image.height, image.width) if sideways else image.size
 
 
 def still_size(path: Path) -> Size:
-    with _opened(path) as picture:
-        return _displayed_size(picture)
+    with _open_image(path) as image:
+        return _displayed_size(image)
 
 
 def time_taken(path: Path) -> datetime | None:
     """When the camera says that it took the picture."""
     try:
-        with _opened(path) as picture:
-            stamp = picture.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+        with _open_image(path) as image:
+            stamp = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
             return datetime.strptime(str(stamp), "%Y:%m:%d %H:%M:%S")
     except InputError:
         return None
 
 
 def read_still(path: Path, input_size: SizeRule) -> Frame:
-    with _opened(path) as picture:
-        size = _displayed_size(picture)
+    with _open_image(path) as image:
+        size = _displayed_size(image)
         wanted = input_size(size)
-        picture.draft(None, wanted if size == picture.size else wanted[::-1])  # JPEG decodes small, fast
-        ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode.startswith("I;16"):  # convert() would clip, not scale
-            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        rgb = picture if picture.mode == "RGB" else picture.convert("RGB")
+        image.draft(None, wanted if size == image.size else wanted[::-1])  # JPEG decodes small, fast
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I;16"):  # convert() would clip, not scale
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        rgb = image if image.mode == "RGB" else image.convert("RGB")
         return Frame(resized(np.asarray(rgb), wanted), 0, 0.0, size)

@@ -24,7 +24,7 @@ class VideoStream:
     """The largest video stream of an open file, to be read once."""
 
     def __init__(self, path: Path, on_gpu: bool = False) -> None:
-        self._container = _open(path, on_gpu)
+        self._container = open_container(path, on_gpu)
         cover = av.stream.Disposition.attached_pic
         streams = [s for s in self._container.streams.video if s.cctx and not s.disposition & cover]
         if not streams:
@@ -39,10 +39,10 @@ class VideoStream:
         self._stream.cctx.thread_type = "AUTO"
         self._format = self._container.format.name
         self.indexed = self._format.startswith(INDEXED_FORMATS)
-        self._tick_s, self._first_stamp = float(self._stream.time_base or 0), self._stream.start_time or 0
+        self._tick_s, self._first_pts = float(self._stream.time_base or 0), self._stream.start_time or 0
         self.reordered = self._stream.cctx.has_b_frames
         # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
-        self._by_order = self._format == "avi" and self.reordered
+        self._use_dts = self._format == "avi" and self.reordered
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
         self.stored_to_s = 0.0
@@ -60,7 +60,7 @@ class VideoStream:
             return stream.duration * self._tick_s
         if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
             hours, minutes, seconds = map(float, clock.groups())
-            return hours * 3600 + minutes * 60 + seconds - self._first_stamp * self._tick_s
+            return hours * 3600 + minutes * 60 + seconds - self._first_pts * self._tick_s
         if self._container.duration and len(self._container.streams) == 1:
             return self._container.duration / av.time_base
         return None
@@ -68,10 +68,10 @@ class VideoStream:
     def frame_times(self) -> np.ndarray:
         """The time of every frame, read from the packets without decoding them."""
         packets = (packet for packet in self._packets() if packet is not None and not packet.is_discard)
-        stamps = np.sort([packet.dts or 0 if packet.pts is None else packet.pts for packet in packets])
-        return (stamps - stamps[:1]) * self._tick_s
+        timestamps = np.sort([packet.dts or 0 if packet.pts is None else packet.pts for packet in packets])
+        return (timestamps - timestamps[:1]) * self._tick_s
 
-    def pictures(
+    def decode(
         self, start_s: float, numbered: bool, needed: Callable[[float], bool] | None = None
     ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
         """Each picture's index and time, from `start_s` or earlier. None is data that would not decode.
@@ -80,7 +80,7 @@ class VideoStream:
         not `needed` may be left out.
         """
         index, time_s = -1, -1 / self.fps
-        origin = None if self._by_order else self._stream.start_time
+        origin = None if self._use_dts else self._stream.start_time
         skipped: list[int] = []
         dropped: list[int] = []
         packets = self._from_key_frame(start_s, numbered, skipped)
@@ -89,35 +89,35 @@ class VideoStream:
                 packets,
                 self._stream,
                 1 / self.fps,
-                self._stamp_at(start_s),
-                lambda stamp: needed((stamp - self._first_stamp) * self._tick_s),
+                self._pts_at(start_s),
+                lambda pts: needed((pts - self._first_pts) * self._tick_s),
                 dropped,
             )
-        for picture in self._decoded(packets):
-            if picture is None:
+        for av_frame in self._decode_packets(packets):
+            if av_frame is None:
                 yield index, time_s, None
                 continue
-            stamp = picture.dts if self._by_order else picture.pts
+            pts = av_frame.dts if self._use_dts else av_frame.pts
             if index < 0:
-                index += sum(earlier < (stamp or 0) for earlier in skipped)
-            while dropped and dropped[0] < (stamp or 0):
+                index += sum(earlier < (pts or 0) for earlier in skipped)
+            while dropped and dropped[0] < (pts or 0):
                 heapq.heappop(dropped)
                 index += 1
-            index, expected_s, stamped_s = index + 1, time_s + 1 / self.fps, -math.inf
-            if stamp is not None:
-                origin = stamp if origin is None else origin
-                if (stamp - origin) * self._tick_s < time_s - 1:  # joined recordings: the clock restarts
-                    origin = stamp - round(expected_s / self._tick_s)
-                stamped_s = (stamp - origin) * self._tick_s
-            time_s = max(stamped_s if stamped_s > time_s else expected_s, 0.0)
-            yield index, time_s, picture
+            index, expected_s, pts_s = index + 1, time_s + 1 / self.fps, -math.inf
+            if pts is not None:
+                origin = pts if origin is None else origin
+                if (pts - origin) * self._tick_s < time_s - 1:  # joined recordings: the clock restarts
+                    origin = pts - round(expected_s / self._tick_s)
+                pts_s = (pts - origin) * self._tick_s
+            time_s = max(pts_s if pts_s > time_s else expected_s, 0.0)
+            yield index, time_s, av_frame
 
-    def _decoded(self, packets: Iterator[av.Packet | None]) -> Iterator[av.VideoFrame | None]:
+    def _decode_packets(self, packets: Iterator[av.Packet | None]) -> Iterator[av.VideoFrame | None]:
         for packet in packets:
-            yield from [None] if packet is None else self._decode(packet)
-        yield from self._decode(None)
+            yield from [None] if packet is None else self._decode_packet(packet)
+        yield from self._decode_packet(None)
 
-    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | list[None]:
+    def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame] | list[None]:
         try:
             return self._stream.decode(packet)
         except av.FFmpegError:
@@ -128,32 +128,32 @@ class VideoStream:
     ) -> Iterator[av.Packet | None]:
         """Packets from the last key frame before `start_s`. `skipped` gets the stamps of those before."""
         packets, indexed = self._packets(), self.indexed
-        countable = indexed or (self._format == "avi" and not self._by_order)  # .MTS may hold single fields
+        countable = indexed or (self._format == "avi" and not self._use_dts)  # .MTS may hold single fields
         if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
-            start = self._stamp_at(start_s)
+            start = self._pts_at(start_s)
             if indexed and not numbered:
                 with suppress(av.FFmpegError):
                     self._container.seek(int(max(start - 1 / self._tick_s, 0)), stream=self._stream)
-            held: list[av.Packet | None] = []
+            pending: list[av.Packet | None] = []
             for packet in packets:
-                stamp = None if packet is None else packet.pts
-                restarted = stamp is not None and skipped and (skipped[-1] - stamp) * self._tick_s > 1
-                if packet is None or stamp is None or stamp > start or restarted:
-                    held.append(packet)
+                pts = None if packet is None else packet.pts
+                restarted = pts is not None and skipped and (skipped[-1] - pts) * self._tick_s > 1
+                if packet is None or pts is None or pts > start or restarted:
+                    pending.append(packet)
                     break
-                held = [packet] if packet.is_keyframe else [*held, packet]
-                skipped += [] if packet.is_discard else [stamp]
-            yield from held
+                pending = [packet] if packet.is_keyframe else [*pending, packet]
+                skipped += [] if packet.is_discard else [pts]
+            yield from pending
         yield from packets
 
-    def _stamp_at(self, time_s: float) -> int:
-        return self._first_stamp + round(time_s / self._tick_s)
+    def _pts_at(self, time_s: float) -> int:
+        return self._first_pts + round(time_s / self._tick_s)
 
     def _packets(self) -> Iterator[av.Packet | None]:
         try:
             for packet in self._container.demux(self._stream):
-                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                    end = stamp + (packet.duration or 0) - self._first_stamp
+                if (pts := packet.dts if packet.pts is None else packet.pts) is not None:
+                    end = pts + (packet.duration or 0) - self._first_pts
                     self.stored_to_s = max(self.stored_to_s, end * self._tick_s)
                 if packet.size:  # an empty packet repeats the last frame, but a decoder takes it for the end
                     yield packet
@@ -171,7 +171,7 @@ def _gpu_decoder() -> HWAccel | None:
     return decoder
 
 
-def _open(path: Path, on_gpu: bool) -> av.container.InputContainer:
+def open_container(path: Path, on_gpu: bool = False) -> av.container.InputContainer:
     try:
         if path.stat().st_size == 0:
             raise InputError("the file is empty")

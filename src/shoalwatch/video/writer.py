@@ -10,7 +10,7 @@ import numpy as np
 
 from shoalwatch.core.files import atomic_write
 
-TICK = Fraction(1, 90_000)
+TIME_BASE = Fraction(1, 90_000)
 
 
 def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float) -> None:
@@ -22,11 +22,11 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
     with atomic_write(path) as unfinished, av.open(f"file:{unfinished}", "w", "mp4") as container:
         stream = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21", "bf": "0"})
         stream.cctx.height, stream.cctx.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
-        stream.cctx.pix_fmt, stream.cctx.time_base = "yuv420p", TICK
-        stamp = -1
+        stream.cctx.pix_fmt, stream.cctx.time_base = "yuv420p", TIME_BASE
+        pts = -1
         for time_s, image in chain([first], frames):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
-            frame.pts = stamp = max(round((time_s - first[0]) / TICK), stamp + 1)
-            frame.time_base = TICK
+            frame.pts = pts = max(round((time_s - first[0]) / TIME_BASE), pts + 1)
+            frame.time_base = TIME_BASE
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
