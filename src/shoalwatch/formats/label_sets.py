@@ -14,8 +14,8 @@ from shoalwatch.formats.mot import read_mot
 from shoalwatch.formats.viame import read_viame
 from shoalwatch.formats.voc import read_voc
 from shoalwatch.formats.yolo import find_class_names, read_yolo_images, read_yolo_yaml
+from shoalwatch.video.file_types import VIDEO_ENDINGS
 from shoalwatch.video.folders import files_below
-from shoalwatch.video.reader import VIDEO_ENDINGS
 from shoalwatch.video.stills import is_still
 
 

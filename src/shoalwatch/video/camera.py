@@ -10,21 +10,18 @@ from pathlib import Path
 from typing import Self
 
 import av
-import cv2
-import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from shoalwatch.core.errors import UsageError
-from shoalwatch.core.frame import Frame, SizeRule, resized
+from shoalwatch.core.errors import InputError, ShoalwatchError, UsageError
+from shoalwatch.core.frame import Frame, SizeRule
 from shoalwatch.video.reader import FrameSampler, to_upright_frame
 
 TIMEOUT_S, RETRY_S = 5.0, 1.0
 JITTER_S = 0.3
-"""A frame's own stamp is believed while it stays this close to the time at which it arrived."""
+"""A frame's own timestamp is used while it stays this close to the time at which it arrived."""
 MAX_BACKLOG_S = 3.0
-REPEAT_LEVELS = 2
-"""A picture that differs from the last by no more than this, anywhere, is the same picture."""
-FROZEN = "the picture is frozen"
+AVFOUNDATION_RATES = "30", "25", "30000/1001", "60", "50", "24", "20", "15", "10", "7.5", "5"
+"""macOS opens a camera only at one of its own rates, and FFmpeg's default of 29.97 is seldom among them."""
 
 _PROTOCOLS = {
     "rtsp": "rtsp,rtp,udp,tcp",
@@ -72,6 +69,13 @@ class CameraAddress:
         options = {"protocol_whitelist": _PROTOCOLS.get(self.scheme, "file")}
         if not self.is_file:
             options |= {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "2"}
+        if self.format == "avfoundation":
+            for rate in AVFOUNDATION_RATES[:-1]:
+                with suppress(av.FFmpegError):
+                    return av.open(
+                        self._address, "r", self.format, options | {"framerate": rate}, timeout=TIMEOUT_S
+                    )
+            options["framerate"] = AVFOUNDATION_RATES[-1]
         return av.open(self._address, "r", self.format, options, timeout=TIMEOUT_S)
 
 
@@ -86,7 +90,7 @@ def host_of(address: str) -> str:
 
 
 class Camera:
-    """Frames carry their time by `time.monotonic`. A repeated picture is not passed on."""
+    """Frames carry their time by `time.monotonic`."""
 
     def __init__(self, source: CameraAddress, input_size: SizeRule, rate: float | None) -> None:
         self.source, self._input_size, self._rate = source, input_size, rate
@@ -96,7 +100,8 @@ class Camera:
         self._newest: Frame | None = None
         self._frame_ready, self._stop = threading.Condition(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
-        self._count, self._last_sketch = 0, np.empty(0, np.uint8)
+        self._count = 0
+        self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -107,13 +112,27 @@ class Camera:
         self._thread.join(1)
 
     def take(self, timeout_s: float) -> Frame | None:
-        """The newest frame that has not been taken. Older ones were dropped."""
+        """The newest frame that has not been taken. Older ones were dropped.
+
+        Raises:
+            ShoalwatchError: The reading thread has failed in a way that reconnecting does not mend.
+        """
         with self._frame_ready:
-            self._frame_ready.wait_for(lambda: self._newest is not None or self.ended, timeout_s)
+            self._frame_ready.wait_for(lambda: self._newest or self.ended or self._failure, timeout_s)
             frame, self._newest = self._newest, None
+        if self._failure:  # only its type: its text may hold the address
+            raise ShoalwatchError(f"Reading {self.source} stopped with a {type(self._failure).__name__}.")
         return frame
 
     def _run(self) -> None:
+        try:
+            self._read_and_reconnect()
+        except Exception as error:
+            with self._frame_ready:
+                self._failure, self.problem = error, "the camera is no longer being read"
+                self._frame_ready.notify()
+
+    def _read_and_reconnect(self) -> None:
         while not self._stop.is_set() and not self.ended:
             try:
                 with self.source.open() as container:
@@ -123,14 +142,18 @@ class Camera:
                 self.problem = (
                     f"the camera {'does not answer' if stalled else f'cannot be read ({error.strerror})'}"
                 )
+            except InputError as error:
+                self.problem = f"the camera cannot be read: {error}"
+            except IndexError:  # how PyAV meets a track that begins after the stream was opened
+                self.problem = "the camera's stream changed, and was opened afresh"
             with self._frame_ready:
                 self.ended = self.source.is_file
                 self._frame_ready.notify()
             self._stop.wait(RETRY_S)
 
     def _read(self, container: av.container.InputContainer) -> None:
-        if not container.streams.video:
-            self.problem = "the camera sends no video"
+        if not container.streams.video or not container.streams.video[0].cctx:
+            self.problem = "the camera sends no video that can be decoded"
             return
         stream, sampler, reformatter = (
             container.streams.video[0],
@@ -149,7 +172,7 @@ class Camera:
     def _timestamp_frames(
         self, container: av.container.InputContainer
     ) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Recordings, which arrive faster than they play, are held to their own pace."""
+        """Recordings, which arrive faster than they play, are slowed to real time."""
         is_recording = self.source.is_file or bool(container.duration) or "hls" in container.format.name
         offset, backlog, last = None, 0.0, 0.0
         for av_frame in _decode_frames(container):
@@ -169,14 +192,7 @@ class Camera:
         self.problem = "the camera's stream ended"
 
     def _publish(self, frame: Frame) -> None:
-        sketch = resized(frame.image, (96, 54))
-        if (
-            sketch.shape == self._last_sketch.shape
-            and cv2.absdiff(sketch, self._last_sketch).max() <= REPEAT_LEVELS
-        ):
-            self.problem = FROZEN
-            return
-        self._last_sketch, self.problem = sketch, "the camera sends no frames"
+        self.problem = "the camera sends no frames"
         with self._frame_ready:
             self._newest = frame
             self._frame_ready.notify()

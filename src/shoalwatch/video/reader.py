@@ -14,12 +14,10 @@ from av.video.reformatter import VideoReformatter
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame, Size, SizeRule
+from shoalwatch.video.colour import to_rgb
 from shoalwatch.video.stream import VideoStream
+from shoalwatch.video.time_lapse import TimeLapseStream
 
-VIDEO_ENDINGS = frozenset({
-    ".3gp", ".asf", ".avi", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg",
-    ".mts", ".mxf", ".ogg", ".ogv", ".ts", ".vob", ".webm", ".wmv",
-})  # fmt: skip
 MAX_FRAME_GAP_S = 2.0
 """A longer interval between frames, and over five frames' worth, is time that the camera did not see."""
 MIN_SEEK_S = 3.0
@@ -52,10 +50,15 @@ class FrameSampler:
 
 
 class VideoReader:
-    """An open file, to be read once. Afterwards `gaps` and `damage` tell what was lost."""
+    """An open file, to be read once. Afterwards `gaps` and `damage` tell what was lost.
 
-    def __init__(self, path: Path, on_gpu: bool = False) -> None:
-        self.stream = VideoStream(path, on_gpu)
+    Given the `frame_interval_s` of a time-lapse, frame n is at n times that interval.
+    """
+
+    def __init__(self, path: Path, on_gpu: bool = False, frame_interval_s: float | None = None) -> None:
+        self.stream = (
+            TimeLapseStream(path, on_gpu, frame_interval_s) if frame_interval_s else VideoStream(path, on_gpu)
+        )
         self._needed: Callable[[float], bool] | None = None
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
@@ -69,6 +72,22 @@ class VideoReader:
 
     def __exit__(self, *_: object) -> None:
         self.stream.close()
+
+    @property
+    def breaks_s(self) -> list[float]:
+        """The times at which another recording begins. It is complete up to the last frame that was given."""
+        return self.stream.breaks_s
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or assumed. Ask once the frames have been read."""
+        if not (breaks_s := self.breaks_s):
+            return self.stream.notes
+        return [
+            *self.stream.notes,
+            f"its clock jumps, first after {breaks_s[0]:.1f} s, so it was read as {len(breaks_s) + 1} "
+            "recordings end to end",
+        ]
 
     def decode_key_frames_only(self) -> None:
         """Decode key frames alone, where the file allows it."""
@@ -134,6 +153,8 @@ class VideoReader:
             self.damage = self.damage or f"the file is cut short or damaged after {self.read_to_s:.1f} s"
         else:
             self.read_to_s = max(self.read_to_s, self.stream.stored_to_s)
+            if self.breaks_s:
+                self.duration_s = self.read_to_s
 
 
 def to_upright_frame(
@@ -149,10 +170,7 @@ def to_upright_frame(
     size = (stored[1], stored[0]) if turns % 2 else stored
     width, height = input_size(size)[:: -1 if turns % 2 else 1]
     rows = av_frame.height if av_frame.interlaced_frame else height
-    interpolation = "AREA" if width < av_frame.width else "BILINEAR"
-    image: np.ndarray = reformatter.reformat(
-        av_frame, width, rows, "rgb24", interpolation=interpolation, threads=1
-    ).to_ndarray()
+    image = to_rgb(av_frame, width, rows, reformatter)
     if av_frame.interlaced_frame:  # one field alone, or a moving fish would show twice
         image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_AREA)
     return Frame(np.ascontiguousarray(np.rot90(image, turns)), index, time_s, size)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
@@ -29,20 +28,20 @@ def reread_frames(
         for frame in (
             [read_still(path, input_size)]
             if is_still(path)
-            else _frames_at_times(path, np.array([*by_time]), input_size)
+            else _frames_at_times(parts[part], np.array([*by_time]), input_size)
         ):
             yield by_time.pop(frame.time_s), frame
         if by_time:
             raise InputError(f"the frame {min(by_time):.1f} s into {parts[part].name} cannot be read again")
 
 
-def _frames_at_times(path: Path, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
+def _frames_at_times(part: Part, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
     wanted, seeks = set(times.tolist()), np.flatnonzero(np.diff(times) > MIN_SEEK_S) + 1
     if len(seeks):
-        with VideoReader(path) as video:
+        with VideoReader(part.path, frame_interval_s=getattr(part, "frame_interval_s", None)) as video:
             seeks = seeks if video.stream.indexed else seeks[:0]
     for segment in np.split(times, seeks):
-        with VideoReader(path) as video:
+        with VideoReader(part.path, frame_interval_s=getattr(part, "frame_interval_s", None)) as video:
             yield from video.frames(
                 input_size,
                 lambda _, time_s: time_s in wanted,

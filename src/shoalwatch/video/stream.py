@@ -1,12 +1,13 @@
-"""A file's video stream as PyAV gives it: packets, decoded pictures, and their times."""
+"""A file's video stream as PyAV gives it: packets, decoded frames, and their times."""
 
 import heapq
 import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Self
 
 import av
 import numpy as np
@@ -14,19 +15,23 @@ from av.codec.hwaccel import HWAccel
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.limits import check_frame
+from shoalwatch.video.file_types import video_tracks
+from shoalwatch.video.joins import JOINABLE_FORMATS, JoinedClock, may_be_joined
 from shoalwatch.video.packet_skipping import skip_packets
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
+MJPEG_FORMATS = "mpjpeg", "jpeg_pipe"
+"""FFmpeg gives their frames times at a rate of its own choosing."""
 
 
 class VideoStream:
     """The largest video stream of an open file, to be read once."""
 
     def __init__(self, path: Path, on_gpu: bool = False) -> None:
-        self._container = open_container(path, on_gpu)
-        cover = av.stream.Disposition.attached_pic
-        streams = [s for s in self._container.streams.video if s.cctx and not s.disposition & cover]
+        self._path, self._container = path, open_container(path, on_gpu)
+        tracks = video_tracks(self._container)
+        streams = [stream for stream in tracks if stream.cctx]
         if not streams:
             self.close()
             raise InputError("it holds no video track that can be decoded")
@@ -41,19 +46,50 @@ class VideoStream:
         self.indexed = self._format.startswith(INDEXED_FORMATS)
         self._tick_s, self._first_pts = float(self._stream.time_base or 0), self._stream.start_time or 0
         self.reordered = self._stream.cctx.has_b_frames
-        # With B-frames, AVI has no true stamps: only the order in which pictures leave the decoder.
+        # With B-frames, AVI has no true pts: only the order in which frames leave the decoder.
         self._use_dts = self._format == "avi" and self.reordered
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
         self.stored_to_s = 0.0
         """The end of the last packet that was read."""
+        self._clock = JoinedClock(self._stream, self.fps)
+        self.track_notes = []
+        if len(tracks) > 1:
+            self.track_notes.append(
+                f"it holds {len(tracks)} video tracks, and only track {tracks.index(self._stream) + 1} "
+                f"({self._stream.cctx.width}x{self._stream.cctx.height}) was read"
+            )
+        self.notes = list(self.track_notes)
+        """What is left out or assumed in reading it."""
+        if (
+            self._container.format.flags & av.format.Flags.no_timestamps.value
+            or self._format in MJPEG_FORMATS
+        ):
+            self.notes.append(
+                f"its frames carry no times, so it was taken to run at {self.fps:.4g} frames a second"
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         self._container.close()
 
+    @property
+    def breaks_s(self) -> list[float]:
+        """Where another recording begins, as far as the file has been read."""
+        return [(pts - self._first_pts) * self._tick_s for pts in self._clock.break_pts]
+
     def declared_duration(self) -> float | None:
-        """What the file says of its length, if it says."""
+        """What the file says of its length, if it says. Joined recordings are measured."""
         stream = self._stream
+        if self._format in JOINABLE_FORMATS:
+            status = self._path.stat()
+            if joined_s := _joined_duration(self._path, status.st_size, status.st_mtime_ns):
+                return joined_s
         if self._format == "avi" and stream.frames:  # survives a cut, unlike the duration
             return stream.frames * self._tick_s
         if stream.duration:
@@ -65,6 +101,14 @@ class VideoStream:
             return self._container.duration / av.time_base
         return None
 
+    def measure_joined_duration(self) -> float | None:
+        """The length of the recordings end to end, if there are several. It uses up the stream."""
+        if not may_be_joined(self._container, self._stream):
+            return None
+        with VideoStream(self._path) as whole:
+            whole.frame_times()
+            return whole.stored_to_s if whole.breaks_s else None
+
     def frame_times(self) -> np.ndarray:
         """The time of every frame, read from the packets without decoding them."""
         packets = (packet for packet in self._packets() if packet is not None and not packet.is_discard)
@@ -74,9 +118,9 @@ class VideoStream:
     def decode(
         self, start_s: float, numbered: bool, needed: Callable[[float], bool] | None = None
     ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
-        """Each picture's index and time, from `start_s` or earlier. None is data that would not decode.
+        """Each frame's index and time, from `start_s` or earlier. None is data that would not decode.
 
-        The start is reached sooner if the pictures need not be `numbered` rightly. Those at times that are
+        The start is reached sooner if the frames need not be `numbered`. Those at times that are
         not `needed` may be left out.
         """
         index, time_s = -1, -1 / self.fps
@@ -106,8 +150,6 @@ class VideoStream:
             index, expected_s, pts_s = index + 1, time_s + 1 / self.fps, -math.inf
             if pts is not None:
                 origin = pts if origin is None else origin
-                if (pts - origin) * self._tick_s < time_s - 1:  # joined recordings: the clock restarts
-                    origin = pts - round(expected_s / self._tick_s)
                 pts_s = (pts - origin) * self._tick_s
             time_s = max(pts_s if pts_s > time_s else expected_s, 0.0)
             yield index, time_s, av_frame
@@ -126,7 +168,7 @@ class VideoStream:
     def _from_key_frame(
         self, start_s: float, numbered: bool, skipped: list[int]
     ) -> Iterator[av.Packet | None]:
-        """Packets from the last key frame before `start_s`. `skipped` gets the stamps of those before."""
+        """Packets from the last key frame before `start_s`. `skipped` gets the pts of those before."""
         packets, indexed = self._packets(), self.indexed
         countable = indexed or (self._format == "avi" and not self._use_dts)  # .MTS may hold single fields
         if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
@@ -137,8 +179,7 @@ class VideoStream:
             pending: list[av.Packet | None] = []
             for packet in packets:
                 pts = None if packet is None else packet.pts
-                restarted = pts is not None and skipped and (skipped[-1] - pts) * self._tick_s > 1
-                if packet is None or pts is None or pts > start or restarted:
+                if packet is None or pts is None or pts > start:
                     pending.append(packet)
                     break
                 pending = [packet] if packet.is_keyframe else [*pending, packet]
@@ -152,6 +193,7 @@ class VideoStream:
     def _packets(self) -> Iterator[av.Packet | None]:
         try:
             for packet in self._container.demux(self._stream):
+                self._clock.retime(packet)
                 if (pts := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = pts + (packet.duration or 0) - self._first_pts
                     self.stored_to_s = max(self.stored_to_s, end * self._tick_s)
@@ -159,6 +201,12 @@ class VideoStream:
                     yield packet
         except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
             yield None
+
+
+@lru_cache(256)
+def _joined_duration(path: Path, *_version: int) -> float | None:
+    with VideoStream(path) as stream:
+        return stream.measure_joined_duration()
 
 
 @cache
