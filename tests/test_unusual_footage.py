@@ -201,6 +201,14 @@ def test_a_still_with_more_pictures_says_so(tmp_path, ending):
     assert still_notes(tmp_path / f"one.{ending}") == []
 
 
+def test_heic_is_named_unless_it_is_another_format_inside(tmp_path):
+    (tmp_path / "phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(500))
+    with pytest.raises(InputError, match="Export it as JPEG"):
+        read_still(tmp_path / "phone.HEIC", unscaled)
+    Image.fromarray(picture()).save(tmp_path / "exported.heic", "JPEG")
+    assert difference(read_still(tmp_path / "exported.heic", unscaled).image, picture()) < 4
+
+
 def test_a_cameras_preview_is_not_a_further_picture(tmp_path):
     image = Image.fromarray(picture())
     image.save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[image.resize((40, 30))])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shoalwatch.video.file_types import (
+    HEIF_ENDINGS,
     IMAGE_ENDINGS,
     RAW_ENDINGS,
     VIDEO_ENDINGS,
@@ -48,11 +49,13 @@ def scan_folder(folder: Path, skip: SkipRule = lambda _: False) -> FolderScan:
     """Find footage by its ending or, where that is unknown, by its content. It raises no `OSError`."""
     files, errors = _walk(folder, skip)
     skipped = [(path, _cause(path, error)) for path, error in errors if not is_side_file(path)]
-    stills = {path.with_suffix("") for path in files if path.suffix.lower() in IMAGE_ENDINGS}
+    stills = {path.with_suffix("") for path in files if path.suffix.lower() in IMAGE_ENDINGS - HEIF_ENDINGS}
     media = []
     for path in files:
-        if is_side_file(path) or (path.suffix.lower() in RAW_ENDINGS and path.with_suffix("") in stills):
-            continue  # a camera that saves raw and JPEG together has taken one picture
+        if is_side_file(path):
+            continue
+        if path.suffix.lower() in RAW_ENDINGS | HEIF_ENDINGS and path.with_suffix("") in stills:
+            continue  # the same picture is there as JPEG
         if is_media(path) or holds_video(path):
             media.append(path)
         elif cause := unsupported_cause(path):

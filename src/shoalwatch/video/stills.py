@@ -4,7 +4,6 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -54,23 +53,15 @@ def _open_image(path: Path) -> Iterator[Image.Image]:
 
 
 def _identify(path: Path) -> Image.Image:
-    if path.suffix.lower() in HEIF_ENDINGS:
-        _register_heif()
     try:
         return Image.open(path)
-    except UnidentifiedImageError:
+    except UnidentifiedImageError as error:
         if size := _tiff_size(path):  # Pillow has no mode for float colour
             check_still(*size)
             return _decode_deep(path)
-        _register_heif()  # phones' exports leave HEIC under other endings
-        return Image.open(path)
-
-
-@cache
-def _register_heif() -> None:
-    from pi_heif import register_heif_opener
-
-    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        if path.suffix.lower() in HEIF_ENDINGS:  # its one maintained reader comes with GPL code
+            raise InputError("HEIC pictures cannot be read. Export it as JPEG") from error
+        raise
 
 
 def _tiff_size(path: Path) -> Size | None:
