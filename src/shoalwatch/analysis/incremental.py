@@ -68,7 +68,7 @@ def work_left(
         raise UsageError(f"The results in this folder were made with {' and '.join(changes)}. {_REMEDY}")
     if changes:
         listener.say(f"Dropping the {len(statuses)} earlier result(s), made with {' and '.join(changes)}.")
-        if record.reviewed():
+        if record.reviews.reviewed():
             listener.say("Their reviews are kept, and apply to the same footage once it is analysed again.")
     if changes or not statuses:
         record.restart(keeping_extras(settings, record.settings) if statuses else settings)
@@ -113,7 +113,7 @@ def work_left(
     if outdated:
         left, copies = [], []
     for pair in copies:
-        record.take_copy(*pair)
+        record.reviews.replace_fingerprint(*(each.parts[0].fingerprint for each in pair))
     record.update_deployments(kept)
     record.update_settings(
         replace(keeping_extras(settings, earlier), version=earlier.version, device=earlier.device)

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from shoalwatch.app.session import DeploymentReview
+from shoalwatch.core import actions
+from shoalwatch.core.actions import Action
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.review import Action
 from shoalwatch.formats.dataset_builder import clean_name
 from shoalwatch.results.window import samples_within
 
@@ -29,8 +30,19 @@ class TrackEdit(BaseModel):
         _require(self.kind != "merge" or len(set(self.tracks)) > 1, "Select two or more tracks to merge.")
         _require(self.kind != "split" or self.sample is not None, "A track is split at a frame.")
         _require(self.kind != "length" or _has_length(self.points), "Click the snout, and then the tail.")
-        more = {"rename": {"taxon": self.taxon}, "length": {"points": self.points}}.get(self.kind, {})
-        return {"kind": self.kind, "fish": deployment_review.anchors(self.tracks, self.sample), **more}  # type: ignore[dict-item]
+        fish = deployment_review.anchors(self.tracks, self.sample)
+        match self.kind:
+            case "accept":
+                return actions.Accept(fish=fish)
+            case "reject":
+                return actions.Reject(fish=fish)
+            case "rename":
+                return actions.Rename(fish=fish, taxon=self.taxon)
+            case "merge":
+                return actions.Merge(fish=fish)
+            case "split":
+                return actions.Split(fish=fish)
+        return actions.MeasureLength(fish=fish, points=self.points or [])
 
 
 class Fish(BaseModel):
@@ -57,13 +69,7 @@ class FrameEdit(BaseModel):
             "Each fish needs a name and a box.",
         )
         taxa = [each.taxon for each in self.fish]
-        return {
-            "kind": "frame",
-            "time_s": float(own["time_s"]),
-            "boxes": boxes,
-            "taxa": taxa,
-            "confirmed": self.confirmed,
-        }
+        return actions.SetFrame(time_s=float(own["time_s"]), boxes=boxes, taxa=taxa, confirmed=self.confirmed)
 
 
 class IntervalEdit(BaseModel):
@@ -74,7 +80,7 @@ class IntervalEdit(BaseModel):
 
     def action(self, deployment_review: DeploymentReview) -> Action:
         _require(self.end_s > self.start_s, "An interval must end after it starts.")
-        return self.model_dump()
+        return actions.MarkInterval(start_s=self.start_s, end_s=self.end_s, behaviour=self.behaviour)
 
 
 class LineEdit(BaseModel):
@@ -83,7 +89,7 @@ class LineEdit(BaseModel):
 
     def action(self, deployment_review: DeploymentReview) -> Action:
         _require(self.value is None or _has_length(self.value), "Drag to draw the line.")
-        return self.model_dump()
+        return actions.SetLine(value=self.value)
 
 
 class IgnoreEdit(BaseModel):
@@ -92,7 +98,7 @@ class IgnoreEdit(BaseModel):
 
     def action(self, deployment_review: DeploymentReview) -> Action:
         _require(all(map(_has_area, self.value)), "Drag to draw the region.")
-        return self.model_dump()
+        return actions.SetIgnoredRegions(value=self.value)
 
 
 class WindowEdit(BaseModel):
@@ -105,7 +111,7 @@ class WindowEdit(BaseModel):
             kept.start < kept.stop and deployment_review.analysis.analysed_s > 0,
             "The window must hold some of the video.",
         )
-        return self.model_dump()
+        return actions.SetWindow(value=self.value)
 
 
 class ScaleEdit(BaseModel):
@@ -114,7 +120,7 @@ class ScaleEdit(BaseModel):
     """Pixels to the centimetre."""
 
     def action(self, deployment_review: DeploymentReview) -> Action:
-        return self.model_dump()
+        return actions.SetScale(value=self.value)
 
 
 Edit = Annotated[

@@ -16,6 +16,7 @@ from shoalwatch.app.frames import FrameCache
 from shoalwatch.app.publisher import Publisher
 from shoalwatch.app.session import DeploymentReview, Json, ReviewSession
 from shoalwatch.app.suggestions import suggested
+from shoalwatch.core.actions import SetFrame
 from shoalwatch.core.detections import scaled
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.imaging.drawing import from_jpeg, thumbnail, to_jpeg
@@ -84,8 +85,8 @@ def make_app(session: ReviewSession, publisher: Publisher, species: list[str], p
     def worth_labelling() -> list[Json]:
         times = {
             (name, time)
-            for name in session.record.reviewed()
-            for time in session.record.confirmed_times(name)
+            for name in session.record.reviews.reviewed()
+            for time in session.record.reviews.confirmed_times(name)
         }
         return [
             {
@@ -144,11 +145,10 @@ def make_app(session: ReviewSession, publisher: Publisher, species: list[str], p
     def undo() -> Json:
         with session.lock:
             number, action = session.undo()
-            near = int(
-                session.deployment_review(number).state.samples_near(np.array(action.get("time_s", -1)))
-            )
+            time_s = action.time_s if isinstance(action, SetFrame) else -1
+            near = int(session.deployment_review(number).state.samples_near(np.array(time_s)))
             sample = near if near >= 0 else None
-            return {"deployment": number, "kind": action["kind"], "sample": sample}
+            return {"deployment": number, "kind": action.kind, "sample": sample}
 
     app.mount("/page", StaticFiles(directory=PAGE))
     return app

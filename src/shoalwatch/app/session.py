@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from shoalwatch.core.actions import Action, Anchor
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.review import Action
 from shoalwatch.imaging.similarity import similarity_order
-from shoalwatch.measures.abundance import abundance, counts_by_taxon
-from shoalwatch.results.corrections import Anchor, Corrections
+from shoalwatch.results.corrections import Corrections
 from shoalwatch.results.record import Record
 from shoalwatch.results.species import apply_species
-from shoalwatch.results.window import samples_within
 
 OPEN_AT_ONCE = 4
 TRACKS_A_PAGE = 120
@@ -28,7 +26,7 @@ class DeploymentReview:
     def __init__(self, record: Record, name: str) -> None:
         self.record, self.name = record, name
         self.analysis = apply_species(record.load(name, thumbnails=False), record.settings)
-        self.state = Corrections(self.analysis, record.actions(name))
+        self.state = Corrections(self.analysis, record.reviews.actions(name))
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -41,23 +39,17 @@ class DeploymentReview:
         return places
 
     def overview(self) -> Json:
-        state, facts, counted = self.state, self.state.facts, self.state.counted()
-        window = samples_within(state.times, *(facts.get("window") or (-np.inf, np.inf)))
-        counts = counts_by_taxon(
-            state["sample"][counted], state["label"][counted], len(state.times), len(state.taxa)
-        )[:, window]
-        confirmed, peaks = [sample - window.start for sample in facts["confirmed"]], []
-        for taxon, own in zip(state.taxa, counts, strict=True):
-            if own.any():
-                seen = abundance(own, state.times[window], confirmed)
-                peaks.append(
-                    {
-                        "taxon": taxon,
-                        "count": seen.max_n,
-                        "sample": window.start + seen.max_n_sample,
-                        "confirmed": seen.confirmed,
-                    }
-                )
+        state, annotations, counted = self.state, self.state.annotations, self.state.counted()
+        peaks: list[Json] = [
+            {
+                "taxon": taxon,
+                "count": seen.max_n,
+                "sample": state.window.start + seen.max_n_sample,
+                "confirmed": seen.confirmed,
+            }
+            for taxon, seen in state.abundance().items()
+            if seen.max_n
+        ]
         edges = np.unique(np.linspace(0, len(state.times), 400, endpoint=False).astype(int))
         totals = np.bincount(state["sample"][counted], minlength=len(state.times))
         settings, deployment = self.record.settings, self.analysis.deployment
@@ -71,17 +63,22 @@ class DeploymentReview:
             "taxa": state.taxa,
             "peaks": sorted(peaks, key=lambda peak: -peak["count"]),
             "profile": np.maximum.reduceat(totals, edges).tolist() if len(totals) else [],
-            "confirmed": sorted(facts["confirmed"]),
-            "intervals": facts["intervals"],
-            "line": facts.get("line") or settings.line,
-            "scale": facts.get("scale") or settings.pixels_per_cm,
-            "own": {key: facts.get(key) for key in ("line", "scale", "ignore", "window")},
+            "confirmed": sorted(annotations.confirmed),
+            "intervals": annotations.intervals,
+            "line": annotations.line or settings.line,
+            "scale": annotations.pixels_per_cm or settings.pixels_per_cm,
+            "own": {
+                "line": annotations.line,
+                "scale": annotations.pixels_per_cm,
+                "ignore": annotations.ignored,
+                "window": annotations.window,
+            },
         }
 
     def frame(self, sample: int) -> Json:
         state, rows = self.state, self.state.rows_at(sample)
         rows, own = rows[state.counted(rows)], self.analysis.samples[sample]
-        lengths = {state["track"][row]: length for row, length in state.facts["lengths"]}
+        lengths = {state["track"][row]: length for row, length in state.annotations.lengths}
         fish = [
             {
                 "track": int(state["track"][row]),
@@ -100,7 +97,7 @@ class DeploymentReview:
             "sample": sample,
             "size": [int(own["width"]), int(own["height"])],
             "fish": fish,
-            "confirmed": sample in state.facts["confirmed"],
+            "confirmed": sample in state.annotations.confirmed,
             **place,
         }
 
@@ -149,7 +146,7 @@ class DeploymentReview:
     def anchors(self, tracks: list[int], sample: int | None) -> list[Anchor]:
         """Each track's box in that frame; or else its first, middle and last, in the order of `tracks`."""
         state = self.state
-        rows = state.rows_of([track for track in tracks if track <= state.facts["tracks"]])
+        rows = state.rows_of([track for track in tracks if track <= state.last_track])
         rows = rows[state["counted"][rows] if sample is None else state["sample"][rows] == sample]
         rows = rows[np.argsort(state["track"][rows], kind="stable")]
         firsts, stops = np.searchsorted(state["track"][rows], np.add(tracks, [[0], [1]]))
@@ -181,17 +178,16 @@ class ReviewSession:
     def act(self, number: int, action: Action) -> None:
         """It is on disk before it shows."""
         deployment_review = self.deployment_review(number)
-        self.record.add_action(deployment_review.name, action)
+        self.record.reviews.add(deployment_review.name, action)
         deployment_review.state.apply(action)
         self.changed.set()
 
     def undo(self) -> tuple[int, Action]:
         """The folder's latest action that still stands, and its deployment."""
-        if not (latest := self.record.latest_action()):
+        if not (latest := self.record.reviews.undo()):
             raise UsageError("There is nothing to undo.")
-        key, name, action = latest
-        deployment_review = self.deployment_review(number := self.names.index(name))
-        self.record.undo_action(key)
-        deployment_review.state.undo()
+        name, action = latest
+        if deployment_review := self._reviews.get(number := self.names.index(name)):
+            deployment_review.state.undo()
         self.changed.set()
         return number, action

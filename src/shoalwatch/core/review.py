@@ -1,12 +1,9 @@
 """What a person has added to a deployment, beyond their changes to its boxes."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-
-Action = dict[str, Any]
-"""One step of a review, as it is saved. `measures/corrections.py` defines the kinds."""
 
 
 class Interval(NamedTuple):
@@ -20,7 +17,7 @@ class Review:
     confirmed: frozenset[int]
     """The samples in which every fish has been checked."""
     checked: np.ndarray
-    """For each sighting, whether a person vouches for it and its name."""
+    """For each detection, whether a person vouches for it and its name."""
     first_sample: int = 0
     """How many samples the soak window has cut from the start."""
     line: list[float] | None = None

@@ -125,7 +125,7 @@ def _is_results(data: str | Path) -> bool:
 def _reviewed(data: str | Path) -> Iterator[tuple[Analysis, Review, bool]]:
     """Each reviewed deployment, and whether its detector tells classes apart."""
     with open_record(Path(data)) as record:
-        for name in filter(record.actions, record.statuses()):
+        for name in filter(record.reviews.actions, record.statuses()):
             analysis = load_reviewed(record, name)
             for part in analysis.deployment.parts:
                 if record.settings.live or (part.fingerprint and fingerprint(part.path) != part.fingerprint):

@@ -32,21 +32,23 @@ def abundance(counts: np.ndarray, times_s: np.ndarray, confirmed: Iterable[int] 
     return Abundance(counts, most, peak, peak_s, float(counts.mean()), first_s, bool(proofs))
 
 
-def counts_by_taxon(samples: np.ndarray, labels: np.ndarray, frames: int, taxa: int) -> np.ndarray:
-    """From each counted fish's sample and label, a row of counts for each taxon."""
-    return np.bincount(labels * frames + samples, minlength=taxa * frames).reshape(taxa, frames)
+def abundance_by_taxon(
+    taxa: list[str], samples: np.ndarray, labels: np.ndarray, times_s: np.ndarray, confirmed: Iterable[int]
+) -> dict[str, Abundance]:
+    """From each counted fish's sample and label. Nothing at all if no frame was seen."""
+    if not (frames := len(times_s)):
+        return {}
+    counts = np.bincount(labels * frames + samples, minlength=len(taxa) * frames).reshape(-1, frames)
+    return {taxon: abundance(own, times_s, confirmed) for taxon, own in zip(taxa, counts, strict=True)}
 
 
 def by_taxon(analysis: Analysis) -> dict[str, Abundance]:
-    """Every taxon that the models or a person named; nothing at all if no frame was seen."""
-    if not len(analysis.samples):
-        return {}
-    tracked, times = analysis.tracked, (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
-    counts = counts_by_taxon(
+    """Every taxon that the models or a person named."""
+    tracked, times_s = analysis.tracked, (analysis.samples["time_s"] - analysis.deployment.start_s).clip(0)
+    return abundance_by_taxon(
+        analysis.taxa,
         tracked.samples[tracked.counted],
         tracked.detections.classes[tracked.counted],
-        len(times),
-        len(analysis.taxa),
+        times_s,
+        analysis.review.confirmed if analysis.review else (),
     )
-    confirmed = analysis.review.confirmed if analysis.review else ()
-    return {taxon: abundance(own, times, confirmed) for taxon, own in zip(analysis.taxa, counts, strict=True)}

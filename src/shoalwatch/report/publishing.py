@@ -40,7 +40,7 @@ class Results:
 
 def load_reviewed(record: Record, name: str) -> Analysis:
     """A deployment with its tracks under their species' names, and any review laid over them."""
-    analysis, actions = apply_species(record.load(name), record.settings), record.actions(name)
+    analysis, actions = apply_species(record.load(name), record.settings), record.reviews.actions(name)
     if not actions or analysis.status == "unreadable":
         return analysis
     corrections = Corrections(analysis, actions)
@@ -57,7 +57,7 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
     """Each deployment is loaded once, and only a few are in memory at a time."""
     settings = record.settings
     report, summary, problems = SurveyReport(settings, folder), [], []
-    remove_pictures(folder, record.reviewed(), [MAXN_FRAMES])
+    remove_pictures(folder, record.reviews.reviewed(), [MAXN_FRAMES])
 
     def illustrated(analysis: Analysis) -> Measurements:
         measurements = measure_deployment(analysis, settings)

@@ -1,34 +1,54 @@
-"""Lay a person's actions over a model's output, which itself never changes.
+"""Lay a person's actions over a model's output, which itself never changes."""
 
-An action points at a fish by a time and a box, and not by a track's number. So it still finds that
-fish after the footage has been analysed again with another detector.
-"""
-
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import scipy
 
+from shoalwatch.core import actions
+from shoalwatch.core.actions import Action, Anchor
 from shoalwatch.core.analysis import Analysis, TrackedDetections
 from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, paired_iou, ragged
-from shoalwatch.core.review import Action, Interval, Review
+from shoalwatch.core.review import Interval, Review
 from shoalwatch.core.taxa import FISH, UNKNOWN, name_key
-from shoalwatch.results.window import cut_to_window, with_intervals
+from shoalwatch.measures.abundance import Abundance, abundance_by_taxon
+from shoalwatch.results.window import cut_to_window, samples_within, with_intervals
 
 SAME_MOMENT_S = 0.11
 SAME_FISH_IOU, SAME_BOX_IOU = 0.5, 0.3
 SPARE_ROWS = 256
 
-Anchor = list[float]
-"""A time, then left, top, right and bottom."""
+
+@dataclass(frozen=True)
+class Annotations:
+    """What a review holds besides its boxes."""
+
+    confirmed: frozenset[int] = frozenset()
+    lengths: tuple[tuple[int, float], ...] = ()
+    """A row, and the pixels from its snout to its tail."""
+    intervals: tuple[Interval, ...] = ()
+    line: list[float] | None = None
+    ignored: list[list[float]] = field(default_factory=list)
+    window: tuple[float, float] | None = None
+    pixels_per_cm: float | None = None
+
+
+@dataclass(frozen=True)
+class _Before:
+    """All that is needed to take one action back."""
+
+    annotations: Annotations
+    rows: int
+    last_track: int
+    taxa: int
+    cells: list[tuple[str, np.ndarray, np.ndarray]] = field(default_factory=list)
 
 
 class Corrections:
     """The tracked detections as columns that are edited in place. Added fish are rows at the end."""
 
-    def __init__(self, analysis: Analysis, actions: list[Action]) -> None:
+    def __init__(self, analysis: Analysis, review: list[Action]) -> None:
         self.base, tracked = analysis, analysis.tracked
         found, none = tracked.detections, np.zeros(len(tracked), bool)
         given = {
@@ -43,42 +63,72 @@ class Corrections:
             name: column.copy() for name, column in (given | {"rejected": none, "checked": none}).items()
         }
         self.taxa, self.times = list(analysis.taxa), np.ascontiguousarray(analysis.samples["time_s"])
-        self.facts: dict[str, Any] = {
-            "rows": len(tracked),
-            "tracks": int(tracked.tracks.max(initial=0)),
-            "confirmed": frozenset(),
-            "lengths": (),
-            "intervals": (),
-        }
-        self._journal: list[tuple[dict[str, Any], int, list[tuple[str, np.ndarray, np.ndarray]]]] = []
-        self.unmatched = sum(not self.apply(action) for action in actions)
+        self.rows, self.last_track = len(tracked), int(tracked.tracks.max(initial=0))
+        self.annotations = Annotations()
+        self._journal: list[_Before] = []
+        self.unmatched = sum(not self.apply(action) for action in review)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.columns[name][: self.facts["rows"]]
+        return self.columns[name][: self.rows]
 
     def apply(self, action: Action) -> bool:
         """Whether it found what it points at."""
-        self._journal.append((dict(self.facts), len(self.taxa), []))
-        kind, values = action["kind"], {key: value for key, value in action.items() if key != "kind"}
-        if kind in ("line", "ignore", "window", "scale"):
-            self.facts[kind] = values["value"]
-            return True
-        handler: Callable[..., bool] = getattr(self, f"_{kind}")
-        return handler(**values)
+        self._journal.append(_Before(self.annotations, self.rows, self.last_track, len(self.taxa)))
+        match action:
+            case actions.Accept():
+                return self._accept(action.fish)
+            case actions.Reject():
+                return self._reject(action.fish)
+            case actions.Rename():
+                return self._rename(action.fish, action.taxon)
+            case actions.Merge():
+                return self._merge(action.fish)
+            case actions.Split():
+                return self._split(action.fish)
+            case actions.MeasureLength():
+                return self._length(action.fish, action.points)
+            case actions.SetFrame():
+                return self._frame(action.time_s, action.boxes, action.taxa, action.confirmed)
+            case actions.MarkInterval():
+                return self._interval(action.start_s, action.end_s, action.behaviour)
+            case actions.SetLine():
+                self._annotate(line=action.value)
+            case actions.SetIgnoredRegions():
+                self._annotate(ignored=action.value)
+            case actions.SetWindow():
+                self._annotate(window=action.value)
+            case actions.SetScale():
+                self._annotate(pixels_per_cm=action.value)
+        return True
 
     def undo(self) -> None:
-        self.facts, taxa, changes = self._journal.pop()
-        del self.taxa[taxa:]
-        for name, rows, old in reversed(changes):
+        before = self._journal.pop()
+        self.annotations, self.rows, self.last_track = before.annotations, before.rows, before.last_track
+        del self.taxa[before.taxa :]
+        for name, rows, old in reversed(before.cells):
             self.columns[name][rows] = old
 
     def counted(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         counted = self["counted"][rows] & ~self["rejected"][rows]
-        if regions := self.facts.get("ignore"):
+        if regions := self.annotations.ignored:
             x, y = centres(self["box"][rows]).T
             for left, top, right, bottom in regions:
                 counted &= (x < left) | (x > right) | (y < top) | (y > bottom)
         return counted
+
+    @property
+    def window(self) -> slice:
+        """The samples that count."""
+        return samples_within(self.times, *(self.annotations.window or (-np.inf, np.inf)))
+
+    def abundance(self) -> dict[str, Abundance]:
+        """As the tables will give it. Its samples are numbered from the start of `window`."""
+        window, samples = self.window, self["sample"]
+        rows = self.counted() & (samples >= window.start) & (samples < window.stop)
+        confirmed = [sample - window.start for sample in self.annotations.confirmed]
+        return abundance_by_taxon(
+            self.taxa, samples[rows] - window.start, self["label"][rows], self.times[window], confirmed
+        )
 
     def rows_at(self, sample: int) -> np.ndarray:
         own = np.arange(*np.searchsorted(self.base.tracked.samples, [sample, sample + 1]))
@@ -86,7 +136,7 @@ class Corrections:
         return np.append(own, first_added + np.flatnonzero(self["sample"][first_added:] == sample))
 
     def rows_of(self, tracks: np.ndarray | list[int]) -> np.ndarray:
-        wanted = np.zeros(self.facts["tracks"] + 1, bool)
+        wanted = np.zeros(self.last_track + 1, bool)
         wanted[tracks] = True
         return np.flatnonzero(wanted[self["track"]])
 
@@ -94,9 +144,9 @@ class Corrections:
         return np.c_[self.times[self["sample"][rows]], self["box"][rows]].tolist()
 
     def analysis(self) -> Analysis:
-        order, facts, outlines = (
+        order, annotations, outlines = (
             np.argsort(self["sample"], kind="stable"),
-            self.facts,
+            self.annotations,
             self.base.tracked.detections.outlines,
         )
         if outlines is not None:  # a box that was moved has left its mask behind
@@ -109,17 +159,16 @@ class Corrections:
             )
         found = Detections(self["box"][order], self["score"][order], self["label"][order], outlines)
         tracked = TrackedDetections(found, self["sample"][order], self["track"][order], self.counted()[order])
-        lengths = {int(self["track"][row]): length for row, length in facts["lengths"]}
-        intervals = list(facts["intervals"])
+        lengths = {int(self["track"][row]): length for row, length in annotations.lengths}
+        intervals = list(annotations.intervals)
         review = Review(
-            facts["confirmed"],
-            self["checked"][order],
-            0,
-            facts.get("line"),
-            facts.get("ignore") or [],
-            facts.get("scale"),
-            lengths,
-            intervals,
+            confirmed=annotations.confirmed,
+            checked=self["checked"][order],
+            line=annotations.line,
+            ignored=annotations.ignored,
+            pixels_per_cm=annotations.pixels_per_cm,
+            lengths_px=lengths,
+            intervals=intervals,
         )
         analysis = replace(
             self.base,
@@ -128,7 +177,7 @@ class Corrections:
             review=review,
             events=with_intervals(self.base.events, intervals),
         )
-        return cut_to_window(analysis, *facts["window"]) if facts.get("window") else analysis
+        return cut_to_window(analysis, *annotations.window) if annotations.window else analysis
 
     def _accept(self, fish: list[Anchor]) -> bool:
         return self._set(self._whole_tracks(fish), rejected=False, checked=True)
@@ -157,25 +206,23 @@ class Corrections:
 
     def _length(self, fish: list[Anchor], points: list[float]) -> bool:
         found = self._rows(fish)
-        self.facts["lengths"] += tuple(
-            (row, float(np.hypot(*np.subtract(points[:2], points[2:])))) for row in found
-        )
+        length = float(np.hypot(*np.subtract(points[:2], points[2:])))
+        self._annotate(lengths=(*self.annotations.lengths, *((row, length) for row in found)))
         return bool(found)
 
     def _interval(self, start_s: float, end_s: float, behaviour: str) -> bool:
         """It replaces what it overlaps. With no name, it only erases."""
         pieces = (
             piece
-            for old in self.facts["intervals"]
+            for old in self.annotations.intervals
             for piece in (
                 old._replace(end_s=min(old.end_s, start_s)),
                 old._replace(start_s=max(old.start_s, end_s)),
             )
         )
         marked = [*pieces, Interval(start_s, end_s, behaviour)]
-        self.facts["intervals"] = tuple(
-            sorted(each for each in marked if each.behaviour and each.end_s > each.start_s)
-        )
+        kept = (each for each in marked if each.behaviour and each.end_s > each.start_s)
+        self._annotate(intervals=tuple(sorted(kept)))
         return True
 
     def _frame(self, time_s: float, boxes: list[list[float]], taxa: list[str], confirmed: bool) -> bool:
@@ -203,12 +250,15 @@ class Corrections:
             self._set(row, box=drawn[place], label=label, counted=True, rejected=False)
         if confirmed:
             self._set(self.rows_at(sample), checked=True)
-        self.facts["confirmed"] = self.facts["confirmed"] - {sample} | ({sample} if confirmed else set())
+        self._annotate(confirmed=self.annotations.confirmed - {sample} | ({sample} if confirmed else set()))
         return True
+
+    def _annotate(self, **values: Any) -> None:
+        self.annotations = replace(self.annotations, **values)
 
     def _set(self, rows: np.ndarray, **values: Any) -> bool:
         for name, value in values.items():
-            self._journal[-1][2].append((name, rows, self.columns[name][rows]))
+            self._journal[-1].cells.append((name, rows, self.columns[name][rows]))
             self.columns[name][rows] = value
         return len(rows) > 0
 
@@ -245,16 +295,16 @@ class Corrections:
         return [*keys, name_key(taxon)].index(name_key(taxon))
 
     def _new_track(self) -> int:
-        self.facts["tracks"] += 1
-        return self.facts["tracks"]
+        self.last_track += 1
+        return self.last_track
 
     def _new_row(self, sample: int) -> int:
-        row = self.facts["rows"]
+        row = self.rows
         if row == len(self.columns["sample"]):
             self.columns = {
                 name: np.concatenate([old, np.zeros((SPARE_ROWS, *old.shape[1:]), old.dtype)])
                 for name, old in self.columns.items()
             }
-        self.facts["rows"] += 1
+        self.rows += 1
         self._set(np.array([row]), sample=sample, track=self._new_track(), score=1, checked=False)
         return row

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, astuple
 from functools import cached_property
 from itertools import count
@@ -30,9 +30,10 @@ from shoalwatch.core.analysis import (
 )
 from shoalwatch.core.detections import Detections, ragged
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.review import Action, LengthWeightRelation
+from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.results.database import connected
 from shoalwatch.results.layout import RECORD
+from shoalwatch.results.reviews import Reviews
 
 ROWS_AT_ONCE = 5000
 
@@ -57,17 +58,22 @@ def open_results(folder: Path) -> Iterator["Record"]:
 
 class Record:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._lock = database, threading.Lock()
+        self.database, self._lock, self._depth = database, threading.RLock(), 0
+        self.reviews = Reviews(self)
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, of one thread."""
-        with self._lock, self._database as database:
-            yield database
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, of one thread. One that is opened inside another is part of it."""
+        with self._lock, nullcontext() if self._depth else self.database:
+            self._depth += 1
+            try:
+                yield self.database
+            finally:
+                self._depth -= 1
 
     @cached_property
     def settings(self) -> RunSettings:
-        (text,) = self._database.execute("SELECT settings FROM run").fetchone()
+        (text,) = self.database.execute("SELECT settings FROM run").fetchone()
         values = json.loads(text)
         values |= {key: ModelInfo(**value) for key, value in values.items() if isinstance(value, dict)}
         return RunSettings(
@@ -76,29 +82,29 @@ class Record:
 
     def restart(self, settings: RunSettings) -> None:
         """Drop every result, and take new settings."""
-        with self._writing() as database:
+        with self.transaction() as database:
             database.execute("DELETE FROM deployments")
             self._write(settings)
 
     def update_settings(self, settings: RunSettings) -> None:
         """Take settings under which the detections still hold. Another species model's names do not."""
-        with self._writing() as database:
+        with self.transaction() as database:
             if _checksum(settings.species) != _checksum(self.settings.species):
                 database.execute("DELETE FROM names")
             self._write(settings)
 
     def _write(self, settings: RunSettings) -> None:
-        self._database.execute("DELETE FROM run")
-        self._database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
+        self.database.execute("DELETE FROM run")
+        self.database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
         vars(self).pop("settings", None)
 
     def statuses(self) -> dict[str, Status]:
         """Each deployment by name, in the order in which they were first analysed."""
-        return dict(self._database.execute("SELECT name, status FROM deployments ORDER BY id"))
+        return dict(self.database.execute("SELECT name, status FROM deployments ORDER BY id"))
 
     def begin(self, bases: dict[str, str]) -> None:
         """Keep a place for each named deployment. Checkpoints that were made on another basis go."""
-        with self._writing() as database:
+        with self.transaction() as database:
             query = """SELECT coalesce(max(id), 0)
                 FROM (SELECT id FROM deployments UNION ALL SELECT id FROM unfinished)"""
             free = count(database.execute(query).fetchone()[0] + 1)
@@ -111,10 +117,10 @@ class Record:
         query = (
             "SELECT id FROM deployments WHERE name = :name UNION SELECT id FROM unfinished WHERE name = :name"
         )
-        return (self._database.execute(query, {"name": name}).fetchone() or [None])[0]
+        return (self.database.execute(query, {"name": name}).fetchone() or [None])[0]
 
     def add_checkpoint(self, name: str, state: bytes) -> None:
-        with self._writing() as database:
+        with self.transaction() as database:
             database.execute(
                 "INSERT INTO checkpoints SELECT id, ? FROM unfinished WHERE name = ?", [state, name]
             )
@@ -122,12 +128,12 @@ class Record:
     def checkpoints(self, name: str) -> list[bytes]:
         query = """SELECT state FROM checkpoints JOIN unfinished ON id = deployment WHERE name = ?
             ORDER BY checkpoints.rowid"""
-        return [state for (state,) in self._database.execute(query, [name])]
+        return [state for (state,) in self.database.execute(query, [name])]
 
     def save(self, analysis: Analysis) -> None:
         """Store a deployment whole or not at all, in place of any of that name."""
         deployment, tracked = analysis.deployment, analysis.tracked
-        with self._writing() as database:
+        with self.transaction() as database:
             old = self._id_kept_for(deployment.name)
             for table in "deployments", "unfinished":
                 database.execute(f"DELETE FROM {table} WHERE name = ?", [deployment.name])
@@ -157,31 +163,31 @@ class Record:
             self._insert("portraits", key, analysis.thumbnails.items())
 
     def add_pictures(self, name: str, pictures: dict[int, bytes]) -> None:
-        with self._writing():
+        with self.transaction():
             self._insert("pictures", self._key(name), pictures.items())
 
     def add_names(self, name: str, names: dict[int, SpeciesPrediction]) -> None:
-        with self._writing():
+        with self.transaction():
             self._insert("names", self._key(name), ((track, *each) for track, each in names.items()))
 
     def unnamed(self) -> list[str]:
         """The deployments that have counted fish but no names."""
         query = """SELECT name FROM deployments WHERE NOT EXISTS (SELECT 1 FROM names WHERE deployment = id)
             AND EXISTS (SELECT 1 FROM detections WHERE deployment = id AND counted) ORDER BY id"""
-        return [name for (name,) in self._database.execute(query)]
+        return [name for (name,) in self.database.execute(query)]
 
     def update_deployments(self, deployments: list[Deployment]) -> None:
         """Take new paths and metadata for deployments whose results still hold."""
-        with self._writing():
+        with self.transaction():
             for deployment in deployments:
                 self._describe(deployment)
 
     def _describe(self, deployment: Deployment) -> None:
         key = self._key(deployment.name)
-        self._database.execute(
+        self.database.execute(
             "UPDATE deployments SET metadata = ? WHERE id = ?", [json.dumps(deployment.metadata), key]
         )
-        self._database.execute("DELETE FROM files WHERE deployment = ?", [key])
+        self.database.execute("DELETE FROM files WHERE deployment = ?", [key])
         parts = enumerate(deployment.parts)
         self._insert(
             "files", key, ((at, os.fsencode(part.path), part.name, part.fingerprint) for at, part in parts)
@@ -189,7 +195,7 @@ class Record:
 
     def deployment(self, name: str) -> Deployment:
         query = "SELECT id, start_s, duration_s, metadata FROM deployments WHERE name = ?"
-        key, start_s, duration_s, metadata = self._database.execute(query, [name]).fetchone()
+        key, start_s, duration_s, metadata = self.database.execute(query, [name]).fetchone()
         files = self._select("path, name, fingerprint", "files", key, "part")
         parts = [Part(Path(os.fsdecode(path)), *rest) for path, *rest in files]
         return Deployment(name, parts, start_s, duration_s, json.loads(metadata))
@@ -197,7 +203,7 @@ class Record:
     def load(self, name: str, thumbnails: bool = True) -> Analysis:
         """The models' own output, with no names or review applied."""
         query = "SELECT id, status, analysed_s FROM deployments WHERE name = ?"
-        key, status, analysed_s = self._database.execute(query, [name]).fetchone()
+        key, status, analysed_s = self.database.execute(query, [name]).fetchone()
         samples = np.fromiter(self._select(", ".join(SAMPLE.names or ()), "samples", key, "sample"), SAMPLE)
         columns = 'sample, track, taxon, counted, score, "left", top, "right", bottom'
         rows = np.fromiter(self._select(columns, "detections", key, "sample, track"), np.dtype((float, 9)))
@@ -241,60 +247,26 @@ class Record:
 
     def thumbnail(self, name: str, track: int) -> bytes:
         query = "SELECT jpeg FROM portraits WHERE deployment = ? AND track = ?"
-        return (self._database.execute(query, [self._key(name), track]).fetchone() or [b""])[0]
-
-    def actions(self, name: str) -> list[Action]:
-        query = "SELECT action FROM reviews WHERE name = ? AND NOT undone ORDER BY id"
-        return [json.loads(text) for (text,) in self._database.execute(query, [name])]
-
-    def reviewed(self) -> set[str]:
-        """The deployments that a person has worked on, even if they then undid it all."""
-        return {name for (name,) in self._database.execute("SELECT DISTINCT name FROM reviews")}
-
-    def confirmed_times(self, name: str) -> list[float]:
-        latest = {each["time_s"]: each["confirmed"] for each in self.actions(name) if each["kind"] == "frame"}
-        return [time_s for time_s, confirmed in latest.items() if confirmed]
-
-    def add_action(self, name: str, action: Action) -> None:
-        row = name, self.deployment(name).parts[0].fingerprint, json.dumps(action)
-        with self._writing() as database:
-            database.execute("INSERT INTO actions (deployment, footage, action) VALUES (?, ?, ?)", row)
-
-    def latest_action(self) -> tuple[int, str, Action] | None:
-        """Its key and its deployment, with it."""
-        row = self._database.execute(
-            "SELECT id, name, action FROM reviews WHERE NOT undone ORDER BY id DESC LIMIT 1"
-        ).fetchone()
-        return row and (*row[:2], json.loads(row[2]))
-
-    def undo_action(self, key: int) -> None:
-        with self._writing() as database:
-            database.execute("UPDATE actions SET undone = 1 WHERE id = ?", [key])
-
-    def take_copy(self, old: Deployment, new: Deployment) -> None:
-        """A review of a damaged file also holds for a better copy of it."""
-        with self._writing() as database:
-            row = new.parts[0].fingerprint, old.name, old.parts[0].fingerprint
-            database.execute("UPDATE actions SET footage = ? WHERE deployment = ? AND footage = ?", row)
+        return (self.database.execute(query, [self._key(name), track]).fetchone() or [b""])[0]
 
     def written_checksums(self) -> dict[str, str]:
-        return dict(self._database.execute("SELECT name, sha256 FROM outputs"))
+        return dict(self.database.execute("SELECT name, sha256 FROM outputs"))
 
     def note_written(self, name: str, checksum: str) -> None:
-        with self._writing() as database:
+        with self.transaction() as database:
             database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", [name, checksum])
 
     def _key(self, name: str) -> int:
-        return self._database.execute("SELECT id FROM deployments WHERE name = ?", [name]).fetchone()[0]
+        return self.database.execute("SELECT id FROM deployments WHERE name = ?", [name]).fetchone()[0]
 
     def _select(self, columns: str, table: str, key: int, order: str) -> sqlite3.Cursor:
-        return self._database.execute(
+        return self.database.execute(
             f"SELECT {columns} FROM {table} WHERE deployment = ? ORDER BY {order}", [key]
         )
 
     def _insert(self, table: str, key: int | None, rows: Iterable[tuple[Any, ...]]) -> None:
         if full := [(key, *row) for row in rows]:
-            self._database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)
+            self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)
 
 
 def _checksum(model: ModelInfo | None) -> str | None:

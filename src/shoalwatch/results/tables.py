@@ -129,7 +129,7 @@ def writing_tables(record: Record, folder: Path, listener: Listener) -> Iterator
             written.append(name)
             return files.enter_context(table_writer(folder / name, header, checksums.get(name), listener))
 
-        yield (tables := Tables(open_table, record.settings, bool(record.reviewed())))
+        yield (tables := Tables(open_table, record.settings, bool(record.reviews.reviewed())))
         tables.finish()
     for name in written:
         record.note_written(name, sha256(folder / name))
