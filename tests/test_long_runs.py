@@ -23,7 +23,7 @@ from support import (
 
 import shoalwatch
 from shoalwatch import InputError, ShoalwatchError
-from shoalwatch.analysis import source as footage
+from shoalwatch.analysis.sources import stills, video
 from shoalwatch.core import limits
 from shoalwatch.results.record import open_record
 
@@ -31,9 +31,9 @@ COUNTS = [0, 1, 3, 2, 2, 0, 4, 1, 1, 5, 2, 0, 1, 3]
 
 
 @pytest.fixture(autouse=True)
-def short_pieces(monkeypatch):
-    for name, value in ("PIECE_S", 3), ("PIECE_FRAMES", 3), ("PIECE_STILLS", 3):
-        monkeypatch.setattr(footage, name, value)
+def short_segments(monkeypatch):
+    for module, name in (video, "SEGMENT_S"), (video, "SEGMENT_FRAMES"), (stills, "SEGMENT_STILLS"):
+        monkeypatch.setattr(module, name, 3)
 
 
 def check_resumes(card, out, **options):

@@ -4,7 +4,6 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 from support import ROOT, squares_clip, table
@@ -12,7 +11,6 @@ from support import ROOT, squares_clip, table
 import shoalwatch
 from shoalwatch.models.card import SHIPPED
 from shoalwatch.models.loading import load_detector
-from shoalwatch.results.record import open_record
 
 SAVED = ROOT / "tests" / "saved"
 
@@ -36,14 +34,3 @@ def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):
     old = {key: value for key, value in card.items() if key not in ("settings", "curves")}
     (model / "card.json").write_text(json.dumps(old | {"format_version": 1}))
     assert load_detector(model).checksum == load_detector("fast").checksum
-
-
-def test_results_of_an_earlier_shipped_detector_are_kept_but_not_added_to(card, out):
-    shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, detector="fast")
-    with open_record(out) as record:
-        record.update_settings(replace(record.settings, detector_checksum="earlier", min_score=0.26))
-    assert len(shoalwatch.analyse(card, out, detector="fast").summary) == 1
-    squares_clip(card / "b.mp4", [2])
-    with pytest.raises(shoalwatch.UsageError, match="an earlier `fast`"):
-        shoalwatch.analyse(card, out, detector="fast")
-    assert len(shoalwatch.analyse(card, out, detector="fast", overwrite=True).summary) == 2

@@ -6,7 +6,7 @@ from support import SquareFinder, ffmpeg, square, squares, squares_clip, table, 
 
 import shoalwatch
 from shoalwatch import UsageError
-from shoalwatch.analysis import models as equipment
+from shoalwatch.analysis import models
 from shoalwatch.core.detections import Detections
 from shoalwatch.results.record import open_record
 from shoalwatch.tracking.propagation import propagate
@@ -33,10 +33,10 @@ def test_a_fish_that_left_is_not_carried_on_and_a_new_one_is_doubted():
     assert (between.boxes[:, 0].tolist(), between.scores.tolist()) == ([900], [0.4])
 
 
-class Scout(SquareFinder):
+class FlawedFinder(SquareFinder):
     """It never sees the first square, and may see one that is not there."""
 
-    name, ghost = "fast", False
+    name, false_positive = "fast", False
 
     def detect(self, views, floor):
         found = super().detect(views, floor)
@@ -45,16 +45,16 @@ class Scout(SquareFinder):
             Detections.joined(
                 [found, Detections(np.array([[10.0, 60, 30, 80]]), np.ones(1), np.zeros(1, int))]
             )
-            if self.ghost
+            if self.false_positive
             else found
         )
 
 
 @pytest.fixture
-def scout(finder, monkeypatch):
-    finder.name, scout = "general", Scout()
-    monkeypatch.setattr(equipment, "fast_detector", lambda: scout)
-    return scout
+def fast(finder, monkeypatch):
+    finder.name, fast = "general", FlawedFinder()
+    monkeypatch.setattr(models, "fast_detector", lambda: fast)
+    return fast
 
 
 def at_5_hz(path, counts, coding=""):
@@ -68,36 +68,30 @@ def at_5_hz(path, counts, coding=""):
     return path
 
 
-def test_the_cascade_finds_a_brief_peak_in_under_half_the_frames(finder, scout, card, out):
+def test_the_cascade_finds_a_brief_peak_in_under_half_the_frames(finder, fast, card, out):
     (row,) = shoalwatch.analyse(at_5_hz(card / "a.mp4", BRIEF_PEAK), out).summary
     assert (row.max_n, row.max_n_time_s, row.mean_count) == (5, 20.2, pytest.approx(2 + 9 / 150))
-    assert finder.calls < 75 < scout.calls == 150
+    assert finder.calls < 75 < fast.calls == 150
 
 
-def test_the_scout_alone_never_sets_a_max_n(finder, scout, card, out):
-    scout.ghost = True
+def test_the_fast_detector_alone_never_sets_a_max_n(finder, fast, card, out):
+    fast.false_positive = True
     assert shoalwatch.analyse(squares_clip(card / "a.mp4", [2] * 8), out).summary[0].max_n == 2
 
 
 @pytest.mark.parametrize(
     ("options", "frames"), [({"thorough": True}, 20), ({"rate": "all"}, 40), ({"rate": 2}, 8)]
 )
-def test_the_detector_can_see_every_frame(finder, scout, card, out, options, frames):
+def test_the_detector_can_see_every_frame(finder, fast, card, out, options, frames):
     shoalwatch.analyse(squares_clip(card / "a.mp4", [1] * 4), out, **options)
-    assert (finder.calls, scout.calls) == (frames, 0)
-
-
-@pytest.mark.parametrize("overwrite", [False, True])
-def test_a_thorough_folder_stays_so(scout, card, out, overwrite):
-    shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, thorough=True)
-    assert len(shoalwatch.analyse(squares_clip(card / "b.mp4", [1]), out, overwrite=overwrite).summary) == 2
-    assert not scout.calls
+    assert (finder.calls, fast.calls) == (frames, 0)
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [({}, {"thorough": True}), ({}, {"skim": True}), ({"skim": True}, {})]
+    ("first", "second"),
+    [({}, {"thorough": True}), ({"thorough": True}, {}), ({}, {"skim": True}), ({"skim": True}, {})],
 )
-def test_modes_are_not_mixed(scout, card, out, first, second):
+def test_modes_are_not_mixed(fast, card, out, first, second):
     shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, **first)
     with pytest.raises(UsageError, match="--overwrite"):
         shoalwatch.analyse(card, out, **second)
@@ -150,7 +144,7 @@ def test_a_skim_cannot_read_behaviour(card, out):
 
 
 @pytest.mark.parametrize(
-    ("coding", "spared"),
+    ("coding", "skips"),
     [
         ("-c:v libx264 -bf 0 -g 30 -sc_threshold 0", True),
         ("-c:v libx265 -g 15 -x265-params log-level=none:bframes=0", True),
@@ -159,10 +153,10 @@ def test_a_skim_cannot_read_behaviour(card, out):
     ],
 )
 @pytest.mark.parametrize(("rate", "start_s"), [(5, 0), (0.3, 0.45)])
-def test_sparing_the_decoder_changes_no_sampled_frame(tmp_path, coding, spared, rate, start_s):
+def test_skipping_packets_changes_no_sampled_frame(tmp_path, coding, skips, rate, start_s):
     ffmpeg("-f", "lavfi", "-i", "testsrc2=s=160x90:r=30000/1001:d=8", *coding.split(), tmp_path / "a.mp4")
     runs = []
-    for spare in False, True:
+    for skipping in False, True:
         sampler, asked = FrameSampler(rate, start_s), []
 
         def wanted(index, time_s, sampler=sampler, asked=asked):
@@ -170,12 +164,12 @@ def test_sparing_the_decoder_changes_no_sampled_frame(tmp_path, coding, spared, 
             return sampler(index, time_s)
 
         with VideoReader(tmp_path / "a.mp4") as video:
-            if spare:
-                video.spare(FrameSampler(rate, start_s))
+            if skipping:
+                video.decode_only(FrameSampler(rate, start_s))
             frames = [
                 (each.index, each.time_s, each.image.tobytes())
                 for each in video.frames(tuple, wanted, start_s)
             ]
             runs.append((len(asked), frames, video.gaps, video.damage, video.read_to_s))
     assert runs[0][1:] == runs[1][1:]
-    assert (runs[1][0] < runs[0][0]) == spared
+    assert (runs[1][0] < runs[0][0]) == skips

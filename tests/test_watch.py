@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -34,7 +34,8 @@ from shoalwatch import UsageError
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.live import session
 from shoalwatch.live.clips import ClipRecorder
-from shoalwatch.live.feeder import Feeder, Ledger
+from shoalwatch.live.feeder import Feeder, FeedLog
+from shoalwatch.results.record import open_record
 from shoalwatch.video.camera import CameraAddress
 
 needs_servers = pytest.mark.skipif(not (MOSQUITTO and MEDIAMTX and FFMPEG), reason="see docs/development.md")
@@ -159,6 +160,50 @@ def test_a_frozen_picture_is_a_gap(finder, out):
     assert PASSWORD not in results.report.read_text()
 
 
+def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(card, out, tmp_path):
+    clip = card / "a.mp4"
+    simulated_clip(clip, shoalwatch.simulate(3, 5, size=(640, 360), fps=10, arriving=False), 10)
+    options = {"detector": "fast", "species": "reef23", "line": "0.5,0,0.5,1"}
+    live, filed = shoalwatch.watch(clip, out, **options), shoalwatch.analyse(clip, tmp_path / "f", **options)
+    assert [(row.taxon, row.max_n) for row in live.summary] == [
+        (row.taxon, row.max_n) for row in filed.summary
+    ]
+    counted = {row["track"] for row in table(out / "detections.csv") if row["counted"] == "true"}
+    assert {row["track"] for row in table(out / "names.csv")} == counted != set()
+    live_passage, filed_passage = (
+        [(row["taxon"], row["direction"], row["count"]) for row in table(folder / "passage.csv")]
+        for folder in (out, tmp_path / "f")
+    )
+    assert live_passage == filed_passage
+
+
+def test_nothing_is_lost_while_a_review_holds_the_record(finder, out, monkeypatch):
+    monkeypatch.setattr(session, "PERIOD_S", 1.5)
+    with http_camera(lively) as address, ExitStack() as review:
+        holding = []
+
+        def done(said):
+            if not holding and finder.calls:
+                holding.append(review.enter_context(open_record(out)))
+            waited = any("results wait in" in line for line in said) and finder.calls > 25
+            if waited:
+                review.close()
+            return waited
+
+        results = watched(address, out, done)
+    assert len(results.summary) >= 3
+    assert len(table(out / "detections.csv")) == 2 * finder.calls
+    assert not (out / "backlog").exists()
+
+
+def test_a_failure_of_the_writer_stops_the_watch(finder, out, monkeypatch):
+    monkeypatch.setattr(session, "SAVE_EVERY_S", 1)
+    monkeypatch.setattr(session.LiveSession, "_save", lambda *_: 1 / 0)
+    with http_camera(lively) as address, pytest.raises(ZeroDivisionError):
+        watched(address, out, lambda _: False)
+    assert table(out / "summary.csv")[0]["max_n"] == "2"
+
+
 def test_a_slow_detector_drops_frames_and_sees_the_present(finder, out, monkeypatch):
     shown, detect = [1], finder.detect
     monkeypatch.setattr(finder, "detect", lambda *arguments: time.sleep(0.7) or detect(*arguments))
@@ -227,7 +272,7 @@ def advised(feeder, states, start=0, day=TODAY):
 
 
 def test_advice_has_hysteresis_and_holds_in_doubt(tmp_path):
-    feeder = Feeder(["h"], 600, Ledger(tmp_path / "fed.json"))
+    feeder = Feeder(["h"], 600, FeedLog(tmp_path / "fed.json"))
     assert (
         advised(feeder, "h" * 5 + "n" + "h" * 12 + "nnn" + "h" + "n" * 7 + "h" * 15)
         == "h" * 16 + "f" * 11 + "s" * 17
@@ -239,14 +284,14 @@ def test_advice_has_hysteresis_and_holds_in_doubt(tmp_path):
 @settings(derandomize=True, deadline=None, max_examples=30)
 def test_no_run_of_restarts_passes_the_cap(tmp_path_factory, runs):
     path = tmp_path_factory.mktemp("feeder") / "fed.json"
-    assert sum(advised(Feeder(["h"], 20, Ledger(path)), ["h"] * 11 + run).count("f") for run in runs) <= 20
+    assert sum(advised(Feeder(["h"], 20, FeedLog(path)), ["h"] * 11 + run).count("f") for run in runs) <= 20
 
 
 def test_only_a_new_day_lifts_the_cap(tmp_path):
     path = tmp_path / "fed.json"
 
     def feeds(day):
-        return "f" in advised(Feeder(["h"], 8, Ledger(path)), "h" * 30, day=day)
+        return "f" in advised(Feeder(["h"], 8, FeedLog(path)), "h" * 30, day=day)
 
     assert [feeds(TODAY + timedelta(days)) for days in (0, 0, -1, 1)] == [True, False, False, True]
     path.write_text("damaged")

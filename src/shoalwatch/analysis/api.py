@@ -4,22 +4,20 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from shoalwatch.analysis.config import with_extras
+from shoalwatch.analysis.config import AnalysisConfig, as_paths
 from shoalwatch.analysis.discovery import discover_deployments
-from shoalwatch.analysis.incremental import as_in_folder, check_folder, work_left
-from shoalwatch.analysis.models import Equipment, parse_rate
-from shoalwatch.analysis.runner import Checkpoint, Progress, Task, count_fish
-from shoalwatch.analysis.source import FileSource
+from shoalwatch.analysis.incremental import check_folder, work_left
+from shoalwatch.analysis.models import load_models, run_settings
+from shoalwatch.analysis.runner import Checkpoint, Progress, Runner, Task
 from shoalwatch.analysis.species import classify_tracks
 from shoalwatch.core.analysis import Analysis, Deployment
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.executors.executor import Executor
+from shoalwatch.executors.base import Executor
+from shoalwatch.executors.executor import make_executor
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
-from shoalwatch.formats.times import option_seconds
 from shoalwatch.models.classifier import Classifier
 from shoalwatch.report.annotated import remove_pictures, render_deployment
 from shoalwatch.report.publishing import Results, load_reviewed, publish
@@ -80,35 +78,47 @@ def analyse(
     Raises:
         ShoalwatchError: An option, the sheet, a model, the folder or a drive is at fault.
     """
-    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
-    folder, hertz, executor = Path(output), parse_rate(rate), Executor(workers, cluster)
-    duration_s = None if duration is None else option_seconds("--duration", duration)
-    start_s = option_seconds("--start", start, may_be_zero=True)
-    check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])
-    planned = discover_deployments(
-        paths, read_deployment_sheet(Path(deployments)) if deployments else [], start_s, duration_s
+    config = AnalysisConfig.parse(
+        rate=rate,
+        detector=detector,
+        species=species,
+        behaviour=behaviour,
+        min_score=min_score,
+        start=start,
+        duration=duration,
+        deployments=deployments,
+        line=line,
+        pixels_per_cm=pixels_per_cm,
+        length_weight=length_weight,
+        render=render,
+        thorough=thorough,
+        skim=skim,
+        workers=workers,
+        cluster=cluster,
+        overwrite=overwrite,
+        backbone=backbone,
     )
-
-    equipment = Equipment(hertz, detector, min_score, backbone, species, behaviour, thorough, skim)
-    asked = with_extras(equipment.settings(), line, pixels_per_cm, length_weight)
-    listener.say(f"{len(planned)} deployment(s). Detector: {asked.device}.")
+    paths, folder, executor = as_paths(inputs), Path(output), make_executor(workers, cluster)
+    check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])
+    entries = read_deployment_sheet(config.deployments).entries if config.deployments else []
+    planned = discover_deployments(paths, entries, config.start_s, config.duration_s)
+    models = load_models(config)
+    settings = run_settings(config, models)
+    listener.say(f"{len(planned)} deployment(s). Detector: {settings.device}.")
 
     with open_record(folder) as record:
         earlier = record.statuses()
         earlier_species = record.settings.species if earlier else None
-        settings = as_in_folder(record, asked, detector, min_score is not None, overwrite)
-        equipment.scout = equipment.scout if settings.scout else None
-        outdated = settings.detector_checksum != asked.detector_checksum
-        left = work_left(record, planned, settings, overwrite, outdated, listener)
+        left = work_left(record, planned, settings, overwrite, listener)
         unchanged = record.statuses().keys() - {each.name for each in left}
         remove_pictures(
             folder, earlier.keys() - (unchanged if earlier_species == settings.species else set())
         )
         if left:
-            with executor.gathered(listener):
-                _count(record, left, equipment, executor, listener)
-        if equipment.species:
-            _name_fish(record, equipment.species, listener)
+            with executor.start(listener):
+                _count(record, left, Runner(config, models), executor, listener)
+        if models.species:
+            _name_fish(record, models.species, listener)
         results = publish(record, folder, listener)
         if render:
             for deployment in planned:
@@ -117,24 +127,17 @@ def analyse(
 
 
 def _count(
-    record: Record,
-    deployments: list[Deployment],
-    equipment: Equipment,
-    executor: Executor,
-    listener: Listener,
+    record: Record, deployments: list[Deployment], runner: Runner, executor: Executor, listener: Listener
 ) -> None:
     """Whoever does the counting, only this process writes."""
-    basis = equipment.basis
-    record.begin({each.name: _checksum(basis, each) for each in deployments})
-    tasks = [
-        Task(FileSource(each, equipment.rate, equipment.skim), record.checkpoints(each.name))
-        for each in deployments
-    ]
+    signature = runner.signature
+    record.begin({each.name: _checksum(signature, each) for each in deployments})
+    tasks = [Task(runner.source(each), record.checkpoints(each.name)) for each in deployments]
     if begun := sum(bool(task.checkpoints) for task in tasks):
         listener.say(f"Resuming {begun} unfinished deployment(s) from their checkpoints.")
-    expected = {footage.deployment.name: footage.expected_frames for footage, _ in tasks}
+    expected = {source.deployment.name: source.expected_frames for source, _ in tasks}
     reached, done, total = dict.fromkeys(expected, 0.0), 0.0, sum(expected.values())
-    with closing(executor.run(partial(count_fish, equipment), tasks)) as results:
+    with closing(executor.run(runner, tasks)) as results:
         for result in results:
             if isinstance(result, Checkpoint):
                 record.add_checkpoint(*result)
@@ -146,10 +149,10 @@ def _count(
             listener.advance("Counting", done, total)
 
 
-def _checksum(basis: str, deployment: Deployment) -> str:
+def _checksum(signature: str, deployment: Deployment) -> str:
     files = [(part.name, part.fingerprint) for part in deployment.parts]
     return hashlib.sha256(
-        ascii([basis, files, deployment.start_s, deployment.duration_s]).encode()
+        ascii([signature, files, deployment.start_s, deployment.duration_s]).encode()
     ).hexdigest()
 
 

@@ -10,19 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoalwatch.core.analysis import SAMPLE
+from shoalwatch.core.analysis import SAMPLE, Event
 from shoalwatch.core.detections import box_sizes
 from shoalwatch.core.frame import Frame, resized
 from shoalwatch.imaging.flow import FlowMeter
 from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.measures.events import behaviour_intervals
 from shoalwatch.measures.school import group_means, school_measures
 from shoalwatch.models.classifier import Classifier, infer_image
 from shoalwatch.models.loading import fast_detector
 from shoalwatch.tracking.track_filter import SCORE_FLOOR, TrackFilter
 
-RATE, WINDOW_S = 5, 3.0
+BEHAVIOUR_RATE, WINDOW_S = 5, 3.0
 FLOW_GAIN = 500
 """Grey levels for each diagonal a second, in the picture's fourth channel."""
+
+BehaviourPrediction = tuple[float, np.ndarray]
+"""A time, and each behaviour's probability then."""
 
 
 class BehaviourSample(NamedTuple):
@@ -35,11 +39,8 @@ class BehaviourSample(NamedTuple):
 class BehaviourFeatures:
     def __init__(self, settings: dict) -> None:
         """`settings` are the model's. They say whether it takes measures, and flow beside RGB."""
-        self.side, self.with_flow, self.with_measures = (
-            settings["side"],
-            settings.get("flow", False),
-            settings.get("measures", False),
-        )
+        self.side = settings["side"]
+        self.with_flow, self.with_measures = settings.get("flow", False), settings.get("measures", False)
         self._meter = FlowMeter()
         self._recent: deque[tuple] = deque()
         self._last_s = self._due_s = -math.inf
@@ -98,16 +99,22 @@ class BehaviourFeatures:
 
 
 class BehaviourRecogniser:
-    """Judges each second of one camera's footage."""
+    """Classifies each second of one camera's footage."""
 
     def __init__(self, classifier: Classifier) -> None:
-        self.classifier, self._observer = classifier, BehaviourFeatures(classifier.card.settings)
+        self.classifier, self._features = classifier, BehaviourFeatures(classifier.card.settings)
 
-    def add(self, frame: Frame, time_s: float, continuous: bool) -> tuple[float, np.ndarray] | None:
-        """The time that was judged, and each behaviour's probability."""
-        if not (moment := self._observer.add(frame, time_s, continuous)):
+    def add(self, frame: Frame, time_s: float, continuous: bool) -> BehaviourPrediction | None:
+        if not (sample := self._features.add(frame, time_s, continuous)):
             return None
-        looks = infer_image(self.classifier.network, moment.picture)
-        return moment.time_s, self.classifier.decisions(looks, measures=moment.measures[None]).probabilities[
-            0
-        ]
+        outputs = infer_image(self.classifier.network, sample.picture)
+        decisions = self.classifier.decisions(outputs, measures=sample.measures[None])
+        return sample.time_s, decisions.probabilities[0]
+
+    def intervals(self, predictions: list[BehaviourPrediction]) -> list[Event]:
+        if not predictions:
+            return []
+        times, probabilities = map(np.array, zip(*predictions, strict=True))
+        return behaviour_intervals(
+            times, probabilities, self.classifier.labels, self.classifier.card.threshold
+        )

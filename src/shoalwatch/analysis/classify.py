@@ -1,14 +1,14 @@
 """Name the fish in pictures that each show one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.analysis.discovery import printable
+from shoalwatch.analysis.config import as_paths
 from shoalwatch.core.errors import InputError, UsageError
-from shoalwatch.core.files import atomic_write
+from shoalwatch.core.files import atomic_write, printable
 from shoalwatch.core.frame import max_area
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.threads import parallel_map
@@ -20,11 +20,11 @@ from shoalwatch.results.tables import write_table
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.stills import is_still, read_still
 
-FILES_AT_ONCE = 32
+BATCH_FILES = 32
 
 
 @dataclass(frozen=True)
-class Named:
+class ClassifiedPicture:
     """A row of the table. A file that cannot be read has only `problem`."""
 
     file: str
@@ -47,7 +47,7 @@ def classify(
     explain: str | Path | None = None,
     backbone: str | Path | None = None,
     listener: Listener = SILENT,
-) -> list[Named]:
+) -> list[ClassifiedPicture]:
     """Name each picture, and write a table. A fish that is unsure, or new to the model, is `unknown`.
 
     Args:
@@ -60,26 +60,26 @@ def classify(
         listener: Hears of progress.
     """
     table, folder = Path(output), None if explain is None else Path(explain)
-    files = _pictures(
-        [Path(each) for each in ([inputs] if isinstance(inputs, str | Path) else inputs)], folder
-    )
+    files = _find_pictures(as_paths(inputs), folder)
     if table.is_dir() or table.resolve() in (file.resolve() for file in files if file.name == table.name):
         raise UsageError(f"{table} is a folder or an input. Give a file for the table, such as names.csv.")
     classifier = Classifier(locate(model), backbone)
-    least = checked_score(min_score, classifier.card.threshold)
-    parts = (files[start : start + FILES_AT_ONCE] for start in range(0, len(files), FILES_AT_ONCE))
-    rows: list[Named] = []
-    for _, named in parallel_map(
-        lambda some: [*_named(some, classifier, least, folder)], parts, classifier.network.concurrency
+    threshold = checked_score(min_score, classifier.card.threshold)
+    batches = (files[start : start + BATCH_FILES] for start in range(0, len(files), BATCH_FILES))
+    rows: list[ClassifiedPicture] = []
+    for _, classified in parallel_map(
+        lambda batch: _classify_files(batch, classifier, threshold, folder),
+        batches,
+        classifier.network.concurrency,
     ):
-        rows += named
+        rows += classified
         listener.advance("Naming", len(rows), len(files))
-    header = [column.name for column in fields(Named)]
+    header = [column.name for column in fields(ClassifiedPicture)]
     write_table(table, header, (vars(row).values() for row in rows), None, listener)
     return rows
 
 
-def _pictures(inputs: list[Path], explanations: Path | None) -> list[Path]:
+def _find_pictures(inputs: list[Path], explanations: Path | None) -> list[Path]:
     files: list[Path] = []
     ours = explanations.resolve() if explanations else None
     for given in inputs:
@@ -99,49 +99,37 @@ def _pictures(inputs: list[Path], explanations: Path | None) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _named(
-    files: list[Path], classifier: Classifier, min_score: float, folder: Path | None
-) -> Iterator[Named]:
-    images, faults = {}, {}
+def _classify_files(
+    files: list[Path], classifier: Classifier, min_score: float, explanations: Path | None
+) -> list[ClassifiedPicture]:
+    images, rows = {}, {}
     for file in files:
         try:
             images[file] = read_still(file, max_area(4 * classifier.card.pixels)).image
         except InputError as error:
-            faults[file] = (
-                str(error) if is_still(file) else "it is not a picture. For video, use analyse --species"
-            )
+            cause = str(error) if is_still(file) else "it is not a picture. For video, use analyse --species"
+            rows[file] = ClassifiedPicture(printable(str(file)), problem=cause)
     if images:
-        looks = ClassifierOutputs.joined(
-            [infer_image(classifier.network, image) for image in images.values()]
+        outputs = ClassifierOutputs.joined(
+            [infer_image(classifier.network, each) for each in images.values()]
         )
-        decisions = classifier.decisions(looks, min_score)
-        results = zip(
-            classifier.names(decisions),
-            decisions.probabilities,
-            decisions.familiarity,
-            looks.heat,
-            strict=True,
-        )
-    for file in files:
-        shown = printable(str(file))
-        if file in faults:
-            yield Named(shown, problem=faults[file])
-            continue
-        taxon, scores, familiarity, heat = next(results)
-        (best, second), picture = np.argsort(-scores)[:2], folder and folder / f"{file_stem(shown)}.jpg"
-        if picture:
-            with atomic_write(picture) as path:
-                path.write_bytes(
-                    to_jpeg(
-                        overlay_heatmap(images[file], heat, f"{classifier.labels[best]} {scores[best]:.2f}")
-                    )
-                )
-        guesses = classifier.labels[best], classifier.labels[second], round(float(scores[second]), 4)
-        yield Named(
-            shown,
-            taxon,
-            round(float(scores[best]), 4),
-            *guesses,
-            round(float(familiarity), 2),
-            picture.name if picture else None,
-        )
+        decisions = classifier.decisions(outputs, min_score)
+        for row, (file, taxon) in enumerate(zip(images, classifier.names(decisions), strict=True)):
+            name, scores = printable(str(file)), decisions.probabilities[row]
+            best, second = np.argsort(-scores)[:2]
+            explanation = explanations / f"{file_stem(name)}.jpg" if explanations else None
+            if explanation:
+                caption = f"{classifier.labels[best]} {scores[best]:.2f}"
+                with atomic_write(explanation) as path:
+                    path.write_bytes(to_jpeg(overlay_heatmap(images[file], outputs.heat[row], caption)))
+            rows[file] = ClassifiedPicture(
+                file=name,
+                taxon=taxon,
+                score=round(float(scores[best]), 4),
+                best_guess=classifier.labels[best],
+                second_guess=classifier.labels[second],
+                second_score=round(float(scores[second]), 4),
+                familiarity=round(float(decisions.familiarity[row]), 2),
+                explanation=explanation.name if explanation else None,
+            )
+    return [rows[file] for file in files]

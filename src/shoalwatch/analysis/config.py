@@ -1,46 +1,101 @@
-"""Settings that change only what is worked out from the detections. Once given, a folder keeps them."""
+"""The options of a run, checked and in one place. Nothing here loads a model."""
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
-from shoalwatch.core.analysis import RunSettings
+from shoalwatch.analysis.behaviour import BEHAVIOUR_RATE
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.formats.length_weight import read_relations
+from shoalwatch.formats.times import option_seconds
 
 
-def with_extras(
-    settings: RunSettings,
-    line: str | Sequence[float] | None = None,
-    pixels_per_cm: float | None = None,
-    length_weight: str | Path | None = None,
-) -> RunSettings:
-    if pixels_per_cm is not None and not 0 < pixels_per_cm < math.inf:
-        raise UsageError("--pixels-per-cm must be above 0.")
-    return replace(
-        settings,
-        line=settings.line if line is None else _ends(line),
-        pixels_per_cm=pixels_per_cm or settings.pixels_per_cm,
-        relations=read_relations(Path(length_weight)) if length_weight else settings.relations,
-    )
+@dataclass(frozen=True, kw_only=True)
+class AnalysisConfig:
+    """`shoalwatch.analyse` says what each option means."""
+
+    detector: str | Path = "general"
+    species: str | Path | None = None
+    behaviour: str | Path | None = None
+    backbone: str | Path | None = None
+    rate: float | None = 5.0
+    """Frames a second; None for every frame."""
+    min_score: float | None = None
+    thorough: bool = False
+    skim: bool = False
+    start_s: float = 0.0
+    duration_s: float | None = None
+    deployments: Path | None = None
+    line: tuple[float, ...] | None = None
+    pixels_per_cm: float | None = None
+    relations: tuple[LengthWeightRelation, ...] = ()
+    render: bool = False
+    workers: int = 1
+    cluster: str | None = None
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if self.behaviour and self.skim:
+            raise UsageError("--behaviour needs every second of footage, so it cannot go with --skim.")
+        if self.behaviour and self.rate and self.rate < BEHAVIOUR_RATE:
+            raise UsageError(
+                f"--behaviour needs a --rate of {BEHAVIOUR_RATE} or more, at which its model learned."
+            )
+        if self.pixels_per_cm is not None and not 0 < self.pixels_per_cm < math.inf:
+            raise UsageError("--pixels-per-cm must be above 0.")
+
+    @classmethod
+    def parse(
+        cls,
+        *,
+        rate: float | str = 5,
+        start: float | str = 0,
+        duration: float | str | None = None,
+        deployments: str | Path | None = None,
+        line: str | Sequence[float] | None = None,
+        length_weight: str | Path | None = None,
+        **others: Any,
+    ) -> Self:
+        """From options as people type them. The `others` need no parsing, and have their fields' names."""
+        return cls(
+            rate=_parse_rate(rate),
+            start_s=option_seconds("--start", start, may_be_zero=True),
+            duration_s=None if duration is None else option_seconds("--duration", duration),
+            deployments=Path(deployments) if deployments else None,
+            line=None if line is None else _parse_line(line),
+            relations=tuple(read_relations(Path(length_weight))) if length_weight else (),
+            **others,
+        )
 
 
-def keeping_extras(new: RunSettings, old: RunSettings) -> RunSettings:
-    return replace(
-        new,
-        line=new.line or old.line,
-        pixels_per_cm=new.pixels_per_cm or old.pixels_per_cm,
-        relations=new.relations or old.relations,
-    )
+def as_paths(inputs: str | Path | Iterable[str | Path]) -> list[Path]:
+    """One path, or several."""
+    return [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
 
 
-def _ends(line: str | Sequence[float]) -> list[float]:
+def _parse_rate(rate: float | str) -> float | None:
+    text = str(rate).strip().lower()
+    if text == "all":
+        return None
     try:
-        numbers = [*map(float, re.split(r"[\s,;]+", line.strip("()[] ")) if isinstance(line, str) else line)]
+        hertz = float(text.removesuffix("hz").replace(",", "."))
     except ValueError:
-        numbers = []
+        hertz = math.nan
+    if not 0 < hertz < math.inf:
+        raise UsageError(f"--rate is {rate}; give a number of frames a second above 0, or all.")
+    return hertz
+
+
+def _parse_line(line: str | Sequence[float]) -> tuple[float, ...]:
+    parts = re.split(r"[\s,;]+", line.strip("()[] ")) if isinstance(line, str) else line
+    try:
+        numbers = tuple(map(float, parts))
+    except ValueError:
+        numbers = ()
     if len(numbers) != 4 or not all(map(math.isfinite, numbers)) or numbers[:2] == numbers[2:]:
         raise UsageError(
             f"--line is {line}. Give two different points, X1,Y1,X2,Y2, in pixels or shares of the frame."

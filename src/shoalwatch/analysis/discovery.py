@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
-from shoalwatch.analysis.source import is_stills
+from shoalwatch.analysis.sources.stills import is_stills
 from shoalwatch.core.analysis import Deployment, Part
 from shoalwatch.core.errors import InputError, UsageError
-from shoalwatch.core.files import fingerprint
+from shoalwatch.core.files import fingerprint, printable
 from shoalwatch.formats.deployment_sheet import SheetEntry
 from shoalwatch.formats.media import best_matches, by_name, portable
 from shoalwatch.results.layout import is_generated
@@ -153,7 +153,3 @@ def _parts(files: list[Path], names: dict[Path, PurePosixPath]) -> list[Part]:
             [Part(path, printable(str(names[path])), fingerprint(path))] if path in names else absent([path])
         )
     return parts
-
-
-def printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")

@@ -3,11 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from shoalwatch.analysis.config import keeping_extras
 from shoalwatch.core.analysis import Deployment, RunSettings
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
-from shoalwatch.models.card import shipped_names
 from shoalwatch.results.layout import DERIVED, RECORD
 from shoalwatch.results.record import Record
 
@@ -26,42 +24,14 @@ def check_folder(folder: Path, inputs: list[Path]) -> None:
         raise UsageError(f"{folder} holds {found[0]} but no shoalwatch record. Choose another folder.")
 
 
-def as_in_folder(
-    record: Record, asked: RunSettings, detector: str | Path, own_score: bool, overwrite: bool
-) -> RunSettings:
-    """The settings to go on with: the folder's, where they differ in nothing that the user asked for.
-
-    So a folder keeps an earlier release of a shipped detector, and one that was counted thoroughly stays so.
-    """
-    if not set(record.statuses().values()) - {"unreadable"}:
-        return asked
-    earlier = record.settings
-    if (
-        detector in shipped_names()
-        and earlier.detector == asked.detector == detector
-        and not overwrite
-        and earlier.detector_checksum != asked.detector_checksum
-    ):
-        least = asked.min_score if own_score else earlier.min_score
-        asked = replace(
-            asked, detector_checksum=earlier.detector_checksum, min_score=least, scout=earlier.scout
-        )
-    thorough = replace(asked, scout=None)
-    return asked if _changes(earlier, thorough) else thorough
-
-
 def work_left(
     record: Record,
     deployments: list[Deployment],
     settings: RunSettings,
     overwrite: bool,
-    outdated: bool,
     listener: Listener,
 ) -> list[Deployment]:
-    """The deployments to analyse now. If it refuses, the record is as it was.
-
-    `outdated` results are of an earlier release of a shipped detector. They are kept, but not added to.
-    """
+    """The deployments to analyse now. If it refuses, the record is as it was."""
     statuses = record.statuses()
     changes = _changes(record.settings, settings) if statuses else []
     if changes and not overwrite and set(statuses.values()) != {"unreadable"}:
@@ -71,7 +41,7 @@ def work_left(
         if record.reviews.reviewed():
             listener.say("Their reviews are kept, and apply to the same footage once it is analysed again.")
     if changes or not statuses:
-        record.restart(keeping_extras(settings, record.settings) if statuses else settings)
+        record.restart(_with_earlier_measures(settings, record.settings) if statuses else settings)
         return deployments
 
     earlier = record.settings
@@ -105,18 +75,11 @@ def work_left(
             left.append(replace(new, metadata=metadata))
         else:
             raise UsageError(f"The results for {new.name} in this folder were made {difference}. {_REMEDY}")
-    if outdated and (fresh := [each.name for each in left if statuses.get(each.name) in (None, "complete")]):
-        raise UsageError(
-            f"The results here were made with an earlier `{earlier.detector}`, and counts from two detectors "
-            f"do not compare. Analyse {fresh[0]} into another folder, or add --overwrite to count all afresh."
-        )
-    if outdated:
-        left, copies = [], []
     for pair in copies:
         record.reviews.replace_fingerprint(*(each.parts[0].fingerprint for each in pair))
     record.update_deployments(kept)
     record.update_settings(
-        replace(keeping_extras(settings, earlier), version=earlier.version, device=earlier.device)
+        replace(_with_earlier_measures(settings, earlier), version=earlier.version, device=earlier.device)
     )
     if kept:
         listener.say(f"Reusing {len(kept)} finished deployment(s).")
@@ -159,3 +122,13 @@ def _difference(old: Deployment, new: Deployment) -> str | None:
         length = f"for {old.duration_s:g} s" if old.duration_s else "to the end"
         return f"with another window (from {old.start_s:g} s {length})"
     return None
+
+
+def _with_earlier_measures(new: RunSettings, old: RunSettings) -> RunSettings:
+    """Once a folder has been given a line, a scale or weights, it keeps them."""
+    return replace(
+        new,
+        line=new.line or old.line,
+        pixels_per_cm=new.pixels_per_cm or old.pixels_per_cm,
+        relations=new.relations or old.relations,
+    )

@@ -14,11 +14,11 @@ T = TypeVar("T")
 
 @contextmanager
 def detect_in_threads(
-    frames: Iterable[T], find: Callable[[T], Detections], concurrency: int
+    frames: Iterable[T], detect: Callable[[T], Detections], concurrency: int
 ) -> Iterator[Iterator[tuple[T, Detections]]]:
     """Each frame in turn, with its boxes. Leaving stops the threads."""
     with (
         closing(prefetch(frames, FRAMES_AHEAD)) as decoded,
-        closing(parallel_map(find, decoded, concurrency)) as detected,
+        closing(parallel_map(detect, decoded, concurrency)) as detected,
     ):
         yield detected

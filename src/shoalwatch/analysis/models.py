@@ -1,105 +1,69 @@
-"""The models and the rate that a run was asked for, loaded and checked."""
+"""Load the models that a config names."""
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
+from dataclasses import dataclass
 
-from shoalwatch.analysis.behaviour import RATE
-from shoalwatch.analysis.processor import DeploymentProcessor
-from shoalwatch.analysis.source import FileSource
-from shoalwatch.analysis.strategies.cascade import STRIDE_S, CascadeStrategy
-from shoalwatch.analysis.strategies.full import DetectionStrategy
-from shoalwatch.analysis.strategies.skim import SkimStrategy
+from shoalwatch.analysis.config import AnalysisConfig
+from shoalwatch.analysis.strategies.cascade import STRIDE_S
 from shoalwatch.core.analysis import ModelInfo, RunSettings
-from shoalwatch.core.errors import ModelError, UsageError
 from shoalwatch.core.version import VERSION
-from shoalwatch.models.card import locate, shipped_names
+from shoalwatch.models.card import locate
 from shoalwatch.models.classifier import Classifier
+from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import fast_detector, load_detector
 
-Asked = str | Path | None
+
+@dataclass(frozen=True, kw_only=True)
+class Models:
+    detector: Detector
+    min_score: float
+    fast_detector: Detector | None
+    """The first stage of the cascade, if the run has one."""
+    species: Classifier | None
+    behaviour: Classifier | None
 
 
-class Equipment:
-    def __init__(
-        self,
-        rate: float | None,
-        detector: str | Path,
-        min_score: float | None,
-        backbone: Asked,
-        species: Asked = None,
-        behaviour: Asked = None,
-        thorough: bool = True,
-        skim: bool = False,
-    ) -> None:
-        if behaviour and skim:
-            raise UsageError("--behaviour needs every second of footage, so it cannot go with --skim.")
-        self.species = None if species is None else Classifier(locate(species), backbone, "species")
-        self.behaviour = None if behaviour is None else Classifier(locate(behaviour), backbone, "behaviour")
-        if self.behaviour and (rate or RATE) < RATE:
-            raise UsageError(f"--behaviour needs a --rate of {RATE} or more, at which its model learned.")
-        self.rate, self.skim, self.detector = rate, skim, load_detector(detector, backbone)
-        self.min_score = self.detector.min_score(min_score)
-        # `fast` learned from the shipped `general`, and knows nothing of what another model has learned.
-        suited = self.detector.name == detector == "general" and rate is not None and 2 / rate < STRIDE_S
-        self.scout = fast_detector() if suited and not thorough and not skim else None
-        self._paths = _portable(detector), _portable(backbone), _portable(behaviour)
-
-    def __reduce__(self) -> tuple[Callable[..., "Equipment"], tuple]:
-        """A worker loads its own copy, once."""
-        return _on_a_worker, (self._paths, self.rate, self.min_score, not self.scout, self.skim, self.basis)
-
-    @property
-    def basis(self) -> str:
-        """All that the counting depends on, besides the footage."""
-        return repr(replace(self.settings(), species=None, device=""))
-
-    def settings(self, live: bool = False) -> RunSettings:
-        species, behaviour, scout = (
-            ModelInfo(each.name, each.checksum, each.labels) if each else None
-            for each in (self.species, self.behaviour, self.scout)
-        )
-        detector = self.detector
-        facts = detector.name, detector.checksum, detector.labels, self.rate, self.min_score
-        return RunSettings(
-            *facts, VERSION, detector.description, species, behaviour, live, scout=scout, skim=self.skim
-        )
-
-    def strategy(self, footage: FileSource) -> DetectionStrategy:
-        if self.scout and not footage.stills:
-            return CascadeStrategy(self.detector, self.min_score, footage, self.scout)
-        return (SkimStrategy if footage.skim else DetectionStrategy)(self.detector, self.min_score, footage)
-
-    def processor(self, moving: bool = True) -> DeploymentProcessor:
-        return DeploymentProcessor(self.detector, self.min_score, self.behaviour, moving)
+def load_models(config: AnalysisConfig) -> Models:
+    species = Classifier(locate(config.species), config.backbone, "species") if config.species else None
+    behaviour = (
+        Classifier(locate(config.behaviour), config.backbone, "behaviour") if config.behaviour else None
+    )
+    detector = load_detector(config.detector, config.backbone)
+    return Models(
+        detector=detector,
+        min_score=detector.min_score(config.min_score),
+        fast_detector=fast_detector() if _suits_cascade(config, detector) else None,
+        species=species,
+        behaviour=behaviour,
+    )
 
 
-def _portable(asked: Asked) -> Asked:
-    """Workers have other working folders."""
-    return asked if asked is None or asked in shipped_names() else Path(asked).absolute()
+def run_settings(config: AnalysisConfig, models: Models, live: bool = False) -> RunSettings:
+    """What the record keeps of a run."""
+    return RunSettings(
+        detector=models.detector.name,
+        detector_checksum=models.detector.checksum,
+        taxa=models.detector.labels,
+        rate=config.rate,
+        min_score=models.min_score,
+        version=VERSION,
+        device=models.detector.description,
+        species=_model_info(models.species),
+        behaviour=_model_info(models.behaviour),
+        live=live,
+        line=list(config.line) if config.line else None,
+        pixels_per_cm=config.pixels_per_cm,
+        relations=list(config.relations),
+        scout=_model_info(models.fast_detector),
+        skim=config.skim,
+    )
 
 
-@lru_cache(1)
-def _on_a_worker(
-    paths: tuple, rate: float | None, min_score: float, thorough: bool, skim: bool, basis: str
-) -> Equipment:
-    detector, backbone, behaviour = paths
-    equipment = Equipment(rate, detector, min_score, backbone, None, behaviour, thorough, skim)
-    if equipment.basis != basis:
-        raise ModelError("A worker has another version of shoalwatch, or of a model. Give all the same.")
-    return equipment
+def _suits_cascade(config: AnalysisConfig, detector: Detector) -> bool:
+    """`fast` learned from the shipped `general`, and knows nothing of what another model has learned."""
+    dense_enough = config.rate is not None and 2 / config.rate < STRIDE_S
+    shipped = detector.name == config.detector == "general"
+    return shipped and dense_enough and not config.thorough and not config.skim
 
 
-def parse_rate(rate: float | str) -> float | None:
-    text = str(rate).strip().lower()
-    if text == "all":
-        return None
-    try:
-        hertz = float(text.removesuffix("hz").replace(",", "."))
-    except ValueError:
-        hertz = math.nan
-    if not 0 < hertz < math.inf:
-        raise UsageError(f"--rate is {rate}; give a number of frames a second above 0, or all.")
-    return hertz
+def _model_info(model: Detector | Classifier | None) -> ModelInfo | None:
+    return ModelInfo(model.name, model.checksum, model.labels) if model else None

@@ -1,4 +1,4 @@
-"""Gather one deployment's shots and boxes into an analysis. Files and live cameras both come through here."""
+"""Turn one deployment's frames and detections into an analysis. Files and live cameras both come here."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from shoalwatch.analysis.behaviour import BehaviourRecogniser
-from shoalwatch.analysis.frames import SampledFrame
+from shoalwatch.analysis.behaviour import BehaviourPrediction, BehaviourRecogniser
+from shoalwatch.analysis.models import Models
+from shoalwatch.analysis.sources.frames import SampledFrame
 from shoalwatch.core.analysis import (
     FLOW,
     SAMPLE,
@@ -15,152 +16,152 @@ from shoalwatch.core.analysis import (
     Deployment,
     Event,
     FlowStats,
-    Problem,
-    Status,
+    SpeciesPrediction,
     TrackedDetections,
 )
+from shoalwatch.core.coverage import Coverage
 from shoalwatch.core.detections import Detections, ragged, scaled
+from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.drawing import downscale, thumbnail, to_jpeg
 from shoalwatch.imaging.flow import NO_FLOW, FlowMeter
-from shoalwatch.measures.events import LEAST_SURGE, STARTLE, activity_anomalies, behaviour_intervals, startles
-from shoalwatch.models.classifier import Classifier
-from shoalwatch.models.detector import Detector
+from shoalwatch.measures.events import LEAST_SURGE, STARTLE, activity_anomalies, startles
 from shoalwatch.tracking.track_filter import TrackFilter
 
-GLIMPSE_PX, GLIMPSE_EVERY_S = 320, 4.0
+PREVIEW_PX, PREVIEW_EVERY_S = 320, 4.0
 """Small pictures are kept this often, and at every surge, so that each event can have one."""
 
 
 class DeploymentProcessor:
-    def __init__(
-        self, detector: Detector, min_score: float, behaviour: Classifier | None, moving: bool = True
-    ) -> None:
-        """Only `moving` pictures, which stills and key frames are not, have activity and behaviour."""
-        self.taxa, self.track_filter = detector.labels, TrackFilter(min_score, detector.threshold)
-        self.meter = FlowMeter() if moving else None
-        self.reader = BehaviourRecogniser(behaviour) if behaviour and moving else None
+    """Call `process` for each frame in order, and then `finish`."""
+
+    def __init__(self, models: Models, dense: bool = True) -> None:
+        """Only `dense` frames, which stills and key frames are not, show activity and behaviour."""
+        self.taxa = models.detector.labels
+        self.track_filter = TrackFilter(models.min_score, models.detector.threshold)
+        self.recogniser = BehaviourRecogniser(models.behaviour) if models.behaviour and dense else None
         self.samples: list[tuple[float, ...]] = []
         self.flows: list[FlowStats] = []
-        self.judged: list[tuple[float, np.ndarray]] = []
+        self.behaviours: list[BehaviourPrediction] = []
+        self._flow_meter = FlowMeter() if dense else None
         self._thumbnails: dict[int, tuple[float, bytes]] = {}
-        self._glimpses: list[tuple[float, bytes]] = []
-        self._looks: list[tuple[float, Detections, bool]] = []
-        self._portrayed: set[int] = set()
-        self._told = [0] * len(self._lists)
-        """With the two before it: what `news` has yet to tell."""
+        """By track: the best score so far, and that box's picture."""
+        self._previews: list[tuple[float, bytes]] = []
+        # What the next checkpoint must hold.
+        self._new_detections: list[tuple[float, Detections, bool]] = []
+        self._new_thumbnails: set[int] = set()
+        self._saved_lengths = [0] * len(self._series)
 
     @property
-    def _lists(self) -> list[list]:
-        return [self.samples, self.flows, self.judged, self._glimpses]
+    def _series(self) -> list[list]:
+        return [self.samples, self.flows, self.behaviours, self._previews]
 
-    def add(self, shot: SampledFrame, found: Detections) -> None:
-        frame, found = shot.frame, replace(found, scores=found.scores.astype(float))
-        self._looks.append((shot.time_s, found, shot.continuous))
-        self.samples.append((shot.part, frame.index, frame.time_s, shot.time_s, *frame.size))
-        tracks = self.track_filter.add(shot.time_s, found, shot.continuous)
-        for row in np.flatnonzero(found.scores >= self.track_filter.min_score):
-            if found.scores[row] > self._thumbnails.get(tracks[row], (0,))[0]:
-                box = scaled(found.boxes[row], frame.size, frame.scaled_size)
-                self._thumbnails[tracks[row]] = found.scores[row], to_jpeg(thumbnail(frame.image, box))
-                self._portrayed.add(tracks[row])
+    def process(self, sampled: SampledFrame, detections: Detections) -> np.ndarray:
+        """Returns each box's track."""
+        frame, time_s, continuous = sampled.frame, sampled.time_s, sampled.continuous
+        detections = replace(detections, scores=detections.scores.astype(float))
+        self._new_detections.append((time_s, detections, continuous))
+        self.samples.append((sampled.part, frame.index, frame.time_s, time_s, *frame.size))
+        tracks = self.track_filter.add(time_s, detections, continuous)
+        self._update_thumbnails(frame, detections, tracks)
         self.flows.append(
-            self.meter.add(shot.time_s, frame.image, shot.continuous) if self.meter else NO_FLOW
+            self._flow_meter.add(time_s, frame.image, continuous) if self._flow_meter else NO_FLOW
         )
-        every_s = 0.5 if self.flows[-1].surge >= LEAST_SURGE else GLIMPSE_EVERY_S
-        if self.meter and (not self._glimpses or shot.time_s - self._glimpses[-1][0] >= every_s):
-            self._glimpses.append((shot.time_s, to_jpeg(downscale(frame.image, GLIMPSE_PX), 75)))
-        in_step = shot.continuous and not shot.place
-        if self.reader and (verdict := self.reader.add(shot.frame, shot.time_s, in_step)):
-            self.judged.append(verdict)
+        if self._flow_meter:
+            self._update_previews(frame, time_s)
+        same_segment = continuous and not sampled.cursor
+        if self.recogniser and (prediction := self.recogniser.add(frame, time_s, same_segment)):
+            self.behaviours.append(prediction)
+        return tracks
 
-    def news(self) -> dict[str, Any]:
-        """What has been added since this was last asked, for a checkpoint."""
-        looks = [
-            (
-                time_s,
-                found.boxes,
-                found.scores,
-                found.classes,
-                None if found.outlines is None else [*found.outlines],
-                continuous,
-            )
-            for time_s, found, continuous in self._looks
-        ]
-        news = {
-            "looks": looks,
-            "lists": [items[told:] for items, told in zip(self._lists, self._told, strict=True)],
-            "thumbnails": [(track, *self._thumbnails[track]) for track in self._portrayed],
-            "meter": self.meter and (self.meter.last, self.meter.field),
-        }
-        self._looks, self._portrayed, self._told = [], set(), [*map(len, self._lists)]
-        return news
-
-    def restore(self, news: dict[str, Any]) -> None:
-        """Take a checkpoint's news. The tracker comes to its old state by following the boxes again."""
-        for time_s, boxes, scores, classes, outlines, continuous in news["looks"]:
-            found = Detections(boxes, scores, classes, None if outlines is None else ragged(outlines))
-            self.track_filter.add(time_s, found, continuous)
-        for items, more in zip(self._lists, news["lists"], strict=True):
-            items += map(tuple, more)
-        self._thumbnails |= {track: (score, jpeg) for track, score, jpeg in news["thumbnails"]}
-        self._told = [*map(len, self._lists)]
-        if self.meter:
-            self.meter.last, self.meter.field = news["meter"]
-
-    def analysis(
+    def finish(
         self,
         deployment: Deployment,
-        status: Status,
-        analysed_s: float,
-        problems: list[Problem],
+        coverage: Coverage,
         events: list[Event] | None = None,
+        names: dict[int, SpeciesPrediction] | None = None,
     ) -> Analysis:
-        """Without `events`, they are worked out from the whole deployment."""
-        tracked, samples, flows = (
-            self.track_filter.finish(),
-            np.array(self.samples, SAMPLE),
-            np.array(self.flows, FLOW),
-        )
-        numbers = _track_numbers(tracked)
-        counted = set(tracked.tracks[tracked.counted]) & set(self._thumbnails)
-        found = replace(tracked.detections, boxes=tracked.detections.boxes.round(2))
+        """The analysis so far; more frames may follow.
+
+        A live camera gives the `events` and `names` that it has found on the way. Without them, events are
+        worked out from the whole deployment, and tracks are named in a later pass.
+        """
+        tracked = self.track_filter.finish()
+        samples, flows = np.array(self.samples, SAMPLE), np.array(self.flows, FLOW)
+        numbers, counted = _track_numbers(tracked), set(tracked.tracks[tracked.counted].tolist())
+        detections = replace(tracked.detections, boxes=tracked.detections.boxes.round(2))
         if events is None:
-            times = samples["time_s"]
-            events = [
-                *startles(times, flows),
-                *activity_anomalies(times, flows["activity"]),
-                *behaviours(self.judged, self.reader),
-            ]
+            events = self._events(samples["time_s"], flows)
         return Analysis(
-            deployment,
-            status,
-            analysed_s,
-            self.taxa,
-            samples,
-            replace(tracked, detections=found, tracks=numbers[tracked.tracks]),
-            problems,
-            thumbnails={int(numbers[track]): self._thumbnails[track][1] for track in counted},
+            deployment=deployment,
+            status=coverage.status,
+            analysed_s=coverage.observed_s,
+            taxa=self.taxa,
+            samples=samples,
+            tracked=replace(tracked, detections=detections, tracks=numbers[tracked.tracks]),
+            problems=list(coverage.problems),
+            thumbnails={
+                int(numbers[track]): jpeg for track, (_, jpeg) in self._thumbnails.items() if track in counted
+            },
+            names={int(numbers[track]): name for track, name in (names or {}).items() if track in counted},
             flows=flows,
-            events=[self._with_picture(event) for event in sorted(events)],
+            events=[self._with_preview(event) for event in sorted(events)],
         )
 
-    def _with_picture(self, event: Event) -> Event:
-        time_s = (
-            event.start_s
-            if event.behaviour == STARTLE
-            else (event.start_s + event.end_s - GLIMPSE_EVERY_S) / 2
-        )
-        row = min(bisect_left(self._glimpses, (time_s,)), len(self._glimpses) - 1)
-        return event._replace(picture=self._glimpses[row][1]) if self._glimpses else event
+    def checkpoint(self) -> dict[str, Any]:
+        """All that has been added since the last checkpoint."""
+        state = {
+            "frames": [
+                (time_s, each.boxes, each.scores, each.classes, _outline_list(each), continuous)
+                for time_s, each, continuous in self._new_detections
+            ],
+            "series": [items[saved:] for items, saved in zip(self._series, self._saved_lengths, strict=True)],
+            "thumbnails": [(track, *self._thumbnails[track]) for track in self._new_thumbnails],
+            "flow_meter": self._flow_meter and (self._flow_meter.last, self._flow_meter.field),
+        }
+        self._new_detections, self._new_thumbnails = [], set()
+        self._saved_lengths = [*map(len, self._series)]
+        return state
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take each checkpoint in turn. The tracker regains its state by following the boxes again."""
+        for time_s, boxes, scores, classes, outlines, continuous in state["frames"]:
+            detections = Detections(boxes, scores, classes, None if outlines is None else ragged(outlines))
+            self.track_filter.add(time_s, detections, continuous)
+        for items, more in zip(self._series, state["series"], strict=True):
+            items += map(tuple, more)
+        self._thumbnails |= {track: (score, jpeg) for track, score, jpeg in state["thumbnails"]}
+        self._saved_lengths = [*map(len, self._series)]
+        if self._flow_meter:
+            self._flow_meter.last, self._flow_meter.field = state["flow_meter"]
+
+    def _update_thumbnails(self, frame: Frame, detections: Detections, tracks: np.ndarray) -> None:
+        for row in np.flatnonzero(detections.scores >= self.track_filter.min_score):
+            track, score = int(tracks[row]), detections.scores[row]
+            if score > self._thumbnails.get(track, (0,))[0]:
+                box = scaled(detections.boxes[row], frame.size, frame.scaled_size)
+                self._thumbnails[track] = score, to_jpeg(thumbnail(frame.image, box))
+                self._new_thumbnails.add(track)
+
+    def _update_previews(self, frame: Frame, time_s: float) -> None:
+        every_s = 0.5 if self.flows[-1].surge >= LEAST_SURGE else PREVIEW_EVERY_S
+        if not self._previews or time_s - self._previews[-1][0] >= every_s:
+            self._previews.append((time_s, to_jpeg(downscale(frame.image, PREVIEW_PX), 75)))
+
+    def _events(self, times: np.ndarray, flows: np.ndarray) -> list[Event]:
+        behaviours = self.recogniser.intervals(self.behaviours) if self.recogniser else []
+        return [*startles(times, flows), *activity_anomalies(times, flows["activity"]), *behaviours]
+
+    def _with_preview(self, event: Event) -> Event:
+        if not self._previews:
+            return event
+        before_middle_s = (event.start_s + event.end_s - PREVIEW_EVERY_S) / 2
+        time_s = event.start_s if event.behaviour == STARTLE else before_middle_s
+        row = min(bisect_left(self._previews, (time_s,)), len(self._previews) - 1)
+        return event._replace(picture=self._previews[row][1])
 
 
-def behaviours(judged: list[tuple[float, np.ndarray]], reader: BehaviourRecogniser | None) -> list[Event]:
-    if not (judged and reader):
-        return []
-    times, probabilities = map(np.array, zip(*judged, strict=True))
-    return behaviour_intervals(
-        times, probabilities, reader.classifier.labels, reader.classifier.card.threshold
-    )
+def _outline_list(detections: Detections) -> list[np.ndarray] | None:
+    return None if detections.outlines is None else [*detections.outlines]
 
 
 def _track_numbers(tracked: TrackedDetections) -> np.ndarray:

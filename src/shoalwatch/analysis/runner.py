@@ -1,25 +1,37 @@
-"""Run the detector over deployments and follow its boxes: footage in, checkpoints and analyses out."""
+"""Take each deployment's frames from its source, through a detection strategy, to a processor."""
 
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-from shoalwatch.analysis.frames import ReadCursor, SampledFrame
+from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.inference import detect_in_threads
-from shoalwatch.analysis.models import Equipment
-from shoalwatch.analysis.source import FileSource
+from shoalwatch.analysis.models import Models, load_models, run_settings
+from shoalwatch.analysis.processor import DeploymentProcessor
+from shoalwatch.analysis.sources.base import FileSource
+from shoalwatch.analysis.sources.frames import ReadCursor, SampledFrame
+from shoalwatch.analysis.sources.stills import StillsSource, is_stills
+from shoalwatch.analysis.sources.video import VideoSource
+from shoalwatch.analysis.strategies.cascade import CascadeStrategy
 from shoalwatch.analysis.strategies.full import Budget, DetectionStrategy, FrameDetections
-from shoalwatch.core.analysis import Analysis
+from shoalwatch.analysis.strategies.skim import SkimStrategy
+from shoalwatch.core.analysis import Analysis, Deployment
 from shoalwatch.core.detections import Detections
+from shoalwatch.core.errors import ModelError
+from shoalwatch.core.version import code_checksum
+from shoalwatch.models.card import shipped_names
 from shoalwatch.results.checkpoints import deserialise, serialise
+from shoalwatch.video.reader import Gap
 
-MOST_IN_A_BATCH = 80
-"""Frames. It bounds memory."""
+MAX_BATCH_FRAMES = 80
+"""It bounds memory."""
 
 
 class Task(NamedTuple):
-    footage: FileSource
+    source: FileSource
     checkpoints: list[bytes]
     """Those that an earlier run left."""
 
@@ -36,74 +48,134 @@ class Progress(NamedTuple):
     frames: float
 
 
-def count_fish(
-    equipment: Equipment, tasks: list[Task]
-) -> Generator[Progress | Checkpoint | Analysis, None, None]:
-    """Each deployment's analysis, as soon as it is done.
+class _Item(NamedTuple):
+    task: Task
+    strategy: DetectionStrategy
+    content: SampledFrame | Gap | None
 
-    All of them flow through one decoding thread and one pool, so that short files keep every core busy.
-    """
 
-    def shots() -> Iterator[tuple[Task, DetectionStrategy, SampledFrame | None]]:
+@dataclass(frozen=True)
+class Runner:
+    config: AnalysisConfig
+    models: Models
+
+    def __reduce__(self) -> tuple[Callable[..., "Runner"], tuple]:
+        """A worker is sent only the options that detection needs, and loads its own models."""
+        config = AnalysisConfig(
+            detector=_portable(self.config.detector),
+            behaviour=self.config.behaviour and _portable(self.config.behaviour),
+            backbone=self.config.backbone and _portable(self.config.backbone),
+            rate=self.config.rate,
+            min_score=self.config.min_score,
+            thorough=self.config.thorough,
+            skim=self.config.skim,
+        )
+        return _worker_runner, (config, self.signature)
+
+    @property
+    def signature(self) -> str:
+        """All of ours that the detections depend on, besides the footage."""
+        settings = run_settings(self.config, self.models)
+        detection = replace(settings, species=None, device="", line=None, pixels_per_cm=None, relations=[])
+        return f"{detection!r} {code_checksum()}"
+
+    def source(self, deployment: Deployment) -> FileSource:
+        if is_stills(deployment):
+            return StillsSource(deployment)
+        return VideoSource(deployment, self.config.rate, self.config.skim)
+
+    def __call__(self, tasks: list[Task]) -> Generator[Progress | Checkpoint | Analysis, None, None]:
+        """Each deployment's analysis, as soon as it is done.
+
+        All of them flow through one decoding thread and one pool, so that short files keep every core busy.
+        """
+        concurrency = self.models.detector.network.concurrency
+        with detect_in_threads(self._read(tasks), _detect, concurrency) as results:
+            for (task, strategy), group in groupby(results, lambda result: result[0][:2]):
+                frames = (
+                    item.content if isinstance(item.content, Gap) else FrameDetections(item.content, found)
+                    for item, found in group
+                    if item.content
+                )
+                yield from self._process(task, strategy, frames)
+
+    def _read(self, tasks: list[Task]) -> Iterator[_Item]:
         for task in tasks:
             if task.checkpoints:
-                task.footage.place = ReadCursor.of(deserialise(task.checkpoints[-1])["place"])
-            strategy = equipment.strategy(task.footage)
-            yield from ((task, strategy, shot) for shot in task.footage.shots(equipment.detector))
-            yield task, strategy, None  # so that footage with no frames has its turn too
+                task.source.cursor = ReadCursor.from_dict(deserialise(task.checkpoints[-1])["cursor"])
+            strategy = self._strategy(task.source)
+            yield from (_Item(task, strategy, each) for each in task.source.frames(self.models.detector))
+            yield _Item(task, strategy, None)  # so that a deployment with no frames has its turn too
 
-    def glance(item: tuple[Task, DetectionStrategy, SampledFrame | None]) -> Detections:
-        return item[1].glance(item[2].frame) if item[2] else Detections()
+    def _strategy(self, source: FileSource) -> DetectionStrategy:
+        detector, min_score, rate = self.models.detector, self.models.min_score, self.config.rate
+        if isinstance(source, VideoSource):
+            if source.skim:
+                return SkimStrategy(detector, min_score, source.deployment, rate)
+            if self.models.fast_detector and rate:
+                return CascadeStrategy(detector, min_score, self.models.fast_detector, rate)
+        return DetectionStrategy(detector, min_score)
 
-    with detect_in_threads(shots(), glance, equipment.detector.network.concurrency) as glanced:
-        for (task, strategy), results in groupby(glanced, lambda result: result[0][:2]):
-            yield from _count(
-                equipment,
-                task,
-                strategy,
-                (FrameDetections(shot, found) for (*_, shot), found in results if shot),
-            )
+    def _process(
+        self, task: Task, strategy: DetectionStrategy, frames: Iterable[FrameDetections | Gap]
+    ) -> Iterator[Progress | Checkpoint | Analysis]:
+        source, name = task.source, task.source.deployment.name
+        processor = DeploymentProcessor(
+            self.models, dense=isinstance(source, VideoSource) and not source.skim
+        )
+        for state in map(deserialise, task.checkpoints):
+            processor.restore(state["processor"])
+            strategy.budget = Budget(**state["budget"])
+        for batch, following in _batches(frames, strategy.batch_s):
+            next_frame = following if isinstance(following, SampledFrame) else None
+            for result in strategy.refine(batch, next_frame) if batch else []:
+                processor.process(*result)
+            if next_frame and next_frame.cursor:
+                cursor, budget = asdict(next_frame.cursor), asdict(strategy.budget)
+                state = {"cursor": cursor, "processor": processor.checkpoint(), "budget": budget}
+                yield Checkpoint(name, serialise(state))
+            if reached := batch[-1].sampled if batch else following:
+                yield Progress(name, source.progress(reached))
+        yield processor.finish(source.deployment, source.coverage)
 
 
-def _count(
-    equipment: Equipment, task: Task, strategy: DetectionStrategy, looks: Iterable[FrameDetections]
-) -> Iterator[Progress | Checkpoint | Analysis]:
-    footage, name = task.footage, task.footage.deployment.name
-    processor = equipment.processor(moving=not (footage.stills or footage.skim))
-    for state in map(deserialise, task.checkpoints):
-        processor.restore(state["tally"])
-        strategy.budget = Budget(**state["purse"])
-    for batch, following in _batches(looks, strategy.batch_s):
-        for shot, found in strategy.refined(batch, following):
-            processor.add(shot, found)
-        if following and following.place:
-            state = {
-                "place": asdict(following.place),
-                "tally": processor.news(),
-                "purse": asdict(strategy.budget),
-            }
-            yield Checkpoint(name, serialise(state))
-        yield Progress(name, footage.frames_done(batch[-1].shot))
-    yield processor.analysis(
-        footage.deployment, footage.status, footage.place.analysed_s, footage.place.problems
+def _detect(item: _Item) -> Detections:
+    return (
+        item.strategy.detect(item.content.frame) if isinstance(item.content, SampledFrame) else Detections()
     )
 
 
 def _batches(
-    looks: Iterable[FrameDetections], span_s: float
-) -> Iterator[tuple[list[FrameDetections], SampledFrame | None]]:
-    """Each batch, with the shot after it. None reaches over a checkpoint or into another file."""
+    frames: Iterable[FrameDetections | Gap], span_s: float
+) -> Iterator[tuple[list[FrameDetections], SampledFrame | Gap | None]]:
+    """Each batch, with what follows it. None reaches over a checkpoint, a long gap or into another file."""
     batch: list[FrameDetections] = []
-    for look in looks:
-        shot = look.shot
-        if batch and (
-            shot.place
-            or shot.part != batch[-1].shot.part
-            or batch[-1].shot.time_s - batch[0].shot.time_s >= span_s
-            or len(batch) >= MOST_IN_A_BATCH
-        ):
-            yield batch, shot
+    for each in frames:
+        if isinstance(each, Gap):
+            yield batch, each
             batch = []
-        batch.append(look)
+            continue
+        if batch and (
+            each.sampled.cursor
+            or each.sampled.part != batch[-1].sampled.part
+            or batch[-1].sampled.time_s - batch[0].sampled.time_s >= span_s
+            or len(batch) >= MAX_BATCH_FRAMES
+        ):
+            yield batch, each.sampled
+            batch = []
+        batch.append(each)
     if batch:
         yield batch, None
+
+
+def _portable(model: str | Path) -> str | Path:
+    """Workers have other working folders."""
+    return model if model in shipped_names() else Path(model).absolute()
+
+
+@lru_cache(1)
+def _worker_runner(config: AnalysisConfig, signature: str) -> Runner:
+    runner = Runner(config, load_models(config))
+    if runner.signature != signature:
+        raise ModelError("A worker has another version of shoalwatch, or of a model. Give all the same.")
+    return runner

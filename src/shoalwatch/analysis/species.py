@@ -1,6 +1,7 @@
-"""Give each track one name, from its best few crops at the footage's full sharpness.
+"""Give each track one name, by a vote among its best few crops.
 
-The crops are read in a pass of their own, so results that were counted earlier can be named later.
+For files, the crops are read at full sharpness in a pass of their own, so results that were counted earlier
+can be named later. A live camera takes them as they come, and shares the rest.
 """
 
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from contextlib import closing
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis, SpeciesPrediction
-from shoalwatch.core.detections import areas, intersection_over_area, scaled
+from shoalwatch.core.detections import Detections, areas, intersection_over_area, scaled
+from shoalwatch.core.frame import Size
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.threads import prefetch
 from shoalwatch.imaging.drawing import FRAMING, crop, downscale
@@ -17,10 +19,10 @@ from shoalwatch.models.classifier import Classifier, ClassifierOutputs, infer_im
 from shoalwatch.models.open_set import decide_classes
 from shoalwatch.video.reread import FOR_CROPS, reread_frames
 
-CROPS_A_TRACK = 3
+CROPS_PER_TRACK = 3
 FRAMINGS = FRAMING, 2.0
 """Training pictures may have been cut close or wide. A deployment takes the more familiar."""
-AT_THE_EDGE = 0.5
+TRUNCATED_WEIGHT = 0.5
 """What a crop is worth if the frame's edge cuts its fish."""
 
 
@@ -31,60 +33,67 @@ def classify_tracks(
     rows = best_detections(analysis)
     if not len(rows):
         return {}
-    chosen = analysis.tracked[rows]
+    chosen, parts = analysis.tracked[rows], analysis.deployment.parts
 
     def crops() -> Iterator[np.ndarray]:
-        for sample, frame in reread_frames(
-            analysis.deployment.parts, analysis.samples, np.unique(chosen.samples).tolist(), FOR_CROPS
-        ):
+        samples = np.unique(chosen.samples).tolist()
+        for sample, frame in reread_frames(parts, analysis.samples, samples, FOR_CROPS):
             for box in scaled(chosen.at(sample).detections.boxes, frame.size, frame.scaled_size):
-                yield from (
-                    downscale(crop(frame.image, box, each), 2 * classifier.card.multiple) for each in FRAMINGS
-                )
+                yield from framed_crops(frame.image, box, classifier)
 
     with closing(prefetch(crops(), 64)) as images:
-        looks = infer_images(
+        outputs = infer_images(
             classifier.network,
             images,
             report=lambda done: listener.advance("Naming", done, len(rows) * len(FRAMINGS)),
         )
-    framed = (
-        ClassifierOutputs(*(part[place :: len(FRAMINGS)] for part in looks)) for place in range(len(FRAMINGS))
+    return vote(classifier, outputs, chosen.tracks)
+
+
+def framed_crops(image: np.ndarray, box: np.ndarray, classifier: Classifier) -> list[np.ndarray]:
+    return [downscale(crop(image, box, framing), 2 * classifier.card.multiple) for framing in FRAMINGS]
+
+
+def vote(
+    classifier: Classifier, outputs: ClassifierOutputs, box_tracks: np.ndarray
+) -> dict[int, SpeciesPrediction]:
+    """Each track's name. `outputs` has a row for each framing of each box in turn."""
+    by_framing = (
+        ClassifierOutputs(*(column[first :: len(FRAMINGS)] for column in outputs))
+        for first in range(len(FRAMINGS))
     )
-    each = max(map(classifier.decisions, framed), key=lambda decisions: decisions.familiarity.mean())
-    tracks, owners, counts = np.unique(chosen.tracks, return_inverse=True, return_counts=True)
+    by_box = max(map(classifier.decisions, by_framing), key=lambda each: each.familiarity.mean())
+    tracks, track_rows, counts = np.unique(box_tracks, return_inverse=True, return_counts=True)
     probabilities = np.zeros((len(tracks), len(classifier.labels)))
-    np.add.at(probabilities, owners, each.probabilities / counts[owners, None])
-    decisions = decide_classes(
-        probabilities, np.bincount(owners, each.familiarity) / counts, classifier.card.threshold
-    )
-    names = zip(
-        classifier.names(decisions),
-        probabilities.max(1).round(4).tolist(),
-        probabilities.argmax(1),
-        strict=True,
-    )
+    np.add.at(probabilities, track_rows, by_box.probabilities / counts[track_rows, None])
+    familiarity = np.bincount(track_rows, by_box.familiarity) / counts
+    taxa = classifier.names(decide_classes(probabilities, familiarity, classifier.card.threshold))
     return {
-        track: SpeciesPrediction(taxon, score, classifier.labels[best])
-        for track, (taxon, score, best) in zip(tracks.tolist(), names, strict=True)
+        track: SpeciesPrediction(taxon, float(scores.max().round(4)), classifier.labels[scores.argmax()])
+        for track, taxon, scores in zip(tracks.tolist(), taxa, probabilities, strict=True)
     }
 
 
-def best_detections(analysis: Analysis, crops: int = CROPS_A_TRACK) -> np.ndarray:
-    """The row of the best box in each of `crops` parts of a track: sure, large, whole and unhidden."""
+def crop_quality(detections: Detections, size: Size) -> np.ndarray:
+    """High for those boxes of one frame that are confident, large, whole and not occluded."""
+    boxes = detections.boxes
+    whole = (boxes[:, :2] > 2).all(1) & (boxes[:, 2:] < np.subtract(size, 2)).all(1)
+    quality = detections.scores * areas(boxes) ** 0.25 * np.where(whole, 1, TRUNCATED_WEIGHT)
+    return quality / intersection_over_area(boxes, boxes).sum(1) if len(boxes) > 1 else quality
+
+
+def best_detections(analysis: Analysis, crops: int = CROPS_PER_TRACK) -> np.ndarray:
+    """The row of the best box in each of `crops` equal parts of each counted track."""
     rows = np.flatnonzero(analysis.tracked.counted)
-    fish = analysis.tracked[rows]
-    boxes, frames = fish.detections.boxes, analysis.samples[fish.samples]
-    whole = (
-        (boxes[:, :2] > 2).all(1) & (boxes[:, 2] < frames["width"] - 2) & (boxes[:, 3] < frames["height"] - 2)
+    if not len(rows):
+        return rows
+    fish, sizes = analysis.tracked[rows], analysis.samples[["width", "height"]]
+    quality = np.concatenate(
+        [crop_quality(fish.at(sample).detections, sizes[sample].item()) for sample in np.unique(fish.samples)]
     )
-    merit = fish.detections.scores * areas(boxes) ** 0.25 * np.where(whole, 1, AT_THE_EDGE)
-    for together in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(fish.samples)) + 1):
-        if len(together) > 1:
-            merit[together] /= intersection_over_area(boxes[together], boxes[together]).sum(1)
     order = np.argsort(fish.tracks, kind="stable")
     tracks = fish.tracks[order]
-    place = (np.arange(len(order)) - np.searchsorted(tracks, tracks)) / np.bincount(tracks)[tracks]
-    parts = tracks * crops + (place * crops).astype(int)
-    ranked = np.lexsort((-merit[order], parts))
+    position = (np.arange(len(order)) - np.searchsorted(tracks, tracks)) / np.bincount(tracks)[tracks]
+    parts = tracks * crops + (position * crops).astype(int)
+    ranked = np.lexsort((-quality[order], parts))
     return np.sort(rows[order[ranked[np.unique(parts[ranked], return_index=True)[1]]]])

@@ -15,12 +15,14 @@ from shoalwatch.cli.options import (
     Detector,
     Group,
     LengthWeight,
+    Line,
     MinScore,
     Output,
     Rate,
+    Species,
     SpeciesList,
     Workers,
-    call,
+    progress,
 )
 from shoalwatch.cli.training import train
 
@@ -58,7 +60,8 @@ def demo(
     output: Output = Path("shoalwatch-demo"), detector: Detector = "general", backbone: Backbone = None
 ) -> None:
     """Simulate a short clip and analyse it."""
-    outcome = call(shoalwatch.demo, locals())
+    with progress() as listener:
+        outcome = shoalwatch.demo(output, detector=detector, backbone=backbone, listener=listener)
     from shoalwatch.cli import terminal
 
     print(f"The simulated clip's true MaxN is {outcome.true_max_n}.")
@@ -71,9 +74,7 @@ def analyse(
     output: Output,
     rate: Rate = "5",
     detector: Detector = "general",
-    species: Annotated[
-        str | None, Option(metavar="MODEL", help="Name each track: reef23, or a model folder.")
-    ] = None,
+    species: Species = None,
     behaviour: Behaviour = None,
     min_score: MinScore = None,
     start: Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")] = "0",
@@ -83,9 +84,7 @@ def analyse(
     deployments: Annotated[
         Path | None, Option(metavar="CSV", help="Groupings, windows and metadata.")
     ] = None,
-    line: Annotated[
-        str | None, Option(metavar="X1,Y1,X2,Y2", help="Count the fish that cross this line.")
-    ] = None,
+    line: Line = None,
     pixels_per_cm: Annotated[
         float | None, Option(metavar="N", help="The scale, for lengths from masks.")
     ] = None,
@@ -103,7 +102,30 @@ def analyse(
     backbone: Backbone = None,
 ) -> None:
     """Count the fish in videos, images or folders."""
-    results = call(shoalwatch.analyse, locals())
+    with progress() as listener:
+        results = shoalwatch.analyse(
+            inputs,
+            output,
+            rate=rate,
+            detector=detector,
+            species=species,
+            behaviour=behaviour,
+            min_score=min_score,
+            start=start,
+            duration=duration,
+            deployments=deployments,
+            line=line,
+            pixels_per_cm=pixels_per_cm,
+            length_weight=length_weight,
+            render=render,
+            thorough=thorough,
+            skim=skim,
+            workers=workers,
+            cluster=cluster,
+            overwrite=overwrite,
+            backbone=backbone,
+            listener=listener,
+        )
     from shoalwatch.cli import terminal
 
     terminal.show_results(results)
@@ -122,7 +144,16 @@ def review(
 ) -> None:
     """Confirm, correct, name and measure, on a local page."""
     _stop_gently()
-    print(f"Report: {call(shoalwatch.review, locals()).report.absolute()}")
+    with progress() as listener:
+        results = shoalwatch.review(
+            folder,
+            port=port,
+            browser=browser,
+            species_list=species_list,
+            length_weight=length_weight,
+            listener=listener,
+        )
+    print(f"Report: {results.report.absolute()}")
 
 
 @app.command()
@@ -139,7 +170,16 @@ def export(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files of the same names.")] = False,
 ) -> None:
     """Write the counted fish for another tool, or for an archive."""
-    files = call(shoalwatch.export, locals())
+    with progress() as listener:
+        files = shoalwatch.export(
+            folder,
+            output,
+            format=format,
+            deployments=deployments,
+            species_list=species_list,
+            overwrite=overwrite,
+            listener=listener,
+        )
     print(f"Wrote {len(files)} file(s) into {output.absolute()}")
 
 
@@ -155,7 +195,9 @@ def watch(
     name: Annotated[str | None, Option("--name", help="The camera's name. [default: the folder's]")] = None,
     rate: Rate = "5",
     detector: Detector = "general",
+    species: Species = None,
     behaviour: Behaviour = None,
+    line: Line = None,
     min_score: MinScore = None,
     duration: Annotated[
         str | None, Option(metavar="TIME", help="Stop after this long. [default: never]")
@@ -171,7 +213,25 @@ def watch(
 ) -> None:
     """Watch a live camera, and raise alerts."""
     _stop_gently()
-    results = call(shoalwatch.watch, locals())
+    with progress() as listener:
+        results = shoalwatch.watch(
+            source,
+            output,
+            mqtt=mqtt,
+            name=name,
+            rate=rate,
+            detector=detector,
+            species=species,
+            behaviour=behaviour,
+            line=line,
+            min_score=min_score,
+            duration=duration,
+            clip_quota=clip_quota,
+            feed_when=feed_when,
+            daily_cap=daily_cap,
+            backbone=backbone,
+            listener=listener,
+        )
     print(f"Report: {results.report.absolute()}")
     raise typer.Exit(3 if results.summary[-1].status == "unreadable" else 0)
 
@@ -190,7 +250,16 @@ def classify(
     backbone: Backbone = None,
 ) -> None:
     """Name the fish in pictures."""
-    rows = call(shoalwatch.classify, locals())
+    with progress() as listener:
+        rows = shoalwatch.classify(
+            inputs,
+            output,
+            model=model,
+            min_score=min_score,
+            explain=explain,
+            backbone=backbone,
+            listener=listener,
+        )
     from shoalwatch.cli import terminal
 
     terminal.show_names(rows, output)
@@ -209,7 +278,10 @@ def evaluate(
     backbone: Backbone = None,
 ) -> None:
     """Score a model against labels."""
-    scores = call(shoalwatch.evaluate, locals())
+    with progress() as listener:
+        scores = shoalwatch.evaluate(
+            data, output, model=model, min_score=min_score, group=group, backbone=backbone, listener=listener
+        )
     from shoalwatch.cli import terminal
 
     terminal.show_scores(scores, output)

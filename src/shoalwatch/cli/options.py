@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
 from shoalwatch.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from shoalwatch.cli.terminal import Display
 
 R = TypeVar("R")
 
@@ -18,6 +21,8 @@ MinScore = Annotated[
     float | None, Option(metavar="P", help="The lowest score that counts. [default: the model's]")
 ]
 Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
+Species = Annotated[str | None, Option(metavar="MODEL", help="Name each track: reef23, or a model folder.")]
+Line = Annotated[str | None, Option(metavar="X1,Y1,X2,Y2", help="Count the fish that cross this line.")]
 Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")]
 Behaviour = Annotated[Path | None, Option(metavar="MODEL", help="A folder made by `train behaviour`.")]
 LengthWeight = Annotated[Path | None, Option(metavar="CSV", help="Each species' a and b, or weighed fish.")]
@@ -31,6 +36,13 @@ Group = Annotated[
         help="What related pictures share: a sheet's column, or a part of their names.",
     ),
 ]
+
+
+def progress() -> "Display":
+    """The listener that shows a command's progress, for a `with` block."""
+    from shoalwatch.cli.terminal import Display
+
+    return Display()
 
 
 def call(function: Callable[..., R], arguments: dict[str, Any]) -> R:

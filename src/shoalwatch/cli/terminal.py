@@ -16,14 +16,14 @@ from shoalwatch.measures.summary import rows_to_show
 from shoalwatch.results.layout import EVALUATION
 
 if TYPE_CHECKING:
-    from shoalwatch.analysis.classify import Named
+    from shoalwatch.analysis.classify import ClassifiedPicture
     from shoalwatch.metrics.classification import ClassScores
     from shoalwatch.metrics.scoring import Scores
     from shoalwatch.models.card import Card
     from shoalwatch.report.publishing import Results
 
 LOG_EVERY_S = 10
-MOST_ROWS = 40
+MAX_ROWS = 40
 
 
 def _console(stderr: bool = False) -> Console:
@@ -72,13 +72,13 @@ class Display(Listener):
 
 def _print_table(titles: list[str], rows: list[list[str]]) -> None:
     table = Table(box=None, pad_edge=False)
-    for place, title in enumerate(titles):
-        table.add_column(title, justify="right" if place else "left", overflow="fold")
-    for row in rows[:MOST_ROWS]:
+    for column, title in enumerate(titles):
+        table.add_column(title, justify="right" if column else "left", overflow="fold")
+    for row in rows[:MAX_ROWS]:
         table.add_row(*row)
     _console().print(table)
-    if len(rows) > MOST_ROWS:
-        print(f"... and {len(rows) - MOST_ROWS} more rows")
+    if len(rows) > MAX_ROWS:
+        print(f"... and {len(rows) - MAX_ROWS} more rows")
 
 
 def show_results(results: "Results") -> None:
@@ -108,7 +108,7 @@ def show_scores(scores: "Scores | ClassScores", folder: Path) -> None:
     print(f"Report: {(folder / EVALUATION).absolute()}")
 
 
-def show_names(rows: list["Named"], table: Path) -> None:
+def show_names(rows: list["ClassifiedPicture"], table: Path) -> None:
     counts = Counter(row.taxon for row in rows if row.taxon)
     _print_table(["Taxon", "Pictures"], [[taxon, str(count)] for taxon, count in counts.most_common()])
     for row in rows:

@@ -57,3 +57,8 @@ def file_lock(lock: Path, refusal: str) -> Iterator[None]:
         raise UsageError(refusal) from error
     with acquired:
         yield
+
+
+def printable(name: str) -> str:
+    """A file's name as text, even where its bytes are not valid UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")

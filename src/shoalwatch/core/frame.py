@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-MOST_ASPECT = 16
+MAX_ASPECT = 16
 """A narrower strip is stretched when it is scaled, so that its area stays bounded."""
 CHANNELS = 8
 
@@ -19,7 +19,7 @@ SizeRule = Callable[[Size], Size]
 
 def size_with_area(size: Size, pixels: float, multiple: int = 1) -> Size:
     """The size of about this area and the same shape whose sides are multiples of `multiple`."""
-    aspect = min(max(size[0] / size[1], 1 / MOST_ASPECT), MOST_ASPECT)
+    aspect = min(max(size[0] / size[1], 1 / MAX_ASPECT), MAX_ASPECT)
     rows = max(round(math.sqrt(pixels / aspect) / multiple), 2)
     columns = max(round(rows * aspect), 2)
     return columns * multiple, rows * multiple
@@ -90,6 +90,8 @@ class Frame:
     """The size at which a player displays the frame. Boxes are in these pixels."""
     motion: MotionViews | None = None
     """Its background and its neighbours in time, once `with_motion` has added them."""
+    detail: np.ndarray | None = None
+    """The picture at a higher resolution, where it cannot be read again."""
 
     @property
     def views(self) -> MotionViews:
@@ -99,3 +101,10 @@ class Frame:
     @property
     def scaled_size(self) -> Size:
         return self.image.shape[1], self.image.shape[0]
+
+    def with_input_size(self, input_size: SizeRule) -> "Frame":
+        """The frame scaled for a model. The picture that it had is kept as `detail`."""
+        size = input_size(self.size)
+        if size == self.scaled_size:
+            return self
+        return replace(self, image=resized(self.image, size), detail=self.image)

@@ -22,9 +22,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def prefetch(items: Iterable[T], most: int) -> Generator[T, None, None]:
-    """Produce the items in a thread, at most `most` ahead. Its errors are raised here; closing joins it."""
-    waiting: queue.Queue[tuple[T] | None] = queue.Queue(most)
+def prefetch(items: Iterable[T], max_ahead: int) -> Generator[T, None, None]:
+    """Produce the items in a thread, at most `max_ahead` ahead. Its errors are raised here; closing joins it."""
+    waiting: queue.Queue[tuple[T] | None] = queue.Queue(max_ahead)
     stop = threading.Event()
 
     def produce() -> None:
@@ -39,8 +39,8 @@ def prefetch(items: Iterable[T], most: int) -> Generator[T, None, None]:
     with ThreadPoolExecutor(1, "decode") as pool:
         producer = pool.submit(produce)
         try:
-            while (parcel := waiting.get()) is not None:
-                yield parcel[0]
+            while (wrapped := waiting.get()) is not None:
+                yield wrapped[0]
             producer.result()
         finally:
             stop.set()

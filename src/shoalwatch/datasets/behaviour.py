@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.analysis.behaviour import RATE, BehaviourFeatures, BehaviourSample
+from shoalwatch.analysis.behaviour import BEHAVIOUR_RATE, BehaviourFeatures, BehaviourSample
 from shoalwatch.core.errors import InputError, prefix_errors
 from shoalwatch.core.frame import max_area
 from shoalwatch.core.image_set import ImageSet, LabelledInterval, build_image_set, round_robin
@@ -73,7 +73,7 @@ def _pieces(stretches: list[LabelledInterval]) -> list[LabelledInterval]:
             pieces.append(each)
             continue
         if each.path not in lengths:
-            lengths[each.path] = float(frame_times(each.path).max(initial=0)) + 1 / RATE
+            lengths[each.path] = float(frame_times(each.path).max(initial=0)) + 1 / BEHAVIOUR_RATE
         if each.start_s >= (length_s := lengths[each.path]):
             raise InputError(
                 f"{each.path} ends at {length_s:.1f} s, but has {each.name} from {each.start_s:g} s."
@@ -102,6 +102,6 @@ def _moments(piece: LabelledInterval, settings: dict) -> list[BehaviourSample]:
                 BehaviourSample(0.0, observer.picture(read_still(piece.path, input_size).image), np.empty(0))
             ]
         with VideoReader(piece.path) as video:
-            frames = video.frames(input_size, FrameSampler(RATE), piece.start_s, piece.end_s, numbered=False)
+            frames = video.frames(input_size, FrameSampler(BEHAVIOUR_RATE), piece.start_s, piece.end_s, numbered=False)
             seen = with_motion(frames) if observer.with_measures else frames
             return [moment for frame in seen if (moment := observer.add(frame, frame.time_s, True))]

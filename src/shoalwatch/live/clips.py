@@ -11,8 +11,8 @@ from shoalwatch.results.layout import CLIPS, file_stem
 from shoalwatch.video.writer import write_video
 
 BEFORE_S, AFTER_S = 5.0, 5.0
-MOST_FRAMES = 150
-_OURS = re.compile(r"\d{8}T\d{6}Z-.+\.mp4")
+MAX_FRAMES = 150
+_CLIP_NAME = re.compile(r"\d{8}T\d{6}Z-.+\.mp4")
 
 Frames = list[tuple[float, np.ndarray]]
 
@@ -20,7 +20,7 @@ Frames = list[tuple[float, np.ndarray]]
 class ClipRecorder:
     def __init__(self, folder: Path, quota_bytes: float) -> None:
         self.folder, self._quota = folder / CLIPS, quota_bytes
-        self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=MOST_FRAMES)
+        self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=MAX_FRAMES)
         self._waiting: dict[Path, tuple[float, Frames]] = {}
 
     def begin(self, behaviour: str, unix_s: float, now_s: float) -> str | None:
@@ -53,7 +53,7 @@ class ClipRecorder:
         write_video(path, frames, 5)
         total = 0
         for clip in sorted(
-            (each for each in self.folder.glob("*.mp4") if _OURS.fullmatch(each.name)), reverse=True
+            (each for each in self.folder.glob("*.mp4") if _CLIP_NAME.fullmatch(each.name)), reverse=True
         ):
             total += clip.stat().st_size
             if total > self._quota:

@@ -1,11 +1,10 @@
-"""Ask the recent past for events, and tell when each begins."""
+"""Find events in a sliding window over a live camera's recent past, and tell when each begins."""
 
 from collections import deque
 
 import numpy as np
 
-from shoalwatch.analysis.behaviour import BehaviourRecogniser
-from shoalwatch.analysis.processor import behaviours
+from shoalwatch.analysis.behaviour import BehaviourPrediction, BehaviourRecogniser
 from shoalwatch.core.analysis import FLOW, Event, FlowStats
 from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.measures.events import REST_S, STARTLE, activity_anomalies, startles
@@ -13,7 +12,7 @@ from shoalwatch.measures.events import REST_S, STARTLE, activity_anomalies, star
 STARTLE_SAMPLES = 200
 BASELINE_S = 1800
 STATE_SECONDS = 12
-SURE = 0.6
+MIN_STATE_SCORE = 0.6
 STALE_S = 3.0
 """An event that has not been seen for this long is over."""
 
@@ -24,18 +23,18 @@ class EventDetector:
     def __init__(self) -> None:
         self._flows: deque[tuple[float, FlowStats]] = deque(maxlen=STARTLE_SAMPLES)
         self._activity: deque[tuple[float, float]] = deque()
-        self._judged: deque[tuple[float, np.ndarray]] = deque(maxlen=STATE_SECONDS)
+        self._predictions: deque[BehaviourPrediction] = deque(maxlen=STATE_SECONDS)
         self._second = 0
         self.events: list[Event] = []
-        """Those that have begun. The keeper of the record takes them away."""
+        """Those that have begun. The session removes those that it has saved."""
         self.state: Event | None = None
 
     def add(
         self,
         time_s: float,
         flow: FlowStats,
-        decisions: list[tuple[float, np.ndarray]],
-        reader: BehaviourRecogniser | None,
+        predictions: list[BehaviourPrediction],
+        recogniser: BehaviourRecogniser | None,
     ) -> list[Event]:
         """The events that begin with this frame."""
         seen = []
@@ -57,23 +56,23 @@ class EventDetector:
                 for each in activity_anomalies(*np.array(self._activity).reshape(-1, 2).T)
                 if each.end_s >= time_s
             ]
-        if decisions:
-            self._judged.extend(decisions)
-            self.state = behaviours(list(self._judged), reader)[-1]
+        if predictions and recogniser:
+            self._predictions.extend(predictions)
+            self.state = recogniser.intervals(list(self._predictions))[-1]
             seen.append(self.state)
-        return [begun for event in seen if (begun := self._noted(event))]
+        return [begun for event in seen if (begun := self._extend_or_begin(event))]
 
-    def doubt(self, now_s: float) -> str | None:
+    def state_problem(self, now_s: float) -> str | None:
         """Why the state cannot be acted on, if it cannot. The last second must be sure on its own."""
-        if not self.state or now_s - self._judged[-1][0] > STALE_S:
+        if not self.state or now_s - self._predictions[-1][0] > STALE_S:
             return "the state is not known yet"
         return (
             "the state is unsure"
-            if self.state.behaviour == UNKNOWN or self._judged[-1][1].max() < SURE
+            if self.state.behaviour == UNKNOWN or self._predictions[-1][1].max() < MIN_STATE_SCORE
             else None
         )
 
-    def _noted(self, event: Event) -> Event | None:
+    def _extend_or_begin(self, event: Event) -> Event | None:
         """Lengthen the event that this one continues, or else begin one."""
         lapse_s = REST_S if event.behaviour == STARTLE else STALE_S
         for row in reversed(range(len(self.events))):

@@ -20,7 +20,7 @@ class Advice(NamedTuple):
     reason: str
 
 
-class Ledger:
+class FeedLog:
     """The time for which feeding has been advised today. It is on disk before the advice goes out."""
 
     def __init__(self, path: Path) -> None:
@@ -37,7 +37,7 @@ class Ledger:
         """A clock that is set back gives no new day."""
         return 0.0 if day > self.day else self.fed_s
 
-    def book(self, day: date, seconds: float) -> None:
+    def add(self, day: date, seconds: float) -> None:
         self.day, self.fed_s = max(day, self.day), self.fed_on(day) + seconds
         with atomic_write(self.path) as path, path.open("w", encoding="utf-8") as file:
             json.dump({"day": self.day.isoformat(), "fed_s": self.fed_s}, file)
@@ -46,20 +46,20 @@ class Ledger:
 
 
 class Feeder:
-    def __init__(self, feed_when: list[str], daily_cap_s: float, ledger: Ledger) -> None:
-        self.feed_when, self.cap_s, self.ledger = feed_when, daily_cap_s, ledger
+    def __init__(self, feed_when: list[str], daily_cap_s: float, log: FeedLog) -> None:
+        self.feed_when, self.cap_s, self.log = feed_when, daily_cap_s, log
         self._feeding, self._wanted = False, False
-        self._since_s, self._ended_s, self._booked_to_s = math.inf, -math.inf, -math.inf
+        self._since_s, self._ended_s, self._logged_to_s = math.inf, -math.inf, -math.inf
 
-    def advise(self, now_s: float, today: date, state: str | None, doubt: str) -> Advice:
-        """`state` is None where there is `doubt`."""
+    def advise(self, now_s: float, today: date, state: str | None, problem: str) -> Advice:
+        """Where `state` is None, `problem` says why."""
         if state is None:
             self._feeding, self._since_s = False, math.inf
-            return Advice("hold", doubt)
+            return Advice("hold", problem)
         if (state in self.feed_when) != self._wanted or self._since_s > now_s:
             self._wanted, self._since_s = state in self.feed_when, now_s
-        lasted_s, more_s = now_s - self._since_s, now_s + VALID_S - max(self._booked_to_s, now_s)
-        if not self.ledger.fed_on(today) + more_s <= self.cap_s:
+        lasted_s, more_s = now_s - self._since_s, now_s + VALID_S - max(self._logged_to_s, now_s)
+        if not self.log.fed_on(today) + more_s <= self.cap_s:
             self._feeding = False
             return Advice("stop", "the daily cap is reached")
         if self._feeding and not self._wanted and lasted_s >= SATED_FOR_S:
@@ -69,8 +69,8 @@ class Feeder:
         if not (self._feeding or (self._wanted and lasted_s >= HUNGRY_FOR_S)):
             return Advice("hold", f"the state is {state}" + ", but not yet for long" * self._wanted)
         try:
-            self.ledger.book(today, more_s)
+            self.log.add(today, more_s)
         except OSError:
             return Advice("hold", "the day's feeding cannot be saved")
-        self._feeding, self._booked_to_s = True, now_s + VALID_S
+        self._feeding, self._logged_to_s = True, now_s + VALID_S
         return Advice("feed", f"the state is {state}")

@@ -14,7 +14,7 @@ from shoalwatch.core.listener import Listener
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEP_ALIVE_S = 5
 """The broker sends the last will after one and a half times this much silence."""
-MOST_WAITING = 200
+MAX_QUEUED = 200
 
 
 def iso_time(time_s: float) -> str:
@@ -49,11 +49,11 @@ class Broker:
         if self._url.scheme == "mqtts":
             client.tls_set()
         client.reconnect_delay_set(1, 5)
-        client.max_queued_messages_set(MOST_WAITING)
+        client.max_queued_messages_set(MAX_QUEUED)
         return client
 
 
-class Channel:
+class MqttConnection:
     """One connection, with its last will: what the broker says on `topic` if we die."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Channel:
         retained: bool = False,
     ) -> None:
         self._broker, self._topic, self._will, self._retained = broker, topic, will, retained
-        self._listener, self._said, self._standing = listener, "", None if retained else will
+        self._listener, self._last_message, self._status = listener, "", None if retained else will
         self._client = client = broker.client()
         client.will_set(f"{broker.root}/{topic}", _payload(will), 1, retained)
         client.on_connect = lambda _, __, ___, reason, ____: self._connected(reason)
@@ -73,38 +73,38 @@ class Channel:
         client.connect_async(broker.host, broker.port, KEEP_ALIVE_S)
         client.loop_start()
 
-    def send(self, topic: str, message: dict[str, Any], sure: bool = False) -> None:
-        """A `sure` message waits for a broker that is away. Others would be stale, and are dropped."""
-        self._client.publish(f"{self._broker.root}/{topic}", _payload(message), int(sure))
+    def send(self, topic: str, message: dict[str, Any], reliable: bool = False) -> None:
+        """A `reliable` message waits for a broker that is away. Others would be stale, and are dropped."""
+        self._client.publish(f"{self._broker.root}/{topic}", _payload(message), int(reliable))
 
-    def stand(self, message: dict[str, Any] | str) -> None:
+    def set_status(self, message: dict[str, Any] | str) -> None:
         """What holds on the will's topic from now on. It is said again after every reconnection."""
-        if message != self._standing:
-            self._standing = message
-            self._repeat()
+        if message != self._status:
+            self._status = message
+            self._send_status()
 
     def close(self) -> None:
-        self._standing = self._will
-        self._repeat()
+        self._status = self._will
+        self._send_status()
         self._client.disconnect()
         self._client.loop_stop()
 
-    def _repeat(self) -> None:
-        if self._standing is not None:
+    def _send_status(self) -> None:
+        if self._status is not None:
             self._client.publish(
-                f"{self._broker.root}/{self._topic}", _payload(self._standing), 0, self._retained
+                f"{self._broker.root}/{self._topic}", _payload(self._status), 0, self._retained
             )
 
     def _connected(self, reason: Any) -> None:
         self._say(
             f"refused us: {reason}" if reason.is_failure else f"takes our messages under {self._broker.root}/"
         )
-        self._repeat()
+        self._send_status()
 
-    def _say(self, words: str) -> None:
-        if words != self._said:
-            self._listener.say(f"The broker at {self._broker.host}:{self._broker.port} {words}.")
-        self._said = words
+    def _say(self, message: str) -> None:
+        if message != self._last_message:
+            self._listener.say(f"The broker at {self._broker.host}:{self._broker.port} {message}.")
+        self._last_message = message
 
 
 def _payload(message: dict[str, Any] | str) -> str:

@@ -4,26 +4,29 @@ import math
 import os
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.incremental import check_folder
-from shoalwatch.analysis.models import Equipment, parse_rate
+from shoalwatch.analysis.models import load_models, run_settings
+from shoalwatch.analysis.sources.camera import CameraSource
 from shoalwatch.core.errors import UsageError, prefix_errors
 from shoalwatch.core.files import file_lock
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.taxa import name_key
 from shoalwatch.formats.times import option_seconds
 from shoalwatch.live.clips import ClipRecorder
-from shoalwatch.live.feeder import Feeder, Ledger
+from shoalwatch.live.feeder import Feeder, FeedLog
 from shoalwatch.live.mqtt import Broker
 from shoalwatch.live.notifier import Notifier
 from shoalwatch.live.session import LiveSession
 from shoalwatch.live.store import LiveStore
 from shoalwatch.report.publishing import Results
-from shoalwatch.results.layout import LEDGER, WATCH_LOCK
+from shoalwatch.results.layout import FEED_LOG, WATCH_LOCK
 from shoalwatch.video.camera import Camera, CameraAddress
 from shoalwatch.video.reader import VideoReader
+from shoalwatch.video.reread import FOR_CROPS
 
 
 def watch(
@@ -34,7 +37,9 @@ def watch(
     name: str | None = None,
     rate: float | str = 5,
     detector: str | Path = "general",
+    species: str | Path | None = None,
     behaviour: str | Path | None = None,
+    line: str | Sequence[float] | None = None,
     min_score: float | None = None,
     duration: float | str | None = None,
     clip_quota: float = 1000,
@@ -54,7 +59,9 @@ def watch(
         name: The camera's name in topics and tables. The default is the folder's.
         rate: The most frames analysed a second, or "all". Those for which there is no time are dropped.
         detector: A shipped name, a model folder, or another tool's `.onnx` file.
+        species: A model that names each track: a shipped name or a model folder.
         behaviour: A model folder made by `train_behaviour`.
+        line: X1, Y1, X2, Y2 of a line at which to count passage, in pixels or in shares of the frame.
         min_score: The lowest score that counts. The default is the detector's own.
         duration: When to stop. The default is never.
         clip_quota: Megabytes for clips of events. The oldest go first; 0 keeps none.
@@ -67,44 +74,59 @@ def watch(
     Raises:
         ShoalwatchError: An option, a model or the folder is at fault. A camera that is away raises nothing.
     """
-    folder, camera = Path(output), CameraAddress(_secret(source))
+    config = AnalysisConfig.parse(
+        rate=rate,
+        detector=detector,
+        species=species,
+        behaviour=behaviour,
+        min_score=min_score,
+        duration=duration,
+        line=line,
+        backbone=backbone,
+        thorough=True,
+    )
+    folder, address = Path(output), CameraAddress(_from_environment(source))
     name = re.sub(r"[\s/+#]+", "-", name or folder.resolve().name)
-    broker = Broker(_secret(mqtt), name) if mqtt else None
-    duration_s = math.inf if duration is None else option_seconds("--duration", duration)
+    broker = Broker(_from_environment(mqtt), name) if mqtt else None
     if not 0 <= clip_quota < math.inf:
         raise UsageError("--clip-quota is a number of megabytes, from 0 up.")
-    if camera.is_file:
-        with prefix_errors(Path(str(camera))):
-            VideoReader(Path(_secret(source))).stream.close()
-    check_folder(folder, [Path(_secret(source))] if camera.is_file else [])
-    equipment = Equipment(parse_rate(rate), detector, min_score, backbone, behaviour=behaviour)
+    files = [Path(_from_environment(source))] if address.is_file else []
+    for file in files:
+        with prefix_errors(Path(str(address))):
+            VideoReader(file).stream.close()
+    check_folder(folder, files)
+    models = load_models(config)
     states = [feed_when] if isinstance(feed_when, str) else list(feed_when or [])
-    if (states or daily_cap is not None) and not (
-        states and daily_cap is not None and broker and equipment.behaviour
-    ):
+    feeder_options = states, daily_cap is not None, broker, models.behaviour
+    if any(feeder_options[:2]) and not all(feeder_options):
         raise UsageError("Feeder advice needs all of --feed-when, --daily-cap, --behaviour and --mqtt.")
 
     with file_lock(
         folder / WATCH_LOCK, f"Another camera is writing to {folder}. Give each a folder of its own."
     ):
         feeder = None
-        if equipment.behaviour and daily_cap is not None:
-            known = _among(states, equipment.behaviour.labels)
-            feeder = Feeder(known, option_seconds("--daily-cap", daily_cap), Ledger(folder / LEDGER))
-        store = LiveStore(folder, equipment.settings(live=True), listener)
-        listener.say(
-            f"Camera {name} at {camera}. Detector: {equipment.detector.description}. Ctrl-C stops it."
-        )
-        with Camera(camera, equipment.detector.input_size, store.settings.rate) as reader:
-            clips, notifier = ClipRecorder(folder, clip_quota * 1e6), Notifier(broker, feeder, listener)
-            LiveSession(name, reader, equipment, store, clips, notifier, listener).run(
-                stop or threading.Event(), duration_s
+        if models.behaviour and daily_cap is not None:
+            labels = _behaviour_labels(states, models.behaviour.labels)
+            feeder = Feeder(labels, option_seconds("--daily-cap", daily_cap), FeedLog(folder / FEED_LOG))
+        store = LiveStore(folder, run_settings(config, models, live=True), listener)
+        listener.say(f"Camera {name} at {address}. Detector: {models.detector.description}. Ctrl-C stops it.")
+        with Camera(
+            address, FOR_CROPS if models.species else models.detector.input_size, config.rate
+        ) as camera:
+            session = LiveSession(
+                name=name,
+                address=str(address),
+                source=CameraSource(camera, config.rate),
+                models=models,
+                store=store,
+                clips=ClipRecorder(folder, clip_quota * 1e6),
+                notifier=Notifier(broker, feeder, listener),
+                listener=listener,
             )
-    assert store.results
-    return store.results
+            return session.run(stop or threading.Event(), config.duration_s or math.inf)
 
 
-def _secret(given: str | int | Path) -> str:
+def _from_environment(given: str | int | Path) -> str:
     text = str(given)
     if not text.startswith("env:"):
         return text
@@ -113,7 +135,7 @@ def _secret(given: str | int | Path) -> str:
     return os.environ[text[4:]]
 
 
-def _among(states: list[str], labels: list[str]) -> list[str]:
+def _behaviour_labels(states: list[str], labels: list[str]) -> list[str]:
     known = {name_key(label): label for label in labels}
     asked = [each for state in states for each in ([state] if name_key(state) in known else state.split(","))]
     if unknown := [state for state in asked if name_key(state) not in known]:

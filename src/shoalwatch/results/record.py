@@ -161,6 +161,7 @@ class Record:
             self._insert("events", key, (event[:5] for event in analysis.events))
             self._insert("pictures", key, analysis.pictures.items())
             self._insert("portraits", key, analysis.thumbnails.items())
+            self.add_names(deployment.name, analysis.names)
 
     def add_pictures(self, name: str, pictures: dict[int, bytes]) -> None:
         with self.transaction():

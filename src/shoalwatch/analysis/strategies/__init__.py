@@ -1,1 +1,1 @@
-"""Which frames the detector sees: all of them, a share with a cheap detector between, or key frames."""
+"""Which frames the detector sees: all of them, a share with a fast detector between, or key frames."""

@@ -1,4 +1,4 @@
-"""Spend the large detector where it counts, and let a quick one carry its fish in between."""
+"""Run a fast detector on every frame, and the main one on a share and wherever the MaxN could change."""
 
 from bisect import bisect_right
 from functools import cache
@@ -6,84 +6,88 @@ from itertools import pairwise
 
 import numpy as np
 
-from shoalwatch.analysis.frames import SampledFrame
-from shoalwatch.analysis.source import FileSource
-from shoalwatch.analysis.strategies.full import DetectionStrategy, FrameDetections, best_first, nearly
+from shoalwatch.analysis.sources.frames import SampledFrame
+from shoalwatch.analysis.strategies.full import (
+    DetectionStrategy,
+    FrameDetections,
+    descending_order,
+    min_soft_count,
+)
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.frame import Frame
 from shoalwatch.models.detector import Detector
 from shoalwatch.tracking.propagation import propagate
 
 STRIDE_S = 0.85
-"""The longest time for which a fish is carried."""
+"""The longest time over which the main detector's boxes are propagated."""
+FRAMES_PER_ROUND = 4
 
 
 class CascadeStrategy(DetectionStrategy):
-    """The scout sees every frame. The detector sees a share, and those that could hold the MaxN."""
+    batch_s, initial_credit_s, credit_share = 6.3, 2.0, 0.05
 
-    batch_s, first_credit_s, share = 6.3, 2.0, 0.05
-    AT_ONCE = 4
+    def __init__(self, detector: Detector, min_score: float, fast_detector: Detector, rate: float) -> None:
+        super().__init__(detector, min_score)
+        self.fast_detector, self._step_s = fast_detector, 1 / rate
 
-    def __init__(self, detector: Detector, min_score: float, footage: FileSource, scout: Detector) -> None:
-        super().__init__(detector, min_score, footage)
-        self.scout = scout
+    def detect(self, frame: Frame) -> Detections:
+        return self.fast_detector.predict_resized(frame, self.floor)
 
-    def glance(self, frame: Frame) -> Detections:
-        return self.scout.predict_resized(frame, self.floor)
-
-    def refined(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
-        self._earn(batch)
-        looks, times = list(batch), [shot.time_s for shot, _ in batch]
-        seen, wanted = np.zeros(len(batch), bool), _strides([shot for shot, _ in batch])
+    def refine(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
+        self._add_credit(batch)
+        frames, refined = [each.sampled for each in batch], list(batch)
+        times, verified = [sampled.time_s for sampled in frames], np.zeros(len(batch), bool)
 
         @cache
-        def carry(first: int, last: int) -> None:
-            frames = [
-                looks[first].detections,
-                *(found for _, found in batch[first + 1 : last]),
-                looks[last].detections,
-            ]
-            for row, found in enumerate(
-                propagate(times[first : last + 1], frames, self.detector.threshold), first + 1
-            ):
-                looks[row] = FrameDetections(batch[row].shot, found)
+        def fill_between(first: int, last: int) -> None:
+            span = [each.detections for each in (refined[first], *batch[first + 1 : last], refined[last])]
+            propagated = propagate(times[first : last + 1], span, self.detector.threshold)
+            for row, detections in enumerate(propagated, first + 1):
+                refined[row] = FrameDetections(frames[row], detections)
 
-        while wanted:
-            for row, look in zip(wanted, self._closely([batch[row].shot for row in wanted]), strict=True):
-                looks[row], seen[row] = look, True
-            for first, last in pairwise(np.flatnonzero(seen).tolist()):
+        rows = _stride_rows(frames)
+        while rows:
+            for row, result in zip(rows, self._run_detector([frames[row] for row in rows]), strict=True):
+                refined[row], verified[row] = result, True
+            for first, last in pairwise(np.flatnonzero(verified).tolist()):
                 if last > first + 1:
-                    carry(first, last)
-            counts = self._counts(looks)
-            wanted = self._worth_a_look(looks, counts, seen)
+                    fill_between(first, last)
+            counts = self._counts(refined)
+            rows = self._rows_to_verify(refined, counts, verified)
         self.budget.max_n = max(self.budget.max_n, int(counts.max()))
-        return looks
+        return refined
 
-    def _worth_a_look(self, looks: list[FrameDetections], counts: np.ndarray, seen: np.ndarray) -> list[int]:
-        """A new MaxN is never left to carried boxes. Frames that come near it share what credit there is."""
-        max_n, step_s = max(self.budget.max_n, counts[seen].max()), 1 / (self.footage.rate or 1)
-        record = (counts > self.budget.max_n) & (counts > np.maximum.accumulate(np.append(0, counts[:-1])))
-        needed = np.flatnonzero(~seen & ((counts > max_n) | (record & (counts == max_n))))
+    def _rows_to_verify(
+        self, batch: list[FrameDetections], counts: np.ndarray, verified: np.ndarray
+    ) -> list[int]:
+        """A new MaxN never rests on propagated boxes. Frames that come near it share what credit there is."""
+        max_n = max(self.budget.max_n, counts[verified].max())
+        new_high = (counts > self.budget.max_n) & (counts > np.maximum.accumulate(np.append(0, counts[:-1])))
+        needed = np.flatnonzero(~verified & ((counts > max_n) | (new_high & (counts == max_n))))
         if len(needed):
-            return needed[np.argsort(-counts[needed], kind="stable")][: self.AT_ONCE].tolist()
-        promise = np.where(seen, -np.inf, _with_neighbours(self._promise(looks)))
-        affordable = min(int(self.budget.credit_s / step_s), self.AT_ONCE)
-        rows = [row for row in best_first(promise)[:affordable] if promise[row] > nearly(max_n + 1)]
-        self.budget.credit_s -= len(rows) * step_s
+            return needed[descending_order(counts[needed])][:FRAMES_PER_ROUND].tolist()
+        priority = np.where(verified, -np.inf, _spread_to_neighbours(self._soft_counts(batch)))
+        affordable = min(int(self.budget.credit_s / self._step_s), FRAMES_PER_ROUND)
+        rows = [
+            row
+            for row in descending_order(priority)[:affordable]
+            if priority[row] > min_soft_count(max_n + 1)
+        ]
+        self.budget.credit_s -= len(rows) * self._step_s
         return rows
 
 
-def _strides(shots: list[SampledFrame]) -> list[int]:
+def _stride_rows(frames: list[SampledFrame]) -> list[int]:
     """Rows at most `STRIDE_S` apart, with the first, the last, and those on both sides of a break."""
-    rows, times = [0], [shot.time_s for shot in shots]
-    breaks = [row for row, shot in enumerate(shots) if not shot.continuous] + [len(shots)]
-    while (row := rows[-1]) < len(shots) - 1:
+    rows, times = [0], [sampled.time_s for sampled in frames]
+    breaks = [row for row, sampled in enumerate(frames) if not sampled.continuous] + [len(frames)]
+    while (row := rows[-1]) < len(frames) - 1:
         stop = min(bisect_right(times, times[row] + STRIDE_S), breaks[bisect_right(breaks, row)])
         rows.append(max(stop - 1, row + 1))
     return rows
 
 
-def _with_neighbours(promise: np.ndarray) -> np.ndarray:
-    """A peak's count rests on the frames beside it, so they have nearly its promise."""
-    padded = np.pad(promise, 1)
-    return np.maximum(promise, 0.95 * np.maximum(padded[:-2], padded[2:]))
+def _spread_to_neighbours(soft_counts: np.ndarray) -> np.ndarray:
+    """A peak's count rests on the frames beside it, so they matter nearly as much as it does."""
+    padded = np.pad(soft_counts, 1)
+    return np.maximum(soft_counts, 0.95 * np.maximum(padded[:-2], padded[2:]))

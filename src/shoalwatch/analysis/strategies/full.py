@@ -1,4 +1,4 @@
-"""Look cheaply at everything, and closely wherever the MaxN could change."""
+"""Run the detector on every sampled frame. The other strategies extend this one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,77 +6,76 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoalwatch.analysis.frames import SampledFrame
-from shoalwatch.analysis.source import FileSource
+from shoalwatch.analysis.sources.frames import SampledFrame
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.frame import Frame
 from shoalwatch.core.threads import parallel_map
 from shoalwatch.models.detector import Detector
 from shoalwatch.tracking.track_filter import SCORE_FLOOR, TrackFilter
 
-DOUBT = 0.2
-"""How far a score wavers from frame to frame, as a share of the threshold."""
+SCORE_NOISE = 0.2
+"""How far a score varies from frame to frame, as a share of the threshold."""
 
 
 class FrameDetections(NamedTuple):
-    shot: SampledFrame
+    sampled: SampledFrame
     detections: Detections
 
 
 @dataclass
 class Budget:
-    """What a deployment has left to spend on closer looks, and the count that they would have to beat."""
+    """The footage that a deployment may still spend on extra detection, and its MaxN so far."""
 
     credit_s: float = 0.0
     max_n: int = 0
 
 
 class DetectionStrategy:
-    """Takes a deployment's frames in batches. This one gives each a single look, and passes it on."""
+    """Detects in each frame, and may then refine the frames a batch at a time. This one refines nothing."""
 
     batch_s = 0.3
-    first_credit_s = share = 0.0
-    """Beyond what must be looked at, it may look closely at these seconds, and this share of the footage."""
+    initial_credit_s = credit_share = 0.0
+    """Beyond the frames that it must, it may detect in these seconds, and in this share of the footage."""
 
-    def __init__(self, detector: Detector, min_score: float, footage: FileSource) -> None:
-        self.detector, self.min_score, self.footage = detector, min_score, footage
-        self.floor, self.budget = min(SCORE_FLOOR, min_score), Budget(self.first_credit_s)
+    def __init__(self, detector: Detector, min_score: float) -> None:
+        self.detector, self.min_score = detector, min_score
+        self.floor, self.budget = min(SCORE_FLOOR, min_score), Budget(self.initial_credit_s)
 
-    def glance(self, frame: Frame) -> Detections:
-        """The look that every frame gets. Several threads call it."""
+    def detect(self, frame: Frame) -> Detections:
+        """The first pass, which every frame gets. Several threads call it."""
         return self.detector.predict(frame, self.floor)
 
-    def refined(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
+    def refine(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
         return batch
 
-    def _earn(self, batch: list[FrameDetections]) -> None:
-        self.budget.credit_s += self.share * (batch[-1].shot.time_s - batch[0].shot.time_s)
+    def _add_credit(self, batch: list[FrameDetections]) -> None:
+        self.budget.credit_s += self.credit_share * (batch[-1].sampled.time_s - batch[0].sampled.time_s)
 
-    def _closely(self, shots: list[SampledFrame]) -> Iterator[FrameDetections]:
-        def find(shot: SampledFrame) -> Detections:
-            return self.detector.predict(shot.frame, self.floor)
+    def _run_detector(self, frames: list[SampledFrame]) -> Iterator[FrameDetections]:
+        def predict(sampled: SampledFrame) -> Detections:
+            return self.detector.predict(sampled.frame, self.floor)
 
-        return (
-            FrameDetections(*pair) for pair in parallel_map(find, shots, self.detector.network.concurrency)
-        )
+        pairs = parallel_map(predict, frames, self.detector.network.concurrency)
+        return (FrameDetections(*pair) for pair in pairs)
 
-    def _counts(self, looks: list[FrameDetections]) -> np.ndarray:
+    def _counts(self, batch: list[FrameDetections]) -> np.ndarray:
         track_filter = TrackFilter(self.min_score, self.detector.threshold)
-        for shot, found in looks:
-            track_filter.add(shot.time_s, found, shot.continuous)
+        for each in batch:
+            track_filter.add(each.sampled.time_s, each.detections, each.sampled.continuous)
         tracked = track_filter.finish()
-        return np.bincount(tracked.samples[tracked.counted], minlength=len(looks))
+        return np.bincount(tracked.samples[tracked.counted], minlength=len(batch))
 
-    def _promise(self, looks: list[FrameDetections]) -> np.ndarray:
-        """Each frame's count, in which a doubtful box is a part of a fish."""
-        margins = ((found.scores - self.min_score) / (DOUBT * self.detector.threshold) for _, found in looks)
-        return np.array([(1 / (1 + np.exp(-each))).sum() for each in margins])
-
-
-def best_first(promise: np.ndarray) -> list[int]:
-    return np.argsort(-promise, kind="stable").tolist()
+    def _soft_counts(self, batch: list[FrameDetections]) -> np.ndarray:
+        """Each frame's count, in which a box near the threshold is a part of a fish."""
+        noise = SCORE_NOISE * self.detector.threshold
+        margins = ((each.detections.scores - self.min_score) / noise for each in batch)
+        return np.array([(1 / (1 + np.exp(-margin))).sum() for margin in margins])
 
 
-def nearly(count: int) -> float:
-    """The least promise from which a frame nearby may reach this count."""
+def descending_order(values: np.ndarray) -> list[int]:
+    return np.argsort(-values, kind="stable").tolist()
+
+
+def min_soft_count(count: int) -> float:
+    """The lowest soft count from which a frame nearby may reach this count."""
     return 0.75 * count - 0.6

@@ -1,0 +1,1 @@
+"""Where frames come from: video files, a set of stills, or a live camera."""

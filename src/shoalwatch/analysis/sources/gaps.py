@@ -1,0 +1,53 @@
+"""Find the stretches of a stream in which no fish could be seen. Files and live cameras share this."""
+
+from dataclasses import replace
+
+from shoalwatch.core.frame import Frame
+from shoalwatch.imaging.visibility import FreezeDetector, unreadable_cause
+from shoalwatch.video.reader import Gap
+
+MAX_REPEAT_S = 2.0
+"""A picture that is repeated for longer is frozen."""
+FROZEN = "the picture is frozen"
+
+
+class GapDetector:
+    """Takes a stream's sampled frames in order, and passes on those that show the scene."""
+
+    def __init__(self) -> None:
+        self.gaps: list[Gap] = []
+        """Those that have ended."""
+        self.open_gap: Gap | None = None
+        """The one that has not, up to the latest frame."""
+        self._freeze_detector = FreezeDetector()
+        self._repeats: list[Frame] = []
+        self._changed_s = 0.0
+
+    def add(self, frame: Frame) -> list[Frame]:
+        """The frames that are now known to be usable. Repeats wait until the picture changes again."""
+        if cause := unreadable_cause(frame.image):
+            usable = self._take_repeats()
+            self._extend_gap(frame.time_s, frame.time_s, cause)
+            self._freeze_detector = FreezeDetector()
+            return usable
+        if not self._freeze_detector.is_repeat(frame.image):
+            self._changed_s = frame.time_s
+            return [*self.finish(frame.time_s), frame]
+        self._repeats.append(frame)
+        if frame.time_s - self._changed_s > MAX_REPEAT_S:
+            self._extend_gap(self._take_repeats()[0].time_s, frame.time_s, FROZEN)
+        return []
+
+    def finish(self, end_s: float) -> list[Frame]:
+        """End any open gap at this time. Returns the repeats that were still waiting."""
+        if self.open_gap:
+            self.gaps.append(replace(self.open_gap, end_s=end_s))
+            self.open_gap = None
+        return self._take_repeats()
+
+    def _extend_gap(self, start_s: float, end_s: float, cause: str) -> None:
+        self.open_gap = replace(self.open_gap or Gap(start_s, end_s, cause), end_s=end_s)
+
+    def _take_repeats(self) -> list[Frame]:
+        repeats, self._repeats = self._repeats, []
+        return repeats
