@@ -166,13 +166,13 @@ def test_setup_measuring_playback_and_labelling(browser, results, tmp_path):
 
 def test_only_its_own_page_is_answered(results):
     with reviewing(results) as (_, address):
-        host = address.split("/")[2]
+        host, token = address.split("/")[2], "/" + address.split("/")[3]
 
         def status(path, body=None, **headers):
             connection = http.client.HTTPConnection(host)
             connection.request(
                 "POST" if body else "GET",
-                path,
+                token + path,
                 body,
                 {key.replace("_", "-"): value for key, value in headers.items()},
             )
@@ -183,9 +183,10 @@ def test_only_its_own_page_is_answered(results):
         assert host.startswith("127.0.0.1:")
         assert status("/api/project") == status(act, reject, **json, Origin=f"http://{host}") == 200
         assert status("/api/project", Host="fish.example") == 403
-        assert status("/api/deployments/0/pictures/0", Sec_Fetch_Site="cross-site") == 403
         assert status(act, reject, **json, Origin="http://fish.example") == 403
         assert status(act, reject, Content_Type="text/plain") == 403
         assert status("/page/../app.py") == status("/shoalwatch.sqlite") == 404
         assert status("/api/deployments/9") == status("/api/deployments/0/pictures/999") == 400
         assert status(act, '{"kind": "scale", "value": -1}', **json) == 422
+        for token in "", "/" + "0" * 32:  # noqa: B007
+            assert status("/") == status("/api/project") == status(act, reject, **json) == 403

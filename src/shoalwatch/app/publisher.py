@@ -1,65 +1,60 @@
 """Keep the tables and the report in step with a review, without making the page wait."""
 
-import sqlite3
 import threading
 from pathlib import Path
-from typing import Self
 
-from shoalwatch.app.session import Json, ReviewSession
+from shoalwatch.app.background import Interrupted, Worker
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
 from shoalwatch.report.publishing import Results, publish
+from shoalwatch.results.record import Record
 
 QUIET_S = 0.7
-"""It waits for a pause this long in the edits."""
+"""Writing waits for a pause this long in the edits."""
 
 
-class Publisher:
+class Publisher(Listener):
     """It also writes once at the start, in case the last review was killed before it could."""
 
-    def __init__(self, session: ReviewSession, folder: Path, listener: Listener) -> None:
-        self._session, self._folder, self._listener = session, folder, listener
-        self._closing, self._busy, self._trouble = threading.Event(), True, ""
-        self._thread = threading.Thread(target=self._run, name="publish")
+    def __init__(self, record: Record, folder: Path, listener: Listener) -> None:
+        self._record, self._folder, self._listener = record, folder, listener
+        self._outdated, self._finishing = threading.Event(), threading.Event()
         self.results: Results | None = None
+        self.worker = Worker("Your review is saved, but writing the tables", self._write, listener)
+        self.wake()
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
+    @property
+    def up_to_date(self) -> bool:
+        return not (self.worker.busy or self.worker.failure)
 
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._thread.join()
+    def wake(self) -> None:
+        """Call it after each change to the record."""
+        self._outdated.set()
+        self.worker.wake()
 
-    def progress(self) -> Json:
-        waiting = (
-            {row.deployment for row in self.results.summary if row.max_n and not row.confirmed}
-            if self.results
-            else None
-        )
-        return {
-            "written": not (self._busy or self._session.changed.is_set() or self._trouble),
-            "trouble": self._trouble,
-            "unconfirmed": None if waiting is None else [name in waiting for name in self._session.names],
-        }
+    def finish(self) -> Results | None:
+        """Write what is still to be written, and end. There are no results if nothing was analysed."""
+        self._finishing.set()
+        self.worker.wake()
+        self.worker.wait()
+        self.worker.close()
+        if self.worker.failure:
+            raise ShoalwatchError(self.worker.failure)
+        return self.results
 
-    def _run(self) -> None:
-        _ = self._session.deployment_review(0).places  # the gallery's order is wanted before the tables are
-        changed, stale = self._session.changed, True
-        while True:
-            closing = self._closing.wait(QUIET_S)
-            fresh_edits = changed.is_set()
-            stale = self._busy = stale or fresh_edits
-            changed.clear()
-            if stale and (closing or not fresh_edits):
-                self._write()
-                stale = self._busy = False
-            if closing:
-                return
+    def say(self, message: str) -> None:
+        self._listener.say(message)
+
+    def advance(self, task: str, done: float, total: float) -> None:
+        """Tables that an edit has overtaken are given up, which leaves the processor to the page."""
+        if self._outdated.is_set():
+            raise Interrupted
 
     def _write(self) -> None:
-        try:
-            self.results, self._trouble = publish(self._session.record, self._folder, self._listener), ""
-        except (ShoalwatchError, OSError, sqlite3.Error) as error:
-            self._trouble = f"The review is saved, but the tables could not be written: {error}"
-            self._listener.say(self._trouble)
+        if not (self._outdated.is_set() or self.worker.failure):
+            return
+        while self._outdated.is_set():
+            self._outdated.clear()  # before the record is read, so that no edit falls between the two
+            self._finishing.wait(QUIET_S)
+        if self._record.statuses():
+            self.results = publish(self._record, self._folder, self)

@@ -1,7 +1,6 @@
 """The page's routes. Pictures are asked for by number, so no request can name a file."""
 
 import sqlite3
-from collections.abc import Awaitable, Callable
 from functools import cache
 from pathlib import Path
 
@@ -22,35 +21,11 @@ from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.imaging.drawing import from_jpeg, thumbnail, to_jpeg
 
 PAGE = Path(__file__).with_name("page")
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 
 
-def make_app(session: ReviewSession, publisher: Publisher, species: list[str], port: int) -> FastAPI:
+def make_app(session: ReviewSession, publisher: Publisher, species: list[str]) -> FastAPI:
     app, frames = FastAPI(openapi_url=None), FrameCache()
-    hosts, suggestions = {f"127.0.0.1:{port}", f"localhost:{port}"}, cache(lambda: suggested(session.record))
-
-    @app.middleware("http")
-    async def only_our_page(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        """Another site can make a browser send requests here, even under a name of its own."""
-        host, site = request.headers.get("host"), request.headers.get("sec-fetch-site", "none")
-        ours = (
-            host in hosts
-            and request.headers.get("origin") in (None, f"http://{host}")
-            and site in ("none", "same-origin")
-        )
-        if not ours or (
-            request.method == "POST"
-            and not request.headers.get("content-type", "").startswith("application/json")
-        ):
-            return JSONResponse({"error": "Only the review page itself may ask this."}, 403)
-        response = await answer(request)
-        response.headers.update(HEADERS)
-        return response
+    suggestions = cache(lambda: suggested(session.record))
 
     @app.exception_handler(ShoalwatchError)
     @app.exception_handler(sqlite3.Error)
@@ -79,7 +54,7 @@ def make_app(session: ReviewSession, publisher: Publisher, species: list[str], p
 
     @app.get("/api/progress")
     def progress() -> Json:
-        return publisher.progress()
+        return {"written": publisher.up_to_date, "trouble": publisher.worker.failure}
 
     @app.get("/api/suggestions")
     def worth_labelling() -> list[Json]:
@@ -139,12 +114,14 @@ def make_app(session: ReviewSession, publisher: Publisher, species: list[str], p
     def act(number: int, edit: Edit) -> Json:
         with session.lock:
             session.act(number, edit.action(session.deployment_review(number)))
+            publisher.wake()
             return session.deployment_review(number).overview()
 
     @app.post("/api/undo")
     def undo() -> Json:
         with session.lock:
             number, action = session.undo()
+            publisher.wake()
             time_s = action.time_s if isinstance(action, SetFrame) else -1
             near = int(session.deployment_review(number).state.samples_near(np.array(time_s)))
             sample = near if near >= 0 else None

@@ -5,16 +5,18 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
 
-from shoalwatch.analysis.config import with_extras
+from shoalwatch.app.access import TokenGuard
 from shoalwatch.app.publisher import Publisher
 from shoalwatch.app.routes import make_app
 from shoalwatch.app.session import ReviewSession
-from shoalwatch.core.errors import ShoalwatchError, UsageError
+from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.formats.length_weight import read_relations
 from shoalwatch.formats.species_list import read_species_list
 from shoalwatch.report.publishing import Results
 from shoalwatch.results.record import open_results
@@ -53,24 +55,25 @@ def review(
         ) from error
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listening, open_results(Path(folder)) as record:
-        record.update_settings(with_extras(record.settings, length_weight=length_weight))
+        if length_weight:
+            record.update_settings(replace(record.settings, relations=read_relations(Path(length_weight))))
         session, port = ReviewSession(record), listening.getsockname()[1]
         session.deployment_review(0)
-        with Publisher(session, Path(folder), listener) as publisher:
-            config = uvicorn.Config(
-                make_app(session, publisher, species, port), log_level="error", timeout_graceful_shutdown=2
-            )
-            listener.say(
-                f"Reviewing at http://127.0.0.1:{port}/ until Ctrl-C. Every action is saved at once."
-            )
-            if browser:
-                threading.Thread(
-                    target=webbrowser.open, args=[f"http://127.0.0.1:{port}/"], daemon=True
-                ).start()
+        guard = TokenGuard(
+            make_app(session, publisher := Publisher(record, Path(folder), listener), species), port
+        )
+        config = uvicorn.Config(
+            guard, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=2
+        )
+        listener.say(f"Reviewing at {guard.address} until Ctrl-C. Every action is saved at once.")
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[guard.launch_address], daemon=True).start()
+        try:
             _serve(uvicorn.Server(config), listening, stop or threading.Event())
-    if not publisher.results:
-        raise ShoalwatchError(publisher.progress()["trouble"])
-    return publisher.results
+        finally:
+            results = publisher.finish()
+    assert results
+    return results
 
 
 def _serve(server: uvicorn.Server, listening: socket.socket, stop: threading.Event) -> None:

@@ -47,7 +47,7 @@ async function visit(suggestion) {
 
 async function onward() {
   const place = suggestions.findIndex(isShown);
-  suggestions = await api("/api/suggestions");
+  suggestions = await api("api/suggestions");
   const next = [...suggestions.slice(place + 1), ...suggestions].find((each) => !each.confirmed);
   await (next ? visit(next) : show());
 }

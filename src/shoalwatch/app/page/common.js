@@ -2,7 +2,7 @@
 
 export const $ = (id) => document.getElementById(id);
 export const state = { project: null, number: 0, overview: null };
-export const here = (path = "") => `/api/deployments/${state.number}${path}`;
+export const here = (path = "") => `api/deployments/${state.number}${path}`;
 
 export async function api(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };

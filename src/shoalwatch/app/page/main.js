@@ -41,7 +41,7 @@ async function visit(number) {
 }
 
 async function undo() {
-  const undone = await api("/api/undo", {});
+  const undone = await api("api/undo", {});
   const sample = undone.sample ?? (undone.deployment === state.number ? viewer.frame?.sample : undefined);
   await open(undone.deployment);
   await (views[name].frames ? show(sample) : tracks.refresh());
@@ -72,7 +72,7 @@ addEventListener("keydown", (event) => {
 addEventListener("click", (event) => event.target.closest("button")?.blur());
 
 async function showProgress() {
-  const { written, trouble, unconfirmed } = await api("/api/progress").catch(() => ({ trouble: "The review has stopped" }));
+  const { written, trouble, unconfirmed } = await api("api/progress").catch(() => ({ trouble: "The review has stopped" }));
   $("saved").textContent = trouble || (written ? "Saved, and the tables are up to date" : "Saved. Writing the tables…");
   unconfirmed?.forEach((waits, number) => {
     const [option, words] = [$("deployment").options[number], `${state.project.deployments[number]}${waits ? " (to confirm)" : ""}`];
@@ -90,7 +90,7 @@ $("deployment").onchange = ({ target }) => (target.blur(), stop(), run(() => vis
 
 run(async () => {
   const [view, number] = location.hash.slice(1).split("/");
-  state.project = await api("/api/project");
+  state.project = await api("api/project");
   $("deployment").replaceChildren(...state.project.deployments.map((each) => new Option(each)));
   await open(Number(number) || 0);
   await enter(Object.hasOwn(views, view) ? view : "maxn");
