@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 import pytest
-from test_labels import VOC, coco, lay_out
+from test_labels import VOC, coco, write_files
 
 from shoalwatch import Listener, ShoalwatchError
 from shoalwatch.formats.crops import read_crops
@@ -114,7 +114,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_mangled_file(tmp_path, case):
     name, text, others, check = CASES[case]
-    path, rng, refused = lay_out(tmp_path, others | {name: text}) / name, random.Random(case), 0
+    path, rng, refused = write_files(tmp_path, others | {name: text}) / name, random.Random(case), 0
     check(path)
     for _ in range(ROUNDS):
         path.write_bytes(data := mangled(text, rng))

@@ -1,18 +1,18 @@
-"""COCO JSON, with images or with frames of videos."""
+"""COCO JSON, with images or with frames of videos, as COCO, kwcoco, DIVE and CVAT write it."""
 
 import json
-import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from shoalwatch.core.errors import parse_errors
-from shoalwatch.core.frame import Size
 from shoalwatch.core.limits import within_limit
-from shoalwatch.core.masks import mask_to_polygon, merge_polygons
+from shoalwatch.formats.coco_shapes import box_and_outline, is_run_length
 from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder
-from shoalwatch.formats.media import MediaIndex, displayed_size
+from shoalwatch.formats.media import MediaIndex, VideoClock, displayed_size
+
+DIVE_DESCRIPTION = "DIVE export for "
+"""The name of the video follows."""
 
 
 def read_coco(path: Path, builder: DatasetBuilder) -> None:
@@ -21,77 +21,92 @@ def read_coco(path: Path, builder: DatasetBuilder) -> None:
         names = {str(category["id"]): category["name"] for category in coco["categories"]}
         for name in names.values():
             builder.add_class(name)
-        videos = {video["id"]: video for video in coco.get("videos") or []}
+        frames = _FrameFinder(path, coco)
         images, annotations = list(coco["images"]), list(coco.get("annotations") or [])
-    media = MediaIndex(path)
     frame_builders: dict[str, FrameBuilder] = {}
     for number, image in enumerate(images, 1):
         with parse_errors(path, f"image {number}"):
             if str(image["id"]) in frame_builders:
                 raise ValueError(f"two images have the id {image['id']}")
-            frame_builders[str(image["id"])] = _frame(
-                image, videos.get(image.get("video_id")), media, builder
-            )
-    for number, annotation in enumerate(annotations, 1):
-        with parse_errors(path, f"annotation {number}"):
+            frame_builders[str(image["id"])] = frames.add(image, builder)
+    with parse_errors(path):
+        crowds = _crowds(annotations)
+        masks = sum(is_run_length(annotations[row].get("segmentation")) for row in crowds)
+    if masks:
+        builder.repairs.append(f"{path}: {masks} mask(s) with `iscrowd` are ignored ground, not fish")
+    for row, annotation in enumerate(annotations):
+        with parse_errors(path, where := f"annotation {row + 1}"):
             for key, known in ("image_id", frame_builders), ("category_id", names):
                 if str(annotation[key]) not in known:
                     raise ValueError(f"its {key} is {annotation[key]}, which the file does not list")
-            name = None if int(annotation.get("iscrowd") or 0) else names[str(annotation["category_id"])]
+            name = None if row in crowds else names[str(annotation["category_id"])]
             labelled = frame_builders[str(annotation["image_id"])]
-            box, outline = _shape(annotation, labelled.size)
-            builder.add_box(labelled, f"{path}, annotation {number}", box, name, outline)
+            box, outline = box_and_outline(annotation, labelled.size)
+            builder.add_box(labelled, f"{path}, {where}", box, name, outline)
 
 
-def _frame(
-    image: dict[str, Any], video: dict[str, Any] | None, media: MediaIndex, builder: DatasetBuilder
-) -> FrameBuilder:
-    file, index = None, 0
-    if video:
-        try:
-            file, index = media.find(video.get("file_name") or video["name"]), int(image["frame_index"])
-        except ValueError:
-            if not image.get("file_name"):  # otherwise its frames may have been saved as images
-                raise
-    file = file or media.find(image["file_name"])
-    stated = image.get("width") and image.get("height")
-    size = (int(image["width"]), int(image["height"])) if stated else displayed_size(file)
-    site = image.get("site") or (video or {}).get("name") or ""
-    return builder.add_frame(file, size, index, str(site), str(image.get("source") or ""))
+def _crowds(annotations: list[dict[str, Any]]) -> set[int]:
+    """The annotations that stand for a group of fish.
 
-
-def _shape(annotation: dict[str, Any], size: Size) -> tuple[list[float], np.ndarray]:
-    parts = annotation.get("segmentation") or []
-    if isinstance(parts, dict):
-        outline = mask_to_polygon(_run_length_mask(parts, size))
-    else:
-        outline = merge_polygons([np.array(part, float).reshape(-1, 2) for part in parts])
-    if len(outline) and not annotation.get("bbox"):
-        return [*outline.min(0), *outline.max(0)], outline
-    left, top, width, height = map(float, annotation["bbox"])
-    return [left, top, left + width, top + height], outline
-
-
-def _run_length_mask(runs: dict[str, Any], size: Size) -> np.ndarray:
-    width, height = size
-    if list(runs["size"]) != [height, width]:
-        raise ValueError(
-            f"its mask has the height and width {runs['size']}, but its image is {width}x{height}"
-        )
-    lengths = np.array(_decode_counts(runs["counts"]) if isinstance(runs["counts"], str) else runs["counts"])
-    if lengths.sum() != width * height:
-        raise ValueError("its mask's runs do not add up to its image")
-    return np.repeat(np.arange(len(lengths)) % 2 > 0, lengths).reshape(width, height).T
-
-
-def _decode_counts(text: str) -> list[int]:
-    """COCO's compressed runs: signed numbers in five bits a letter, each added to the run before last.
-
-    pycocotools decodes these in C without checking them, and a damaged file can crash it.
+    Some tools set `iscrowd` on every run-length mask, only to say how it is encoded. CVAT, which does, is
+    known by its `occluded` attribute, and the others by a file that holds nothing but such masks.
     """
-    lengths: list[int] = []
-    for word in re.findall("[P-o]*[0-O]", text):
-        number = sum((ord(letter) - 48 & 31) << 5 * place for place, letter in enumerate(word))
-        number -= (ord(word[-1]) - 48 >= 16) << 5 * len(word)
-        lengths.append(number + (lengths[-2] if len(lengths) > 2 else 0))
-    return lengths
+    flagged = {row for row, each in enumerate(annotations) if int(each.get("iscrowd") or 0)}
+    masks = {row for row in flagged if is_run_length(annotations[row].get("segmentation"))}
+    if len(masks) == len(annotations):
+        return set()
+    return flagged - {row for row in masks if "occluded" in (annotations[row].get("attributes") or {})}
+
+
+class _FrameFinder:
+    """Finds the still, or the frame of a video, that an entry of `images` stands for."""
+
+    def __init__(self, path: Path, coco: dict[str, Any]) -> None:
+        self._media, self._clock, self._size = MediaIndex(path), cache(VideoClock), cache(displayed_size)
+        self._find, self._video_for = cache(self._media.find), cache(self._media.video_for)
+        self._videos = {video["id"]: video for video in coco.get("videos") or []}
+        info = coco["info"] if isinstance(coco.get("info"), dict) else {}
+        description = str(info.get("description", ""))
+        self._from_dive = description.startswith(DIVE_DESCRIPTION) or "dive_extensions" in info
+        self._names = description.removeprefix(DIVE_DESCRIPTION), path.stem
+
+    def add(self, image: dict[str, Any], builder: DatasetBuilder) -> FrameBuilder:
+        video = self._videos.get(image.get("video_id"), {})
+        if self._from_dive and len(self._videos) == 1:
+            (video,) = self._videos.values()
+        if file := self._video_file(image, video):
+            index = self._index(int(image["frame_index"]), video, file)
+        else:
+            file, index = self._media.find(image["file_name"]), 0
+        stated = image.get("width") and image.get("height")
+        size = (int(image["width"]), int(image["height"])) if stated else self._size(file)
+        site = image.get("site") or video.get("name") or ""
+        return builder.add_frame(file, size, index, str(site), str(image.get("source") or ""))
+
+    def _video_file(self, image: dict[str, Any], video: dict[str, Any]) -> Path | None:
+        """None for a still, and where a video's frames have been saved as images."""
+        written, still = video.get("file_name") or video.get("name") or "", image.get("file_name")
+        if still and "frame_index" not in image:
+            return None
+        if self._from_dive:  # it makes up a name for each frame, and may not name the video's file
+            return (
+                None
+                if still and self._media.named(still)
+                else self._video_for(written or self._names[0], *self._names)
+            )
+        try:
+            return self._find(written) if written else None
+        except ValueError:
+            if not still:
+                raise
+            return None
+
+    def _index(self, frame: int, video: dict[str, Any], file: Path) -> int:
+        """DIVE counts frames at the rate of the annotations. In other tools' files, `fps` is the video's."""
+        fps = video.get("annotation_fps") or (video.get("fps") if self._from_dive else None)
+        if not fps and self._from_dive:
+            raise ValueError(
+                "DIVE did not write at what rate its frames are counted. Export VIAME CSV from DIVE, or add "
+                'an entry such as "videos": [{"id": 1, "annotation_fps": 5}]'
+            )
+        return self._clock(file).index_of(frame, float(fps)) if fps else frame

@@ -8,25 +8,14 @@ from pathlib import Path
 from shoalwatch.core.errors import InputError, UsageError, parse_errors
 from shoalwatch.core.image_set import LabelledInterval
 from shoalwatch.core.taxa import UNKNOWN, name_key
+from shoalwatch.formats.boris import Playlists, signed_seconds
 from shoalwatch.formats.class_folders import class_folders, split_name
 from shoalwatch.formats.dataset_builder import clean_name, recording_of
-from shoalwatch.formats.media import MediaIndex
 from shoalwatch.formats.sheet import Table, first_of, has_header
-from shoalwatch.formats.times import UNITS, seconds
+from shoalwatch.formats.times import UNITS
 from shoalwatch.video.folders import files_below, is_media
 from shoalwatch.video.stills import is_still
 
-VIDEO_COLUMNS = (
-    "video",
-    "file",
-    "filename",
-    "file_name",
-    "path",
-    "media_file_name",
-    "media_file_path",
-    "media_file",
-    "deployment",
-)
 NAME_COLUMNS = "behaviour", "behavior", "label", "class", "state"
 GROUP_COLUMNS = "recording", "session", "group"
 _TIME_COLUMN = re.compile(rf"(start|end|stop|time)(?:_time)?(?:_({'|'.join(UNITS)}))?")
@@ -85,19 +74,17 @@ def _is_header(keys: list[str]) -> bool:
 
 def _read_table(path: Path) -> Iterator[LabelledInterval]:
     """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
-    media, started = MediaIndex(path), dict[tuple[Path, str, str], tuple[int, float]]()
+    playlists, started = Playlists(path), dict[tuple[str, ...], tuple[int, float]]()
     for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
         with parse_errors(path, f"line {line}"):
-            name, written = first_of(row, NAME_COLUMNS), first_of(row, VIDEO_COLUMNS)
-            status = first_of(row, ("status", "behavior_type")).casefold()
+            name, status = first_of(row, NAME_COLUMNS), first_of(row, ("status", "behavior_type")).casefold()
             if status == "point":
                 continue
             if not name:
                 raise ValueError("the row names no behaviour")
-            if re.search(r"\.\w{3,4}[;|]", written):
-                raise ValueError("the observation has several videos. Export one video at a time.")
-            video, times = media.find(written) if written else media.video_for(path.stem), _times(row)
-            key = video, name, row.get("subject", "")
+            playlist, times = playlists.of_row(row), _times(row)
+            modifiers = (cell for key, cell in row.items() if key.startswith("modifier"))
+            key = name, row.get("observation_id", ""), row.get("subject", ""), *playlist.files, *modifiers
             if status == "start":
                 started[key] = line, times["time"]
                 continue
@@ -107,18 +94,17 @@ def _read_table(path: Path) -> Iterator[LabelledInterval]:
                 times = {"start": started.pop(key)[1], "end": times["time"]}
             if times["end"] <= times["start"]:
                 raise ValueError("its end is not after its start")
-            recording = first_of(row, GROUP_COLUMNS).casefold() or str(video)
-            yield LabelledInterval(video, name, recording, times["start"], times["end"])
-    for (_, name, _), (line, _) in started.items():
+            for video, start_s, end_s in playlists.spans(playlist, times["start"], times["end"]):
+                joined = ";".join(playlist.files) if playlist.files[1:] else str(video)
+                group = first_of(row, GROUP_COLUMNS).casefold() or joined
+                yield LabelledInterval(path=video, name=name, group=group, start_s=start_s, end_s=end_s)
+    for (name, *_), (line, _) in started.items():
         raise InputError(f"{path}, line {line}: {name} starts, but never stops")
 
 
 def _times(row: dict[str, str]) -> dict[str, float]:
-    """Times here are often given to the millisecond, so `12.500` is not taken for thousands."""
     columns = ((match, cell) for key, cell in row.items() if (match := _TIME_COLUMN.fullmatch(key)))
     return {
-        match[1].replace("stop", "end"): seconds(
-            re.sub(r"^(\d+[.,]\d{3})$", r"\g<1>0", cell), UNITS[match[2] or "s"]
-        )
+        match[1].replace("stop", "end"): signed_seconds(cell, UNITS[match[2] or "s"])
         for match, cell in columns
     }

@@ -57,11 +57,14 @@ class MediaIndex:
     def _by_name(self) -> dict[str, list[Path]]:
         return by_name(media_below(self.root))
 
+    def named(self, written: str) -> list[Path]:
+        """Every file of that name, in whichever folder."""
+        return self._by_name.get(portable(written).name.casefold(), [])
+
     def find(self, written: str) -> Path:
-        relative = portable(written)
-        if (beside := self.labels.parent / relative).is_file():
+        if (beside := self.labels.parent / portable(written)).is_file():
             return beside
-        found = best_matches(written, self._by_name.get(relative.name.casefold(), []))
+        found = best_matches(written, self.named(written))
         if len(found) > 1:  # train/1.jpg and val/1.jpg: the label file's name says which
             found = [path for path in found if path.parent.name in self.labels.stem] or found
         if len(found) != 1:
@@ -90,3 +93,20 @@ def displayed_size(path: Path) -> Size:
 def frame_times(path: Path) -> np.ndarray:
     with prefix_errors(path), VideoReader(path) as video:
         return video.stream.frame_times()
+
+
+class VideoClock:
+    """Finds a video's frames by their times."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._times = path, frame_times(path)
+        step_s = float(np.median(np.diff(self._times))) if len(self._times) > 1 else 1.0
+        self.duration_s = float(self._times.max(initial=0)) + step_s
+
+    def index_of(self, frame: int, fps: float) -> int:
+        """The video's own frame that is nearest in time to one that a tool counted at another rate."""
+        if not 0 <= frame / fps < self.duration_s:
+            raise ValueError(f"frame {frame}, at {fps:g} a second, is outside {self.path.name}")
+        after = int(np.searchsorted(self._times, frame / fps))
+        nearby = range(max(after - 1, 0), min(after + 1, len(self._times)))
+        return min(nearby, key=lambda index: abs(self._times[index] - frame / fps))

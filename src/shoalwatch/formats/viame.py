@@ -8,7 +8,7 @@ import numpy as np
 from shoalwatch.core.errors import InputError, parse_errors
 from shoalwatch.core.masks import merge_polygons
 from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder, annotated_frames
-from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times, portable
+from shoalwatch.formats.media import MediaIndex, VideoClock, displayed_size, portable
 from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded, whole_number
 from shoalwatch.formats.times import seconds
 from shoalwatch.video.stills import is_still
@@ -73,16 +73,14 @@ def _video_frames(
     """VIAME counts frames at its own rate, so each goes to the video's frame that is nearest in time."""
     with parse_errors(path):
         video = media.video_for(path.stem, rows[0][1][1] if rows else "")
-    fps, times, size = _annotation_rate(path, rows, frames), frame_times(video), displayed_size(video)
-    step = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
+    fps, clock, size = _annotation_rate(path, rows, frames), VideoClock(video), displayed_size(video)
     for line, frame in frames.items():
-        if not 0 <= frame / fps < times[-1] + step:
-            raise InputError(
-                f"{path}, line {line}: frame {frame}, at {fps:g} a second, is outside {video.name}"
-            )
-    frame_builders = {}
-    for frame in annotated_frames(set(frames.values())):
-        frame_builders[frame] = builder.add_frame(video, size, int(np.abs(times - frame / fps).argmin()))
+        with parse_errors(path, f"line {line}"):
+            clock.index_of(frame, fps)
+    frame_builders = {
+        frame: builder.add_frame(video, size, clock.index_of(frame, fps))
+        for frame in annotated_frames(set(frames.values()))
+    }
     return {line: frame_builders[frame] for line, frame in frames.items()}
 
 

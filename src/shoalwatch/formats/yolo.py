@@ -35,6 +35,14 @@ def read_yolo_yaml(path: Path, train: DatasetBuilder, val: DatasetBuilder) -> No
             raise ValueError("it has no `train` entry")
         if splits[0][0] == splits[1][0]:  # a common way to satisfy a tool that demands `val`
             splits.pop()
+        # Roboflow writes `../train/images` for a folder beside the YAML, and lists splits that are empty.
+        own = [_without_parent(path, entries) for entries, _ in splits]
+        if own[0] and (own[0].exists() or "roboflow" in config):
+            splits = [
+                (place or entries, builder)
+                for place, (entries, builder) in zip(own, splits, strict=True)
+                if not place or place.exists() or builder is train
+            ]
         for entries, builder in splits:
             listed = entries if isinstance(entries, list) else [entries] if entries else []
             images = [
@@ -43,6 +51,12 @@ def read_yolo_yaml(path: Path, train: DatasetBuilder, val: DatasetBuilder) -> No
                 for image in _images(path, _text(config.get("path") or ""), _text(entry))
             ]
             read_yolo_images(images, names, builder, keypoints="kpt_shape" in config)
+
+
+def _without_parent(config: Path, entry: object) -> Path | None:
+    """Where an entry that starts with `..` leads if it is taken to stay in the YAML's folder."""
+    parts = portable(entry).parts if isinstance(entry, str) else ()
+    return config.parent.joinpath(*parts[1:]) if parts[:1] == ("..",) and parts[1:2] != ("..",) else None
 
 
 def find_class_names(folder: Path) -> dict[int, str] | None:
