@@ -7,17 +7,19 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from shoalwatch.core.detections import Detections, boxes_from_centres
+from shoalwatch.core.detections import Detections, box_sizes, boxes_from_centres
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.files import sha256
 from shoalwatch.core.frame import Frame, MotionViews, Size, max_area
+from shoalwatch.models.card import checked_score
 from shoalwatch.models.cuda import cuda_works
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD, Detector, candidates
 from shoalwatch.models.runtime import OnnxNetwork
 
 MAX_FRAME_SIZE = max_area(1920 * 1080)
-"""These tools shrink frames without smoothing, so they get them whole, as in their training."""
+"""Each tool shrinks frames in its own way, so it gets them whole, as in its training."""
 
 
 def third_party_detector(path: Path) -> Detector:
@@ -80,6 +82,8 @@ class Yolo(_OnnxExport):
             "nms"
         )
         self._has_objectness = "task" not in metadata  # the original YOLOv5
+        if self._has_nms:
+            self.max_boxes = len(self._run(np.zeros((*self._size[::-1], self._channels)))[0])
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
         image = views.image if self._channels == 3 else cv2.cvtColor(views.image, cv2.COLOR_RGB2GRAY)
@@ -101,27 +105,37 @@ class Yolo(_OnnxExport):
             return found.nms(0.99)  # one box may be listed under several classes
         rows = output if self._has_objectness else output.T
         scores = rows[:, 5:] * rows[:, 4:5] if self._has_objectness else rows[:, 4:]
-        found = candidates(
-            scores[:, : len(self.labels)], boxes_from_centres(rows[:, :2], rows[:, 2:4]), floor
+        scores = scores[:, : len(self.labels)]
+        best = scores.max(1)
+        found = Detections(boxes_from_centres(rows[:, :2], rows[:, 2:4]), best, scores.argmax(1))[
+            best >= floor
+        ]
+        # A fish has some ten candidates, so a school needs them all: the limit applies after NMS.
+        kept = cv2.dnn.NMSBoxes(
+            np.c_[found.boxes[:, :2], box_sizes(found.boxes)], found.scores, 0, self.NMS_IOU
         )
-        return found.nms(self.NMS_IOU)
+        return found[np.array(kept, int)[: self.max_boxes]]
 
 
 class RfDetr(_OnnxExport):
-    threshold = 0.5
+    """`threshold` and `resize_antialias` may be given as the notes of the export."""
 
     def __init__(self, path: Path, network: OnnxNetwork) -> None:
         super().__init__(path, network)
         metadata = json.loads(network.metadata.get("rfdetr_inference", "{}"))
+        notes = network.metadata.get("rfdetr_notes", "")
+        metadata |= json.loads(notes) if notes.startswith('{"') else {}
+        self.threshold = checked_score(metadata.get("threshold"), 0.5)
         outputs = network.session.get_outputs()
         self._boxes, self._logits = (
             [output.name for output in outputs].index(name) for name in ("dets", "labels")
         )
-        self._size = tuple(int(side) for side in network.input.shape[:1:-1])
+        self._size = int(network.input.shape[3]), int(network.input.shape[2])
         self._mean = np.array(metadata.get("means", IMAGENET_MEAN), np.float32)
         self._std = np.array(metadata.get("stds", IMAGENET_STD), np.float32)
-        self._interpolation = cv2.INTER_AREA if metadata.get("resize_antialias") else cv2.INTER_LINEAR
-        slots = self._run(np.zeros((*self._size[::-1], self._channels)))[self._logits].shape[1]
+        # Releases before 1.9 predict with antialiasing, and their exports do not say so.
+        self._antialias = metadata.get("resize_antialias", True)
+        self.max_boxes, slots = self._run(np.zeros((*self._size[::-1], self._channels)))[self._logits].shape
         # Older exports carry no names. One class takes two slots there, and either may be the fish.
         unnamed = {slot: "fish" if slots <= 2 else f"class {slot}" for slot in range(slots)}
         names = {int(slot): name for slot, name in metadata.get("class_id_to_name", {}).items()} or unnamed
@@ -137,9 +151,13 @@ class RfDetr(_OnnxExport):
         )
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
-        image = cv2.resize(views.image * np.float32(1 / 255), self._size, interpolation=self._interpolation)
-        outputs = self._run((image - self._mean) / self._std)
+        outputs = self._run((self._resized(views.image) / np.float32(255) - self._mean) / self._std)
         boxes = outputs[self._boxes] * np.tile(views.image.shape[1::-1], 2)
         scores = 0.5 + 0.5 * np.tanh(outputs[self._logits][:, self._slots] / 2)  # the logistic function
         found = candidates(scores, boxes_from_centres(boxes[:, :2], boxes[:, 2:]), floor)
         return Detections(found.boxes, found.scores, self._classes[found.classes])
+
+    def _resized(self, image: np.ndarray) -> np.ndarray:
+        if self._antialias:  # Pillow's bilinear filter is the one that torchvision reproduces
+            return np.asarray(Image.fromarray(image).resize(self._size, Image.Resampling.BILINEAR))
+        return cv2.resize(image.astype(np.float32), self._size)
