@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -68,16 +69,21 @@ def square(number):
     return [20 + 56 * number, 30, 52 + 56 * number, 54]
 
 
-def squares(count):
+def squares(count, step=0, seed=0):
+    """White squares over a dim, mottled bed. A dim mark moves along it with each step, as in real footage."""
     image = np.full((180, 320, 3), 30, np.uint8)
+    bed = np.random.default_rng(seed).integers(20, 90, (9, 32, 1), np.uint8)
+    image[90:] = cv2.resize(bed, (320, 90))[..., None]
+    image[150:170, step * 3 % 300 :][:, :20] = 115
     for left, top, right, bottom in map(square, range(count)):
         image[top:bottom, left:right] = 255
     return image
 
 
-def squares_clip(path, counts, fps=10):
-    """A clip that shows counts[n] squares during second n."""
-    write_video(path, ((i / fps, squares(counts[i // fps])) for i in range(len(counts) * fps)), fps)
+def squares_clip(path, counts, fps=10, seed=None):
+    """A clip that shows counts[n] squares during second n. Clips of other names are other footage."""
+    seed = zlib.crc32(os.fsencode(path.name)) if seed is None else seed
+    write_video(path, ((i / fps, squares(counts[i // fps], i, seed)) for i in range(len(counts) * fps)), fps)
     return path
 
 

@@ -68,7 +68,7 @@ def test_school_measures_in_closed_form():
     places = np.concatenate([start + velocity * time for time in times])
     found = Detections(boxes_from_centres(places, np.array([20.0, 10])), np.ones(15), np.zeros(15, int))
     fish = TrackedDetections(found, np.arange(5).repeat(3), np.tile([1, 2, 3], 5), np.ones(15, bool))
-    samples = np.array([(0, 0, time, time, 400, 400) for time in times], SAMPLE)
+    samples = np.array([(0, 0, time, time, 400, 400, True, False) for time in times], SAMPLE)
     seen, unseen = school_measures(fish, samples, np.zeros(5, int), 2)
     expected = 3, 1, 0.5**0.5, 10 / 3, 12, 1 - places[:, 1].mean() / 400
     assert dict(zip(SCHOOL, seen, strict=True)) == pytest.approx(dict(zip(SCHOOL, expected, strict=True)))

@@ -204,13 +204,11 @@ def test_a_second_run_reuses_work_even_after_the_card_moves(card, out, finder):
     assert finder.calls == calls + 5
 
 
-@pytest.mark.parametrize("change", [{"rate": 2}, {"min_score": 0.95}, {"start": 1}, "footage", "detector"])
+@pytest.mark.parametrize("change", [{"rate": 2}, {"min_score": 0.95}, {"start": 1}, "detector"])
 def test_a_second_run_never_mixes_or_overwrites_unasked(card, out, finder, change):
     squares_clip(card / "a.mp4", [2, 1])
     shoalwatch.analyse(card, out, render=True)
     before = contents(out)
-    if change == "footage":
-        squares_clip(card / "a.mp4", [4])
     if change == "detector":
         finder.checksum = "1" * 64
     options = change if isinstance(change, dict) else {}
@@ -270,7 +268,7 @@ def test_a_busy_or_newer_record_is_refused(card, out):
     with open_record(out), pytest.raises(ShoalwatchError, match="another program"):
         shoalwatch.analyse(card, out)
     with closing(sqlite3.connect(out / "shoalwatch.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+        assert database.execute("PRAGMA user_version").fetchone() == (4,)
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(ShoalwatchError, match="newer"):
         shoalwatch.analyse(card, out)

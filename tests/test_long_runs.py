@@ -73,7 +73,7 @@ def test_chapters_with_a_pause_and_a_lost_one_resume(finder, card, out, tmp_path
 
 def test_grouped_stills_resume(finder, card, out, tmp_path):
     for number, count in enumerate(COUNTS):
-        Image.fromarray(squares(count)).save(card / f"{number:02}.png")
+        Image.fromarray(squares(count, number)).save(card / f"{number:02}.png")
     (card / "01.png").write_text("broken")
     (tmp_path / "sheet.csv").write_text("deployment,files\nlapse,*.png\n")
     check_resumes(card, out, deployments=tmp_path / "sheet.csv")

@@ -61,7 +61,7 @@ def at_5_hz(path, counts, coding=""):
     """A 10 fps clip that shows counts[n] squares in its nth fifth of a second."""
     write_video(
         path.parent.parent / "plain.mp4",
-        ((i / 10, squares(counts[i // 2])) for i in range(2 * len(counts))),
+        ((i / 10, squares(counts[i // 2], i)) for i in range(2 * len(counts))),
         10,
     )
     ffmpeg("-i", path.parent.parent / "plain.mp4", *coding.split(), path)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from shoalwatch.analysis.api import analyse
     from shoalwatch.analysis.classify import classify
     from shoalwatch.analysis.demo import demo
+    from shoalwatch.analysis.exclusion import exclude, include
     from shoalwatch.app.serve import review
     from shoalwatch.evaluation.api import evaluate
     from shoalwatch.exports.export import export
@@ -35,6 +36,8 @@ _HOMES = {
     "classify": "analysis.classify",
     "demo": "analysis.demo",
     "evaluate": "evaluation.api",
+    "exclude": "analysis.exclusion",
+    "include": "analysis.exclusion",
     "fetch": "models.backbone",
     "list_models": "models.loading",
     "simulate": "simulation.simulator",
@@ -57,8 +60,10 @@ __all__ = [
     "classify",
     "demo",
     "evaluate",
+    "exclude",
     "export",
     "fetch",
+    "include",
     "list_models",
     "review",
     "simulate",

@@ -82,7 +82,9 @@ class BehaviourFeatures:
         for time_s, _, found, _ in self._recent:
             track_filter.add(time_s, found)
         fish = (tracked := track_filter.finish())[tracked.counted]
-        samples = np.array([(0, 0, time_s, time_s, *size) for time_s, _, _, size in self._recent], SAMPLE)
+        samples = np.array(
+            [(0, 0, time_s, time_s, *size, True, False) for time_s, _, _, size in self._recent], SAMPLE
+        )
         seconds = (samples["time_s"][-1] - samples["time_s"]).astype(int)
         school = school_measures(fish, samples, seconds, seconds[0] + 1)
         count, speed, polarisation, nearest, flocking, height = (

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -30,6 +30,9 @@ class AnalysisConfig:
     start_s: float = 0.0
     duration_s: float | None = None
     deployments: Path | None = None
+    columns: Mapping[str, str] | Sequence[str] | None = None
+    timezone: str | None = None
+    frame_interval_s: float | None = None
     line: tuple[float, ...] | None = None
     pixels_per_cm: float | None = None
     relations: tuple[LengthWeightRelation, ...] = ()
@@ -37,6 +40,7 @@ class AnalysisConfig:
     workers: int = 1
     cluster: str | None = None
     overwrite: bool = False
+    discard_others: bool = False
 
     def __post_init__(self) -> None:
         if self.behaviour and self.skim:
@@ -47,6 +51,8 @@ class AnalysisConfig:
             )
         if self.pixels_per_cm is not None and not 0 < self.pixels_per_cm < math.inf:
             raise UsageError("--pixels-per-cm must be above 0.")
+        if self.discard_others and not self.overwrite:
+            raise UsageError("--discard-others goes with --overwrite.")
 
     @classmethod
     def parse(
@@ -56,6 +62,7 @@ class AnalysisConfig:
         start: float | str = 0,
         duration: float | str | None = None,
         deployments: str | Path | None = None,
+        time_lapse: float | str | None = None,
         line: str | Sequence[float] | None = None,
         length_weight: str | Path | None = None,
         **others: Any,
@@ -66,6 +73,7 @@ class AnalysisConfig:
             start_s=option_seconds("--start", start, may_be_zero=True),
             duration_s=None if duration is None else option_seconds("--duration", duration),
             deployments=Path(deployments) if deployments else None,
+            frame_interval_s=None if time_lapse is None else option_seconds("--time-lapse", time_lapse),
             line=None if line is None else _parse_line(line),
             relations=tuple(read_relations(Path(length_weight))) if length_weight else (),
             **others,

@@ -1,155 +1,170 @@
-"""From the paths that the user gave, and their sheet, to named deployments."""
+"""From the paths that the user gave, and their sheet, to named deployments that share no footage."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from shoalwatch.analysis.config import AnalysisConfig
+from shoalwatch.analysis.identity import content_of, fuller_copies, identify, overlap
+from shoalwatch.analysis.input_files import InputFiles, find_input_files
+from shoalwatch.analysis.sheet_files import files_of_entries
 from shoalwatch.analysis.sources.stills import is_stills
-from shoalwatch.core.analysis import Deployment, Part
-from shoalwatch.core.errors import InputError, UsageError
-from shoalwatch.core.files import fingerprint, printable
-from shoalwatch.formats.deployment_sheet import SheetEntry
-from shoalwatch.formats.media import best_matches, by_name, portable
-from shoalwatch.results.layout import is_generated
-from shoalwatch.video.chapters import chapter_of, chapters_between, recording_of
-from shoalwatch.video.folders import files_below, is_media
+from shoalwatch.core.analysis import Deployment, Part, Problem
+from shoalwatch.core.errors import UsageError
+from shoalwatch.core.files import printable
+from shoalwatch.formats.deployment_sheet import DeploymentSheet, SheetEntry, read_deployment_sheet
+from shoalwatch.video.chapters import chapters_between, recording_of
 from shoalwatch.video.stills import is_still
 
-SIDE_FILES = ".lrv", ".thm"
+
+@dataclass(frozen=True, kw_only=True)
+class Discovery:
+    deployments: list[Deployment]
+    """The sheet's in its order, then one for each recording that it does not mention."""
+    sheet: DeploymentSheet | None
+    right_files: dict[str, list[str]]
+    """By deployment: the names of its second camera's files."""
+    unread: dict[Path, Problem]
+    """Inputs that are not counted, though they may have been meant to be."""
+    copies: dict[Path, Problem]
+    """Inputs that are not counted because their fish are counted in another."""
+
+    @property
+    def skipped(self) -> list[Problem]:
+        return [*self.unread.values(), *self.copies.values()]
 
 
-def discover_deployments(
-    inputs: list[Path], entries: list[SheetEntry], start_s: float, duration_s: float | None
-) -> list[Deployment]:
-    """The sheet's deployments in its order, then one for each recording that it does not mention."""
-    names = _find_files(inputs)
-    recordings = _recordings(names)
-    in_order = [path for files in recordings.values() for path in files]
-    namesakes = by_name(in_order)
-    claimed = [_files_of(entry, names, in_order, namesakes) for entry in entries]
-    titles = {files[0]: name for name, files in recordings.items()}
-    listed = {path for files in claimed for path in files}
-    chapters = {
-        path: [other for other in files if other not in listed]
-        for files in recordings.values()
-        for path in files
-    }
-    deployments, taken = [], set()
-    for entry, files in zip(entries, claimed, strict=True):
-        files = _with_chapters(files, chapters)
-        taken.update(files)
-        start = entry.times.get("start", start_s)
-        duration = (
-            entry.times["end"] - start if "end" in entry.times else entry.times.get("duration", duration_s)
-        )
-        name = entry.name or titles.get(files[0], files[0].stem)
-        deployments.append(Deployment(name, _parts(files, names), start, duration, entry.metadata))
-    for name, files in recordings.items():
-        if rest := [path for path in files if path not in taken]:
-            deployments.append(Deployment(name, _parts(rest, names), start_s, duration_s))
-    for name, count in Counter(deployment.name for deployment in deployments).items():
+def discover(inputs: list[Path], config: AnalysisConfig) -> Discovery:
+    sheet = None
+    if config.deployments:
+        sheet = read_deployment_sheet(config.deployments, config.timezone, config.columns)
+    files, entries = find_input_files(inputs), sheet.entries if sheet else []
+    builder, recordings = _Builder(files, config), files.recordings()
+    titles, taken = {paths[0]: title for title, paths in recordings.items()}, set[Path]()
+    for entry, (counted, right) in zip(entries, files_of_entries(entries, files), strict=True):
+        builder.add_listed(entry.name or titles.get(counted[0], counted[0].stem), entry, counted, right)
+        taken.update(counted, right)
+    unlisted = {title: [path for path in paths if path not in taken] for title, paths in recordings.items()}
+    builder.add_unlisted({title: paths for title, paths in unlisted.items() if paths})
+    for name, count in Counter(deployment.name for deployment in builder.deployments).items():
         if count > 1:
             raise UsageError(f"Two deployments would be called {name}. Give one another name in the sheet.")
-    return [_checked(deployment) for deployment in deployments]
+    return Discovery(
+        deployments=builder.deployments,
+        sheet=sheet,
+        right_files=builder.right_files,
+        unread=builder.unread,
+        copies=builder.copies,
+    )
+
+
+class _Builder:
+    """Gathers deployments, and passes over footage that an earlier one holds."""
+
+    def __init__(self, files: InputFiles, config: AnalysisConfig) -> None:
+        self.deployments: list[Deployment] = []
+        self.right_files: dict[str, list[str]] = {}
+        self.unread, self.copies = dict(files.unreadable), dict[Path, Problem]()
+        self._config = config
+        self._parts = {path: identify(path, printable(str(name))) for path, name in files.names.items()}
+        self._fuller = fuller_copies(self._parts.values(), self._parts.values())
+        self._holders = defaultdict[str, list[Deployment]](list)
+        """By fingerprint."""
+
+    def add_listed(self, name: str, entry: SheetEntry, paths: list[Path], right: list[Path]) -> None:
+        times, config = entry.times, self._config
+        start_s = times.get("start", config.start_s)
+        deployment = _checked(
+            Deployment(
+                name=printable(name),
+                parts=self._parts_of(paths, times.get("interval", config.frame_interval_s)),
+                start_s=start_s,
+                duration_s=times["end"] - start_s
+                if "end" in times
+                else times.get("duration", config.duration_s),
+                metadata=entry.metadata,
+                from_sheet=True,
+            )
+        )
+        holders = (each for content in content_of(deployment) for each in self._holders[content])
+        if other := next((each for each in holders if overlap(each, deployment)), None):
+            self._refuse_overlap(deployment, other)
+            return
+        self._hold(deployment)
+        self.deployments.append(deployment)
+        for part in (self._parts[path] for path in right if path in self._parts):
+            self.right_files.setdefault(deployment.name, []).append(part.name)
+            cause = "it is of the right camera, and the fish are counted in the left"
+            self.copies[part.path] = Problem(deployment.name, part.name, cause)
+
+    def add_unlisted(self, recordings: dict[str, list[Path]]) -> None:
+        """Of two copies of a recording, the one with more of it is kept, and then the first."""
+        config, kept = self._config, {}
+        sizes = {title: sum(self._parts[path].size for path in paths) for title, paths in recordings.items()}
+        for title in sorted(recordings, key=lambda title: -sizes[title]):
+            if paths := [path for path in recordings[title] if not self._is_held(path)]:
+                parts = self._parts_of(paths, config.frame_interval_s)
+                kept[title] = _checked(Deployment(printable(title), parts, config.start_s, config.duration_s))
+                self._hold(kept[title])
+        self.deployments += (kept[title] for title in recordings if title in kept)
+
+    def _fullest(self, path: Path) -> Part:
+        return self._fuller.get(self._parts[path].fingerprint, self._parts[path])
+
+    def _hold(self, deployment: Deployment) -> None:
+        for content in content_of(deployment):
+            self._holders[content].append(deployment)
+
+    def _is_held(self, path: Path) -> bool:
+        content = self._fullest(path).fingerprint
+        for holder in self._holders[content][:1]:
+            original = next(part for part in holder.parts if part.fingerprint == content)
+            if original.path != path:
+                self._note_copy(path, original)
+        return bool(self._holders[content])
+
+    def _note_copy(self, path: Path, original: Part) -> None:
+        cause = f"it is a copy of {original.name}, which is counted"
+        self.copies[path] = Problem("", self._parts[path].name, cause)
+
+    def _parts_of(self, paths: list[Path], frame_interval_s: float | None) -> list[Part]:
+        """Chapters that are missing from between others get a part too, so that they become gaps."""
+        parts: list[Part] = []
+        first_paths: dict[str, Path] = {}
+        for earlier, path in pairwise([paths[0], *paths]):
+            missing = chapters_between(earlier, path) + [path] * (path not in self._parts)
+            parts += [Part(each, printable(each.name), "") for each in missing]
+            if path not in self._parts:
+                continue
+            part = self._fullest(path)
+            first = first_paths.setdefault(part.fingerprint, path) if part.size else path
+            if recording_of(first) == recording_of(path):
+                parts.append(part)
+            else:
+                part = self._fullest(first)
+            if part.path != path:
+                self._note_copy(path, part)
+        return [replace(part, frame_interval_s=frame_interval_s) for part in parts]
+
+    def _refuse_overlap(self, deployment: Deployment, other: Deployment) -> None:
+        theirs = {part.fingerprint: part for part in other.parts}
+        part = next(part for part in deployment.parts if part.fingerprint and part.fingerprint in theirs)
+        original = theirs[part.fingerprint]
+        if part.path == original.path:
+            raise UsageError(
+                f"In the sheet, {other.name} and {deployment.name} would both count {part.name}. Give them "
+                "windows that do not overlap or, if they mean two files of that name, add the folders."
+            )
+        cause = (
+            f"it is a copy of {original.name}, which is counted as {other.name}, so {deployment.name} is not"
+        )
+        self.unread[part.path] = Problem(deployment.name, part.name, cause)
 
 
 def _checked(deployment: Deployment) -> Deployment:
-    if is_stills(deployment):
-        if not all(is_still(part.path) for part in deployment.parts if part.fingerprint):
-            raise UsageError(f"Deployment {deployment.name} mixes videos and stills. Give each their own.")
-        deployment = replace(deployment, start_s=0.0, duration_s=None)  # a window is a stretch of video
-    return replace(deployment, name=printable(deployment.name))
-
-
-def _find_files(inputs: list[Path]) -> dict[Path, PurePosixPath]:
-    """Each file once, with its path below the input. Namesakes also get the folders above it."""
-    depths: dict[Path, int] = {}
-    seen = set()
-    for given in inputs:
-        if not given.exists():
-            raise UsageError(f"{given} does not exist.")
-        root = Path(os.path.abspath(given))  # noqa: PTH100 - a link keeps its own name
-        files = (
-            [path for path in files_below(root, is_generated) if is_media(path)] if root.is_dir() else [root]
-        )
-        for path in files:
-            if (
-                path.suffix.lower() not in SIDE_FILES
-                and not path.name.startswith("._")
-                and path.resolve() not in seen
-            ):
-                seen.add(path.resolve())
-                depths[path] = max(len(path.relative_to(root).parts), 1)
-    if not depths:
-        raise InputError(f"Found no videos or images in {', '.join(map(str, inputs))}.")
-    while True:
-        names = {path: PurePosixPath(*path.parts[-depth:]) for path, depth in depths.items()}
-        uses = Counter(names.values())
-        if len(uses) == len(names):
-            return names
-        depths = {path: depth + (uses[names[path]] > 1) for path, depth in depths.items()}
-
-
-def _recordings(names: dict[Path, PurePosixPath]) -> dict[str, list[Path]]:
-    """Chapters in order, under the name of the first. Where stems clash, the ending stays on."""
-    groups = defaultdict(list)
-    for path in names:
-        groups[recording_of(path)].append(path)
-    ordered = [sorted(files, key=chapter_of) for files in groups.values()]
-    firsts = [names[files[0]] for files in ordered]
-    stems = Counter(name.with_suffix("") for name in firsts)
-    titles = [str(name if stems[name.with_suffix("")] > 1 else name.with_suffix("")) for name in firsts]
-    return dict(zip(titles, ordered, strict=True))
-
-
-def _files_of(
-    entry: SheetEntry,
-    names: dict[Path, PurePosixPath],
-    in_order: list[Path],
-    namesakes: dict[str, list[Path]],
-) -> list[Path]:
-    """The files that an entry lists. One that is not among the inputs stays in, to be reported."""
-    files: list[Path] = []
-    for written in entry.files or [entry.name]:
-        found = best_matches(written, namesakes.get(portable(written).name.casefold(), []))
-        if len(found) > 1:
-            raise UsageError(
-                f"In the sheet, {written} could be {names[found[0]]} or {names[found[1]]}. "
-                "Add its folder and ending."
-            )
-        pattern = str(portable(written)).casefold()
-        found = found or [path for path in in_order if _fits(path, pattern)]
-        files += found or [Path(portable(written))]
-    return list(dict.fromkeys(files))
-
-
-def _fits(path: Path, pattern: str) -> bool:
-    """Whether a wildcard or a folder's name takes in this file."""
-    text = path.as_posix().casefold()
-    return fnmatchcase(text, f"*/{pattern}") or f"/{pattern.strip('/')}/" in text
-
-
-def _with_chapters(files: list[Path], unlisted: dict[Path, list[Path]]) -> list[Path]:
-    """Naming a chapter brings along those of its recording that the sheet leaves unsaid."""
-    whole = list(dict.fromkeys(other for path in files for other in (path, *unlisted.get(path, []))))
-    rank = {key: place for place, key in enumerate(dict.fromkeys(map(recording_of, whole)))}
-    return sorted(whole, key=lambda path: (rank[recording_of(path)], chapter_of(path)))
-
-
-def _parts(files: list[Path], names: dict[Path, PurePosixPath]) -> list[Part]:
-    """Chapters that are missing from between others get a part too, so that they become gaps."""
-
-    def absent(paths: Iterable[Path]) -> list[Part]:
-        return [Part(path, printable(path.name), "") for path in paths]
-
-    parts = []
-    for earlier, path in pairwise([files[0], *files]):
-        parts += absent(chapters_between(earlier, path))
-        parts += (
-            [Part(path, printable(str(names[path])), fingerprint(path))] if path in names else absent([path])
-        )
-    return parts
+    if not is_stills(deployment):
+        return deployment
+    if not all(is_still(part.path) for part in deployment.parts if part.fingerprint):
+        raise UsageError(f"Deployment {deployment.name} mixes videos and stills. Give each their own.")
+    return replace(deployment, start_s=0.0, duration_s=None)  # a window is a stretch of video

@@ -53,7 +53,7 @@ def run_settings(config: AnalysisConfig, models: Models, live: bool = False) -> 
         line=list(config.line) if config.line else None,
         pixels_per_cm=config.pixels_per_cm,
         relations=list(config.relations),
-        scout=_model_info(models.fast_detector),
+        fast_detector=_model_info(models.fast_detector),
         skim=config.skim,
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 from shoalwatch.analysis.behaviour import BehaviourPrediction, BehaviourRecogniser
 from shoalwatch.analysis.models import Models
 from shoalwatch.analysis.sources.frames import SampledFrame
+from shoalwatch.analysis.species import crop_quality
 from shoalwatch.core.analysis import (
     FLOW,
     SAMPLE,
@@ -19,7 +20,7 @@ from shoalwatch.core.analysis import (
     SpeciesPrediction,
     TrackedDetections,
 )
-from shoalwatch.core.coverage import Coverage
+from shoalwatch.core.coverage import Coverage, status_of
 from shoalwatch.core.detections import Detections, ragged, scaled
 from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.drawing import downscale, thumbnail, to_jpeg
@@ -29,6 +30,10 @@ from shoalwatch.tracking.track_filter import TrackFilter
 
 PREVIEW_PX, PREVIEW_EVERY_S = 320, 4.0
 """Small pictures are kept this often, and at every surge, so that each event can have one."""
+MIN_THUMBNAIL_GAIN = 1.1
+"""How much better a view must be to replace a track's thumbnail."""
+LOW_DETAIL_WEIGHT = 0.5
+"""What a view is worth in a frame that has not kept its full resolution."""
 
 
 class DeploymentProcessor:
@@ -36,7 +41,7 @@ class DeploymentProcessor:
 
     def __init__(self, models: Models, dense: bool = True) -> None:
         """Only `dense` frames, which stills and key frames are not, show activity and behaviour."""
-        self.taxa = models.detector.labels
+        self.taxa, self._max_boxes = models.detector.labels, models.detector.max_boxes
         self.track_filter = TrackFilter(models.min_score, models.detector.threshold)
         self.recogniser = BehaviourRecogniser(models.behaviour) if models.behaviour and dense else None
         self.samples: list[tuple[float, ...]] = []
@@ -44,7 +49,7 @@ class DeploymentProcessor:
         self.behaviours: list[BehaviourPrediction] = []
         self._flow_meter = FlowMeter() if dense else None
         self._thumbnails: dict[int, tuple[float, bytes]] = {}
-        """By track: the best score so far, and that box's picture."""
+        """By track: the quality of its best view so far, and that view."""
         self._previews: list[tuple[float, bytes]] = []
         # What the next checkpoint must hold.
         self._new_detections: list[tuple[float, Detections, bool]] = []
@@ -55,12 +60,12 @@ class DeploymentProcessor:
     def _series(self) -> list[list]:
         return [self.samples, self.flows, self.behaviours, self._previews]
 
-    def process(self, sampled: SampledFrame, detections: Detections) -> np.ndarray:
-        """Returns each box's track."""
+    def process(self, sampled: SampledFrame, detections: Detections, verified: bool = True) -> None:
         frame, time_s, continuous = sampled.frame, sampled.time_s, sampled.continuous
         detections = replace(detections, scores=detections.scores.astype(float))
         self._new_detections.append((time_s, detections, continuous))
-        self.samples.append((sampled.part, frame.index, frame.time_s, time_s, *frame.size))
+        crowded = (detections.scores >= self.track_filter.min_score).sum() >= self._max_boxes
+        self.samples.append((sampled.part, frame.index, frame.time_s, time_s, *frame.size, verified, crowded))
         tracks = self.track_filter.add(time_s, detections, continuous)
         self._update_thumbnails(frame, detections, tracks)
         self.flows.append(
@@ -71,7 +76,6 @@ class DeploymentProcessor:
         same_segment = continuous and not sampled.cursor
         if self.recogniser and (prediction := self.recogniser.add(frame, time_s, same_segment)):
             self.behaviours.append(prediction)
-        return tracks
 
     def finish(
         self,
@@ -91,9 +95,9 @@ class DeploymentProcessor:
         detections = replace(tracked.detections, boxes=tracked.detections.boxes.round(2))
         if events is None:
             events = self._events(samples["time_s"], flows)
-        return Analysis(
+        analysis = Analysis(
             deployment=deployment,
-            status=coverage.status,
+            status="unreadable",
             analysed_s=coverage.observed_s,
             taxa=self.taxa,
             samples=samples,
@@ -105,7 +109,10 @@ class DeploymentProcessor:
             names={int(numbers[track]): name for track, name in (names or {}).items() if track in counted},
             flows=flows,
             events=[self._with_preview(event) for event in sorted(events)],
+            damaged=coverage.damaged,
+            file_spans=list(coverage.file_spans),
         )
+        return replace(analysis, status=status_of(analysis.observed_share, analysis.damaged))
 
     def checkpoint(self) -> dict[str, Any]:
         """All that has been added since the last checkpoint."""
@@ -135,12 +142,20 @@ class DeploymentProcessor:
             self._flow_meter.last, self._flow_meter.field = state["flow_meter"]
 
     def _update_thumbnails(self, frame: Frame, detections: Detections, tracks: np.ndarray) -> None:
-        for row in np.flatnonzero(detections.scores >= self.track_filter.min_score):
-            track, score = int(tracks[row]), detections.scores[row]
-            if score > self._thumbnails.get(track, (0,))[0]:
-                box = scaled(detections.boxes[row], frame.size, frame.scaled_size)
-                self._thumbnails[track] = score, to_jpeg(thumbnail(frame.image, box))
-                self._new_thumbnails.add(track)
+        rows = np.flatnonzero(detections.scores >= self.track_filter.min_score)
+        qualities = crop_quality(detections[rows], frame.size) * (1 if frame.detail else LOW_DETAIL_WEIGHT)
+        better = [
+            (track, quality, box)
+            for track, quality, box in zip(
+                tracks[rows].tolist(), qualities, detections.boxes[rows], strict=True
+            )
+            if quality > MIN_THUMBNAIL_GAIN * self._thumbnails.get(track, (0,))[0]
+        ]
+        image = frame.detail() if better and frame.detail else frame.image
+        for track, quality, box in better:
+            picture = thumbnail(image, scaled(box, frame.size, (image.shape[1], image.shape[0])))
+            self._thumbnails[track] = quality, to_jpeg(picture)
+            self._new_thumbnails.add(track)
 
     def _update_previews(self, frame: Frame, time_s: float) -> None:
         every_s = 0.5 if self.flows[-1].surge >= LEAST_SURGE else PREVIEW_EVERY_S

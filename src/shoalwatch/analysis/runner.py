@@ -155,12 +155,12 @@ def _batches(
             yield batch, each
             batch = []
             continue
-        if batch and (
-            each.sampled.cursor
-            or each.sampled.part != batch[-1].sampled.part
+        full = batch and (
+            each.sampled.part != batch[-1].sampled.part
             or batch[-1].sampled.time_s - batch[0].sampled.time_s >= span_s
             or len(batch) >= MAX_BATCH_FRAMES
-        ):
+        )
+        if full or each.sampled.cursor:
             yield batch, each.sampled
             batch = []
         batch.append(each)

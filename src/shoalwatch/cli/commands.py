@@ -12,19 +12,29 @@ from shoalwatch.cli.options import (
     Backbone,
     Behaviour,
     Cluster,
+    Columns,
     Detector,
+    Duration,
     Group,
+    Inputs,
     LengthWeight,
     Line,
     MinScore,
     Output,
     Rate,
+    ResultsFolder,
+    Sheet,
     Species,
     SpeciesList,
+    Start,
+    TimeLapse,
+    Timezone,
     Workers,
     progress,
 )
 from shoalwatch.cli.training import train
+
+DeploymentNames = Annotated[list[str], Argument(metavar="DEPLOYMENT...", help="Names, as in summary.csv.")]
 
 app = typer.Typer(
     help="Find, track and count fish in underwater and fish-farm video.",
@@ -70,20 +80,19 @@ def demo(
 
 @app.command()
 def analyse(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, images or folders.")],
+    inputs: Inputs,
     output: Output,
     rate: Rate = "5",
     detector: Detector = "general",
     species: Species = None,
     behaviour: Behaviour = None,
     min_score: MinScore = None,
-    start: Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")] = "0",
-    duration: Annotated[
-        str | None, Option(metavar="TIME", help="The soak time. [default: to the end]")
-    ] = None,
-    deployments: Annotated[
-        Path | None, Option(metavar="CSV", help="Groupings, windows and metadata.")
-    ] = None,
+    start: Start = "0",
+    duration: Duration = None,
+    deployments: Sheet = None,
+    columns: Columns = None,
+    timezone: Timezone = None,
+    time_lapse: TimeLapse = None,
     line: Line = None,
     pixels_per_cm: Annotated[
         float | None, Option(metavar="N", help="The scale, for lengths from masks.")
@@ -98,6 +107,9 @@ def analyse(
     cluster: Cluster = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace results that this run contradicts.")
+    ] = False,
+    discard_others: Annotated[
+        bool, Option("--discard-others", help="Let --overwrite drop results of footage that is not given.")
     ] = False,
     backbone: Backbone = None,
 ) -> None:
@@ -114,6 +126,9 @@ def analyse(
             start=start,
             duration=duration,
             deployments=deployments,
+            columns=columns,
+            timezone=timezone,
+            time_lapse=time_lapse,
             line=line,
             pixels_per_cm=pixels_per_cm,
             length_weight=length_weight,
@@ -123,6 +138,7 @@ def analyse(
             workers=workers,
             cluster=cluster,
             overwrite=overwrite,
+            discard_others=discard_others,
             backbone=backbone,
             listener=listener,
         )
@@ -134,7 +150,7 @@ def analyse(
 
 @app.command()
 def review(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
+    folder: ResultsFolder,
     port: Annotated[
         int, Option(metavar="N", help="On 127.0.0.1. [default: any that is free]", show_default=False)
     ] = 0,
@@ -157,8 +173,24 @@ def review(
 
 
 @app.command()
+def exclude(folder: ResultsFolder, deployments: DeploymentNames) -> None:
+    """Leave deployments out of the tables, the report and exports. Nothing is deleted."""
+    with progress() as listener:
+        results = shoalwatch.exclude(folder, deployments, listener=listener)
+    print(f"Report: {results.report.absolute()}")
+
+
+@app.command()
+def include(folder: ResultsFolder, deployments: DeploymentNames) -> None:
+    """Bring back deployments that were left out."""
+    with progress() as listener:
+        results = shoalwatch.include(folder, deployments, listener=listener)
+    print(f"Report: {results.report.absolute()}")
+
+
+@app.command()
 def export(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
+    folder: ResultsFolder,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The folder to write into.")],
     format: Annotated[
         str, Option("--format", metavar="NAME", help="coco, yolo, viame, mot, checkem or darwin-core.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from typer import Option
+from typer import Argument, Option
 
 from shoalwatch.core.errors import UsageError
 
@@ -23,6 +23,19 @@ MinScore = Annotated[
 Backbone = Annotated[Path | None, Option(metavar="DIR", help="A folder made by `fetch`, for use offline.")]
 Species = Annotated[str | None, Option(metavar="MODEL", help="Name each track: reef23, or a model folder.")]
 Line = Annotated[str | None, Option(metavar="X1,Y1,X2,Y2", help="Count the fish that cross this line.")]
+Sheet = Annotated[Path | None, Option(metavar="SHEET", help="Groupings, windows and metadata.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="TITLE=MEANING", help="Say what a column of the sheet holds."),
+]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="Of the sheet's times, such as Australia/Perth or +08:00.")
+]
+TimeLapse = Annotated[str | None, Option(metavar="TIME", help="The real time between a time-lapse's frames.")]
+Start = Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")]
+Duration = Annotated[str | None, Option(metavar="TIME", help="The soak time. [default: to the end]")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, images or folders.")]
+ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")]
 Behaviour = Annotated[Path | None, Option(metavar="MODEL", help="A folder made by `train behaviour`.")]
 LengthWeight = Annotated[Path | None, Option(metavar="CSV", help="Each species' a and b, or weighed fish.")]

@@ -1,5 +1,6 @@
 """Everything that is known about one deployment, before and after it is analysed."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,9 +20,14 @@ SAMPLE = np.dtype(
         ("time_s", float),
         ("width", int),
         ("height", int),
+        ("verified", bool),
+        ("crowded", bool),
     ]
 )
-"""A frame that the detector saw: where it is in which file, its time on the clock, and its displayed size."""
+"""An analysed frame: where it is in which file, its time on the clock, and its displayed size.
+
+It is `verified` if the main detector itself saw it, and `crowded` if it holds too many fish to count.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,13 @@ class RunSettings:
     line: list[float] | None = None
     pixels_per_cm: float | None = None
     relations: list[LengthWeightRelation] = field(default_factory=list)
-    scout: ModelInfo | None = None
-    """The quick detector that carries the fish between the frames which the detector itself sees."""
+    fast_detector: ModelInfo | None = None
+    """The first stage of a cascade, which sees the frames that the main detector does not."""
     skim: bool = False
+
+    @property
+    def species_checksum(self) -> str | None:
+        return self.species.checksum if self.species else None
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,20 @@ class Part:
     name: str
     """Its path below the input folder."""
     fingerprint: str
+    """Of its content; empty for a file that is missing."""
+    size: int = 0
+    head: str = ""
+    """A checksum of its first bytes. With the size, it finds a fuller copy of a file that was cut short."""
+    frame_interval_s: float | None = None
+    """The real time between the frames of a time-lapse."""
+
+
+class FileSpan(NamedTuple):
+    """Where one of a deployment's files lies on its clock."""
+
+    part: int
+    offset_s: float
+    length_s: float
 
 
 @dataclass(frozen=True)
@@ -73,6 +97,11 @@ class Deployment:
     start_s: float = 0.0
     duration_s: float | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    from_sheet: bool = False
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + (self.duration_s or math.inf)
 
 
 @dataclass(frozen=True)
@@ -172,3 +201,25 @@ class Analysis:
     review: Review | None = None
     skimmed: bool = False
     """Its samples are key frames and the stretches around peaks, so only MaxN follows from them."""
+    damaged: bool = False
+    """Some of its files are missing or broken, so more may be lost than its gaps show."""
+    file_spans: list[FileSpan] = field(default_factory=list)
+
+    @property
+    def gaps(self) -> list[tuple[float, float]]:
+        """The start and end of each stretch of the window that was not observed. None overlap."""
+        spans = ((problem.start_s, problem.end_s) for problem in self.problems)
+        return [(start_s, end_s) for start_s, end_s in spans if start_s is not None and end_s is not None]
+
+    @property
+    def window_s(self) -> float:
+        return self.analysed_s + sum(end_s - start_s for start_s, end_s in self.gaps)
+
+    @property
+    def observed_share(self) -> float:
+        """Of the window's time; or, for stills, of their number."""
+        if not len(self.samples):
+            return 0.0
+        if not self.window_s:
+            return min(len(self.samples) / len(self.deployment.parts), 1.0)
+        return self.analysed_s / self.window_s

@@ -3,7 +3,15 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from shoalwatch.core.analysis import Problem, Status
+from shoalwatch.core.analysis import FileSpan, Problem, Status
+
+MIN_COMPLETE_SHARE = 0.95
+
+
+def status_of(observed_share: float, damaged: bool) -> Status:
+    if not observed_share:
+        return "unreadable"
+    return "complete" if observed_share >= MIN_COMPLETE_SHARE - 1e-9 and not damaged else "partial"
 
 
 @dataclass
@@ -17,13 +25,10 @@ class Coverage:
     has_frames: bool = False
     damaged: bool = False
     problems: list[Problem] = field(default_factory=list)
-
-    @property
-    def status(self) -> Status:
-        return "unreadable" if not self.has_frames else "partial" if self.damaged else "complete"
+    file_spans: list[FileSpan] = field(default_factory=list)
 
     def copy(self) -> "Coverage":
-        return replace(self, problems=list(self.problems))
+        return replace(self, problems=list(self.problems), file_spans=list(self.file_spans))
 
     def add_note(self, file: str, cause: str) -> None:
         self.problems.append(Problem(self.deployment, file, cause))
@@ -36,10 +41,12 @@ class Coverage:
         start_s, end_s = max(start_s, self.start_s), min(end_s, self.end_s)
         if end_s <= start_s:
             return 0.0
-        last = self.problems[-1] if self.problems else None
-        if last and last.end_s is not None and round(start_s, 3) < last.end_s:
-            self.problems[-1] = replace(last, end_s=max(last.end_s, round(end_s, 3)))
-            return max(end_s - last.end_s, 0)
+        for row in reversed(range(len(self.problems))):
+            if (last := self.problems[row]).end_s is not None:
+                if round(start_s, 3) >= last.end_s:
+                    break
+                self.problems[row] = replace(last, end_s=max(last.end_s, round(end_s, 3)))
+                return max(end_s - last.end_s, 0)
         self.problems.append(Problem(self.deployment, file, cause, round(start_s, 3), round(end_s, 3)))
         return end_s - start_s
 

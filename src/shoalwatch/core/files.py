@@ -18,18 +18,19 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, size: int | None = None) -> str:
     """Knows a recording again on another drive or under another date, without reading all of it.
 
-    A file that cannot be opened has the empty fingerprint.
+    Given a `size`, it is the fingerprint that the file would have if it were cut there. A file that cannot
+    be opened has the empty fingerprint.
     """
     try:
         with path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
+            size = file.seek(0, os.SEEK_END) if size is None else size
             digest = hashlib.sha256(str(size).encode())
             for start in 0, size // 2, max(size - FINGERPRINT_BYTES, 0):
                 file.seek(start)
-                digest.update(file.read(FINGERPRINT_BYTES))
+                digest.update(file.read(min(FINGERPRINT_BYTES, size - start)))
     except OSError:
         return ""
     return digest.hexdigest()

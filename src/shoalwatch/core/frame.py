@@ -90,8 +90,8 @@ class Frame:
     """The size at which a player displays the frame. Boxes are in these pixels."""
     motion: MotionViews | None = None
     """Its background and its neighbours in time, once `with_motion` has added them."""
-    detail: np.ndarray | None = None
-    """The picture at a higher resolution, where it cannot be read again."""
+    detail: Callable[[], np.ndarray] | None = None
+    """Gives the picture at a higher resolution, if one was kept."""
 
     @property
     def views(self) -> MotionViews:
@@ -107,4 +107,4 @@ class Frame:
         size = input_size(self.size)
         if size == self.scaled_size:
             return self
-        return replace(self, image=resized(self.image, size), detail=self.image)
+        return replace(self, image=resized(self.image, size), detail=lambda: self.image)

@@ -10,5 +10,8 @@ class Listener:
     def advance(self, task: str, done: float, total: float) -> None:
         """`done` of `total` parts of the named task are finished."""
 
+    def finished(self, deployment: str) -> None:
+        """This deployment's results are now in the record."""
+
 
 SILENT = Listener()

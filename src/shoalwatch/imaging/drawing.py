@@ -11,7 +11,7 @@ from shoalwatch.core.masks import polygon_to_mask
 
 Colour = tuple[int, int, int]
 INK, PAPER = (16, 24, 32), (255, 255, 255)
-PORTRAIT_PX = 112
+THUMBNAIL_PX = 224
 FRAMING = 1.2
 """A crop's sides, over its box's."""
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -72,7 +72,7 @@ def downscale(image: np.ndarray, longest: int) -> np.ndarray:
 
 
 def thumbnail(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    return downscale(crop(image, box), PORTRAIT_PX)
+    return downscale(crop(image, box), THUMBNAIL_PX)
 
 
 def overlay_heatmap(image: np.ndarray, heat: np.ndarray, caption: str) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from shoalwatch.analysis.models import Models
 from shoalwatch.analysis.processor import DeploymentProcessor
 from shoalwatch.analysis.sources.frames import SampledFrame
-from shoalwatch.core.analysis import Analysis, Deployment, Event, Part, TrackedDetections
+from shoalwatch.core.analysis import Analysis, Deployment, Event, FileSpan, Part, TrackedDetections
 from shoalwatch.core.coverage import Coverage
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.taxa import UNKNOWN
@@ -62,11 +62,11 @@ class Period:
     def add_gap(self, gap: Gap) -> None:
         start_s, end_s = gap.start_s - self.start_s, gap.end_s - self.start_s
         self._lost_s += self.coverage.add_gap(self.deployment.parts[0].name, gap.cause, start_s, end_s)
-        self.coverage.damaged = self._lost_s > 0
 
     def analysis(self, now_s: float, events: list[Event]) -> Analysis:
         length_s, coverage = now_s - self.start_s, self.coverage.copy()
         coverage.observed_s = max(length_s - self._lost_s, 0)
+        coverage.file_spans = [FileSpan(0, 0.0, length_s)]
         if not coverage.has_frames and not coverage.problems:
             coverage.add_note("", "no frame came")
         own_events = [

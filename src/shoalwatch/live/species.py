@@ -28,7 +28,7 @@ class OnlineTrackClassifier:
 
     def add(self, frame: Frame, time_s: float, fish: TrackedDetections) -> None:
         """Take the counted fish of one frame. Tracks with the fewest crops come first."""
-        image = frame.image if frame.detail is None else frame.detail
+        image = frame.detail() if frame.detail else frame.image
         boxes = scaled(fish.detections.boxes, frame.size, (image.shape[1], image.shape[0]))
         qualities, tracks = crop_quality(fish.detections, frame.size), fish.tracks.tolist()
         rows = [row for row, track in enumerate(tracks) if self._wants(track, qualities[row], time_s)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.image_set import UNSEEN_CLASS
-from shoalwatch.imaging.drawing import PORTRAIT_PX, downscale, to_jpeg
+from shoalwatch.imaging.drawing import THUMBNAIL_PX, downscale, to_jpeg
 from shoalwatch.metrics.classification import ClassPredictions, ClassScores
 from shoalwatch.models.card import Card
 from shoalwatch.report.pages import inline, write_page
@@ -22,7 +22,7 @@ def write_classification(
     wrong = wrong[np.sort(np.unique(guesses.pictures.groups[wrong], return_index=True)[1])][:SHOWN]
     mistakes = [
         {
-            "picture": inline(to_jpeg(downscale(guesses.pictures.images[row][..., :3], 2 * PORTRAIT_PX))),
+            "picture": inline(to_jpeg(downscale(guesses.pictures.images[row][..., :3], THUMBNAIL_PX))),
             "truth": card.labels[guesses.truths[row]],
             "guess": card.labels[best[row]],
             "score": sureness[row],

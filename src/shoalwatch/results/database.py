@@ -4,11 +4,12 @@ import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from shoalwatch.core.errors import ShoalwatchError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 APPLICATION_ID = int.from_bytes(b"SHOL")
 SCHEMA = Path(__file__).with_name("schema")
 _AGAIN = "and run the same command again: the work so far is kept."
@@ -56,8 +57,7 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
             f"{path} was written by a newer shoalwatch (format {version}). Upgrade to open it."
         )
     if version < FORMAT_VERSION:  # a new record takes every step, so old and new cannot differ
-        steps = "".join(
-            (SCHEMA / f"{step + 1}.sql").read_text("utf-8") for step in range(version, FORMAT_VERSION)
-        )
+        files = (sorted(SCHEMA.glob(f"{step + 1}[.-]*")) for step in range(version, FORMAT_VERSION))
+        steps = "".join(path.read_text("utf-8") for path in chain.from_iterable(files))
         stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
         database.executescript(f"BEGIN;\n{steps} {stamp} COMMIT")

@@ -1,6 +1,7 @@
 """The names of the files in a results folder."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
@@ -30,7 +31,8 @@ DERIVED = (
 
 def is_generated(folder: Path) -> bool:
     """Whether a folder holds our own pictures, which must never be taken for footage."""
-    return folder.name in (MAXN_FRAMES, ANNOTATED, CLIPS) and (folder.parent / RECORD).exists()
+    in_results = folder.name in (MAXN_FRAMES, ANNOTATED, CLIPS) and os.path.lexists(folder.parent / RECORD)
+    return in_results or os.path.lexists(folder / EXPORT_MARKER)
 
 
 def file_stem(name: str) -> str:

@@ -6,36 +6,28 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from functools import cached_property
-from itertools import count
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from uuid import UUID
 
 from shoalwatch.core.analysis import (
-    FLOW,
-    SAMPLE,
     Analysis,
     Deployment,
-    Event,
     ModelInfo,
-    Part,
     Problem,
     RunSettings,
     SpeciesPrediction,
     Status,
     TrackedDetections,
 )
-from shoalwatch.core.detections import Detections, ragged
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.review import LengthWeightRelation
+from shoalwatch.results.analysis_rows import DeploymentRows
+from shoalwatch.results.checkpoints import Checkpoints
 from shoalwatch.results.database import connected
 from shoalwatch.results.layout import RECORD
 from shoalwatch.results.reviews import Reviews
-
-ROWS_AT_ONCE = 5000
 
 
 @contextmanager
@@ -51,15 +43,17 @@ def open_results(folder: Path) -> Iterator["Record"]:
     if not (folder / RECORD).is_file():
         raise UsageError(f"{folder} holds no results. Give the folder that `analyse` wrote.")
     with open_record(folder) as record:
-        if not record.statuses():
+        if not record.statuses() and not record.excluded():
             raise UsageError(f"No deployment in {folder} has been analysed yet.")
         yield record
 
 
 class Record:
+    """Threads may share one."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database, self._lock, self._depth = database, threading.RLock(), 0
-        self.reviews = Reviews(self)
+        self.reviews, self.checkpoints = Reviews(self), Checkpoints(self.transaction)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -71,204 +65,184 @@ class Record:
             finally:
                 self._depth -= 1
 
+    @contextmanager
+    def _rows(self, name: str) -> Iterator[DeploymentRows]:
+        with self.transaction() as database:
+            if not (row := database.execute("SELECT id FROM deployments WHERE name = ?", [name]).fetchone()):
+                raise UsageError(f"There is no deployment called {name} in this folder.")
+            yield DeploymentRows(database, row[0])
+
+    def _query(self, query: str, *values: object) -> list[tuple]:
+        with self.transaction() as database:
+            return database.execute(query, values).fetchall()
+
+    # The run
+
+    @property
+    def campaign_id(self) -> str:
+        return str(UUID(self._query("SELECT id FROM campaign")[0][0], version=4))
+
+    @property
+    def has_run(self) -> bool:
+        """Whether there are `settings` yet."""
+        return bool(self._query("SELECT 1 FROM run"))
+
     @cached_property
     def settings(self) -> RunSettings:
-        (text,) = self.database.execute("SELECT settings FROM run").fetchone()
-        values = json.loads(text)
+        values = json.loads(self._query("SELECT settings FROM run")[0][0])
         values |= {key: ModelInfo(**value) for key, value in values.items() if isinstance(value, dict)}
-        return RunSettings(
-            **values | {"relations": [LengthWeightRelation(*each) for each in values.get("relations", [])]}
-        )
+        values["relations"] = [LengthWeightRelation(*each) for each in values.get("relations", [])]
+        return RunSettings(**values)
+
+    def update_settings(self, settings: RunSettings) -> None:
+        """Take settings under which the detections still hold. Another species model's names do not."""
+        with self.transaction() as database:
+            if self.has_run and settings.species_checksum != self.settings.species_checksum:
+                database.execute("DELETE FROM names")
+            database.execute("DELETE FROM run")
+            database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
+            vars(self).pop("settings", None)
 
     def restart(self, settings: RunSettings) -> None:
         """Drop every result, and take new settings."""
         with self.transaction() as database:
             database.execute("DELETE FROM deployments")
-            self._write(settings)
+            self.update_settings(settings)
 
-    def update_settings(self, settings: RunSettings) -> None:
-        """Take settings under which the detections still hold. Another species model's names do not."""
+    def skipped(self) -> list[Problem]:
+        """The inputs that are in no deployment, and why."""
+        return [
+            Problem(*row) for row in self._query("SELECT deployment, file, cause FROM skipped ORDER BY path")
+        ]
+
+    def update_skipped(self, skipped: dict[Path, Problem], rescanned: list[Path]) -> None:
+        """Note these inputs. Those that were noted at or below the `rescanned` paths are forgotten."""
         with self.transaction() as database:
-            if _checksum(settings.species) != _checksum(self.settings.species):
-                database.execute("DELETE FROM names")
-            self._write(settings)
+            for (path,) in database.execute("SELECT path FROM skipped").fetchall():
+                if any(Path(os.fsdecode(path)).is_relative_to(root) for root in rescanned):
+                    database.execute("DELETE FROM skipped WHERE path = ?", [path])
+            rows = (
+                (os.fsencode(path), each.deployment, each.file, each.cause) for path, each in skipped.items()
+            )
+            database.executemany("INSERT OR REPLACE INTO skipped VALUES (?, ?, ?, ?)", rows)
 
-    def _write(self, settings: RunSettings) -> None:
-        self.database.execute("DELETE FROM run")
-        self.database.execute("INSERT INTO run VALUES (?)", [json.dumps(asdict(settings))])
-        vars(self).pop("settings", None)
+    def written_checksums(self) -> dict[str, str]:
+        return dict(self._query("SELECT name, sha256 FROM outputs"))
+
+    def note_written(self, name: str, checksum: str) -> None:
+        self._query("INSERT OR REPLACE INTO outputs VALUES (?, ?)", name, checksum)
+
+    # The list of deployments
 
     def statuses(self) -> dict[str, Status]:
-        """Each deployment by name, in the order in which they were first analysed."""
-        return dict(self.database.execute("SELECT name, status FROM deployments ORDER BY id"))
+        """Each deployment that is not left out, in the order in which they were first analysed."""
+        return dict(self._query("SELECT name, status FROM deployments WHERE NOT excluded ORDER BY id"))
 
-    def begin(self, bases: dict[str, str]) -> None:
-        """Keep a place for each named deployment. Checkpoints that were made on another basis go."""
+    def excluded(self) -> list[str]:
+        return [name for (name,) in self._query("SELECT name FROM deployments WHERE excluded ORDER BY id")]
+
+    def damaged(self) -> set[str]:
+        return {name for (name,) in self._query("SELECT name FROM deployments WHERE damaged")}
+
+    def set_excluded(self, name: str, excluded: bool) -> None:
+        """Leave a deployment out of every table and export, or bring it back. Nothing of it is deleted."""
+        with self._rows(name) as rows:
+            rows.database.execute("UPDATE deployments SET excluded = ? WHERE id = ?", [excluded, rows.key])
+            rows.database.execute("UPDATE unfinished SET excluded = ? WHERE name = ?", [excluded, name])
+
+    def deployment(self, name: str) -> Deployment:
+        with self._rows(name) as rows:
+            return rows.read_deployment()
+
+    def clock(self, name: str) -> list[tuple[str, float, float]]:
+        """The fingerprint, the start on the deployment's clock, and the length of each file that was read."""
+        with self._rows(name) as rows:
+            files = rows.select("fingerprint, offset_s, length_s", "files", "part")
+            return [file for file in files if file[1] is not None]
+
+    def sampled_parts(self, name: str) -> set[int]:
+        """The files from which any frame was analysed."""
+        with self._rows(name) as rows:
+            return {part for (part,) in rows.select("DISTINCT part", "samples", "part")}
+
+    def update_deployment(self, deployment: Deployment) -> None:
+        """Take new paths and metadata for a deployment whose results still hold."""
+        with self._rows(deployment.name) as rows:
+            values = json.dumps(deployment.metadata), deployment.from_sheet, rows.key
+            rows.database.execute("UPDATE deployments SET metadata = ?, from_sheet = ? WHERE id = ?", values)
+            rows.write_parts(deployment.parts)
+
+    def rename(self, names: dict[str, str]) -> None:
+        """From old names to new. They may be swapped about."""
+        temporary = {old: f"\n{number}" for number, old in enumerate(names)}
+        steps = [*temporary.items(), *((temporary[old], new) for old, new in names.items())]
         with self.transaction() as database:
-            query = """SELECT coalesce(max(id), 0)
-                FROM (SELECT id FROM deployments UNION ALL SELECT id FROM unfinished)"""
-            free = count(database.execute(query).fetchone()[0] + 1)
-            for name, basis in bases.items():
-                key = self._id_kept_for(name) or next(free)
-                database.execute("DELETE FROM unfinished WHERE name = ? AND basis != ?", [name, basis])
-                database.execute("INSERT OR IGNORE INTO unfinished VALUES (?, ?, ?)", [key, name, basis])
+            for old, new in steps:
+                database.execute("DELETE FROM unfinished WHERE name = ?", [old])
+                database.execute("UPDATE deployments SET name = ? WHERE name = ?", [new, old])
+                self.reviews.rename_deployment(old, new)
 
-    def _id_kept_for(self, name: str) -> int | None:
-        query = (
-            "SELECT id FROM deployments WHERE name = :name UNION SELECT id FROM unfinished WHERE name = :name"
-        )
-        return (self.database.execute(query, {"name": name}).fetchone() or [None])[0]
-
-    def add_checkpoint(self, name: str, state: bytes) -> None:
+    def remove(self, names: Iterable[str]) -> None:
+        """Drop results that others are about to replace. Reviews stay, and follow the footage."""
         with self.transaction() as database:
-            database.execute(
-                "INSERT INTO checkpoints SELECT id, ? FROM unfinished WHERE name = ?", [state, name]
-            )
+            database.executemany("DELETE FROM deployments WHERE name = ?", ([name] for name in names))
 
-    def checkpoints(self, name: str) -> list[bytes]:
-        query = """SELECT state FROM checkpoints JOIN unfinished ON id = deployment WHERE name = ?
-            ORDER BY checkpoints.rowid"""
-        return [state for (state,) in self.database.execute(query, [name])]
+    # One deployment's analysis
 
     def save(self, analysis: Analysis) -> None:
         """Store a deployment whole or not at all, in place of any of that name."""
-        deployment, tracked = analysis.deployment, analysis.tracked
+        deployment = analysis.deployment
         with self.transaction() as database:
-            old = self._id_kept_for(deployment.name)
+            key, excluded = self.checkpoints.reservation(deployment.name)
             for table in "deployments", "unfinished":
                 database.execute(f"DELETE FROM {table} WHERE name = ?", [deployment.name])
-            window = deployment.start_s, deployment.duration_s, analysis.analysed_s
-            row = old, deployment.name, analysis.status, *window, "{}"
-            key = database.execute("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-            self._describe(deployment)
-            self._insert(
-                "samples", key, ((row, *sample.item()) for row, sample in enumerate(analysis.samples))
-            )
-            for start in range(0, len(tracked), ROWS_AT_ONCE):
-                some = tracked[start : start + ROWS_AT_ONCE]
-                found = some.detections
-                columns = some.samples, some.tracks, *found.boxes.T, found.scores, found.classes, some.counted
-                self._insert("detections", key, zip(*(column.tolist() for column in columns), strict=True))
-            if (outlines := tracked.detections.outlines) is not None:
-                blobs = (outline.astype("<f4").tobytes() for outline in outlines)
-                self._insert(
-                    "outlines",
-                    key,
-                    zip(tracked.samples.tolist(), tracked.tracks.tolist(), blobs, strict=True),
-                )
-            self._insert("problems", key, (astuple(problem)[1:] for problem in analysis.problems))
-            self._insert("flows", key, [(analysis.flows.view(float).astype("<f4").tobytes(),)])
-            self._insert("events", key, (event[:5] for event in analysis.events))
-            self._insert("pictures", key, analysis.pictures.items())
-            self._insert("portraits", key, analysis.thumbnails.items())
-            self.add_names(deployment.name, analysis.names)
+            row = {
+                "id": key,
+                "name": deployment.name,
+                "status": analysis.status,
+                "start_s": deployment.start_s,
+                "duration_s": deployment.duration_s,
+                "analysed_s": analysis.analysed_s,
+                "metadata": json.dumps(deployment.metadata),
+                "damaged": analysis.damaged,
+                "from_sheet": deployment.from_sheet,
+                "excluded": excluded,
+            }
+            database.execute(f"INSERT INTO deployments ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+            DeploymentRows(database, key).write_analysis(analysis)
+
+    def load(self, name: str, thumbnails: bool = True) -> Analysis:
+        """The models' own output, with no names or review applied."""
+        with self._rows(name) as rows:
+            return rows.read_analysis(self.settings, thumbnails)
+
+    def verify_sample(self, name: str, sample: int, tracked: TrackedDetections) -> None:
+        """Take a frame's boxes as the main detector has now judged them."""
+        with self._rows(name) as rows:
+            where = "WHERE deployment = ? AND sample = ?"
+            rows.database.execute(f"UPDATE samples SET verified = 1 {where}", [rows.key, sample])
+            for table in "detections", "outlines":
+                rows.database.execute(f"DELETE FROM {table} {where}", [rows.key, sample])
+            rows.write_detections(tracked)
 
     def add_pictures(self, name: str, pictures: dict[int, bytes]) -> None:
-        with self.transaction():
-            self._insert("pictures", self._key(name), pictures.items())
+        with self._rows(name) as rows:
+            rows.insert("pictures", pictures.items())
 
     def add_names(self, name: str, names: dict[int, SpeciesPrediction]) -> None:
-        with self.transaction():
-            self._insert("names", self._key(name), ((track, *each) for track, each in names.items()))
+        with self._rows(name) as rows:
+            rows.write_names(names)
 
     def unnamed(self) -> list[str]:
         """The deployments that have counted fish but no names."""
         query = """SELECT name FROM deployments WHERE NOT EXISTS (SELECT 1 FROM names WHERE deployment = id)
             AND EXISTS (SELECT 1 FROM detections WHERE deployment = id AND counted) ORDER BY id"""
-        return [name for (name,) in self.database.execute(query)]
-
-    def update_deployments(self, deployments: list[Deployment]) -> None:
-        """Take new paths and metadata for deployments whose results still hold."""
-        with self.transaction():
-            for deployment in deployments:
-                self._describe(deployment)
-
-    def _describe(self, deployment: Deployment) -> None:
-        key = self._key(deployment.name)
-        self.database.execute(
-            "UPDATE deployments SET metadata = ? WHERE id = ?", [json.dumps(deployment.metadata), key]
-        )
-        self.database.execute("DELETE FROM files WHERE deployment = ?", [key])
-        parts = enumerate(deployment.parts)
-        self._insert(
-            "files", key, ((at, os.fsencode(part.path), part.name, part.fingerprint) for at, part in parts)
-        )
-
-    def deployment(self, name: str) -> Deployment:
-        query = "SELECT id, start_s, duration_s, metadata FROM deployments WHERE name = ?"
-        key, start_s, duration_s, metadata = self.database.execute(query, [name]).fetchone()
-        files = self._select("path, name, fingerprint", "files", key, "part")
-        parts = [Part(Path(os.fsdecode(path)), *rest) for path, *rest in files]
-        return Deployment(name, parts, start_s, duration_s, json.loads(metadata))
-
-    def load(self, name: str, thumbnails: bool = True) -> Analysis:
-        """The models' own output, with no names or review applied."""
-        query = "SELECT id, status, analysed_s FROM deployments WHERE name = ?"
-        key, status, analysed_s = self.database.execute(query, [name]).fetchone()
-        samples = np.fromiter(self._select(", ".join(SAMPLE.names or ()), "samples", key, "sample"), SAMPLE)
-        columns = 'sample, track, taxon, counted, score, "left", top, "right", bottom'
-        rows = np.fromiter(self._select(columns, "detections", key, "sample, track"), np.dtype((float, 9)))
-        sample, track, taxon, counted = rows[:, :4].T.astype(int, order="C")
-        outlines = [
-            np.frombuffer(blob, "<f4").reshape(-1, 2)
-            for (blob,) in self._select("points", "outlines", key, "sample, track")
-        ]
-        found = Detections(rows[:, 5:], rows[:, 4], taxon, ragged(outlines) if outlines else None)
-        return Analysis(
-            self.deployment(name),
-            status,
-            analysed_s,
-            self.settings.taxa,
-            samples,
-            TrackedDetections(found, sample, track, counted > 0),
-            [
-                Problem(name, *row)
-                for row in self._select("file, cause, start_s, end_s", "problems", key, "rowid")
-            ],
-            dict(self._select("sample, jpeg", "pictures", key, "sample")),
-            self.thumbnails(name) if thumbnails else {},
-            {
-                track: SpeciesPrediction(*rest)
-                for track, *rest in self._select("track, taxon, score, best_guess", "names", key, "track")
-            },
-            np.frombuffer(
-                b"".join(blob for (blob,) in self._select("measures", "flows", key, "rowid")), "<f4"
-            )
-            .astype(float)
-            .view(FLOW),
-            [
-                Event(*row)
-                for row in self._select("start_s, end_s, behaviour, score, jpeg", "events", key, "rowid")
-            ],
-            skimmed=self.settings.skim and analysed_s > 0,
-        )
+        return [name for (name,) in self._query(query)]
 
     def thumbnails(self, name: str) -> dict[int, bytes]:
-        return dict(self._select("track, jpeg", "portraits", self._key(name), "track"))
+        with self._rows(name) as rows:
+            return rows.read_thumbnails()
 
     def thumbnail(self, name: str, track: int) -> bytes:
-        query = "SELECT jpeg FROM portraits WHERE deployment = ? AND track = ?"
-        return (self.database.execute(query, [self._key(name), track]).fetchone() or [b""])[0]
-
-    def written_checksums(self) -> dict[str, str]:
-        return dict(self.database.execute("SELECT name, sha256 FROM outputs"))
-
-    def note_written(self, name: str, checksum: str) -> None:
-        with self.transaction() as database:
-            database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", [name, checksum])
-
-    def _key(self, name: str) -> int:
-        return self.database.execute("SELECT id FROM deployments WHERE name = ?", [name]).fetchone()[0]
-
-    def _select(self, columns: str, table: str, key: int, order: str) -> sqlite3.Cursor:
-        return self.database.execute(
-            f"SELECT {columns} FROM {table} WHERE deployment = ? ORDER BY {order}", [key]
-        )
-
-    def _insert(self, table: str, key: int | None, rows: Iterable[tuple[Any, ...]]) -> None:
-        if full := [(key, *row) for row in rows]:
-            self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)
-
-
-def _checksum(model: ModelInfo | None) -> str | None:
-    return model.checksum if model else None
+        query = "SELECT jpeg FROM portraits JOIN deployments ON id = deployment WHERE name = ? AND track = ?"
+        return next((jpeg for (jpeg,) in self._query(query, name, track)), b"")

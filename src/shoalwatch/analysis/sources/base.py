@@ -3,7 +3,6 @@
 Footage is read in segments, none of which depends on the frames of another, so a run can resume at any one.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,8 +22,7 @@ class FileSource(ABC):
 
     def __init__(self, deployment: Deployment) -> None:
         self.deployment = deployment
-        end_s = deployment.start_s + (deployment.duration_s or math.inf)
-        self.cursor = ReadCursor(Coverage(deployment.name, deployment.start_s, end_s))
+        self.cursor = ReadCursor(Coverage(deployment.name, deployment.start_s, deployment.end_s))
 
     @property
     def coverage(self) -> Coverage:

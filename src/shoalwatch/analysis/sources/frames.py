@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from shoalwatch.core.analysis import Problem
+from shoalwatch.core.analysis import FileSpan, Problem
 from shoalwatch.core.coverage import Coverage
 from shoalwatch.core.frame import Frame
 from shoalwatch.video.reader import Gap
@@ -29,7 +29,8 @@ class ReadCursor:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "ReadCursor":
         problems = [Problem(**each) for each in fields["coverage"]["problems"]]
-        coverage = Coverage(**fields["coverage"] | {"problems": problems})
+        spans = [FileSpan(*each) for each in fields["coverage"]["file_spans"]]
+        coverage = Coverage(**fields["coverage"] | {"problems": problems, "file_spans": spans})
         return cls(**fields | {"coverage": coverage, "gaps": [Gap(**each) for each in fields["gaps"]]})
 
 

@@ -21,7 +21,8 @@ class GapDetector:
         """The one that has not, up to the latest frame."""
         self._freeze_detector = FreezeDetector()
         self._repeats: list[Frame] = []
-        self._changed_s = 0.0
+        self.changed_s = 0.0
+        """The time of the last usable frame that was not a repeat."""
 
     def add(self, frame: Frame) -> list[Frame]:
         """The frames that are now known to be usable. Repeats wait until the picture changes again."""
@@ -31,12 +32,17 @@ class GapDetector:
             self._freeze_detector = FreezeDetector()
             return usable
         if not self._freeze_detector.is_repeat(frame.image):
-            self._changed_s = frame.time_s
+            self.changed_s = frame.time_s
             return [*self.finish(frame.time_s), frame]
         self._repeats.append(frame)
-        if frame.time_s - self._changed_s > MAX_REPEAT_S:
+        if frame.time_s - self.changed_s > MAX_REPEAT_S:
             self._extend_gap(self._take_repeats()[0].time_s, frame.time_s, FROZEN)
         return []
+
+    def restart_from(self, frame: Frame) -> None:
+        """Forget all before this frame, so that a run which resumes here decides as this one will."""
+        self._freeze_detector = FreezeDetector()
+        self._freeze_detector.is_repeat(frame.image)
 
     def finish(self, end_s: float) -> list[Frame]:
         """End any open gap at this time. Returns the repeats that were still waiting."""

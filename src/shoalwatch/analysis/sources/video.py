@@ -2,22 +2,29 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
+from typing import cast
 
 from shoalwatch.analysis.sources.base import FileSource, check_present, check_unchanged
-from shoalwatch.analysis.sources.frames import SampledFrame
-from shoalwatch.core.analysis import Deployment, Part
+from shoalwatch.analysis.sources.frames import ReadCursor, SampledFrame
+from shoalwatch.analysis.sources.gaps import GapDetector
+from shoalwatch.core.analysis import Deployment, FileSpan, Part
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame
 from shoalwatch.formats.times import clock
 from shoalwatch.models.detector import Detector
-from shoalwatch.video.chapters import starts_late
-from shoalwatch.video.reader import FrameSampler, Gap, VideoReader
+from shoalwatch.video.chapters import recording_of, starts_late
+from shoalwatch.video.metadata import recorded_at
+from shoalwatch.video.reader import MAX_FRAME_GAP_S, FrameSampler, Gap, VideoReader
 
 SEGMENT_S, SEGMENT_FRAMES = 30.0, 24
 """The least of each in a segment. A file's last segment is not left under a third of that time."""
 TYPICAL_FPS = 30
+DETAIL_EVERY_S = 0.8
+"""At 1080p."""
+MAX_CLOCK_ERROR_S = 3.0
 
 
 class VideoSource(FileSource):
@@ -26,6 +33,7 @@ class VideoSource(FileSource):
         self.rate, self.skim = rate, skim
         self._sampler = FrameSampler(rate, deployment.start_s)
         self._segment_start_s, self._segment_frames = 0.0, 0
+        self._gap_detector = GapDetector()
 
     @cached_property
     def _lengths_s(self) -> list[float | None]:
@@ -53,9 +61,13 @@ class VideoSource(FileSource):
             if length_s and cursor.offset_s + length_s <= coverage.start_s:
                 cursor.offset_s += length_s
                 continue
+            if cursor.continuous and not cursor.frame:
+                cursor.continuous = _follows_on(
+                    parts[number - 1], part, self._lengths_s[number - 1], length_s
+                )
             try:
                 check_present(part)
-                with VideoReader(part.path, detector.network.on_gpu) as video:
+                with VideoReader(part.path, detector.network.on_gpu, part.frame_interval_s) as video:
                     yield from self._read(video, detector)
                 cursor.offset_s += self._finish_file(video, part)
             except InputError as error:
@@ -68,26 +80,51 @@ class VideoSource(FileSource):
         cursor, offset_s, last_s = self.cursor, self.cursor.offset_s, math.inf
 
         def continuous(frame: Frame) -> bool:
-            return cursor.continuous and not any(last_s < gap.end_s <= frame.time_s for gap in video.gaps)
+            breaks_s = [*(gap.end_s for gap in video.gaps), *video.breaks_s]
+            return cursor.continuous and not any(
+                last_s < time_s <= frame.time_s + 1e-6 for time_s in breaks_s
+            )
 
+        self._gap_detector = GapDetector()
         end_s = min(video.duration_s or math.inf, self.coverage.end_s - offset_s)
-        for first, segment in self._segments(self._decode(video, detector), end_s):
-            resume_from = None
-            if first:
-                if video.damage:
-                    check_unchanged(self.deployment.parts[cursor.part])
-                resume_from = self._copy_cursor(
-                    frame=(first.index, first.time_s),
-                    gaps=list(video.gaps),
-                    damage=video.damage,
-                    continuous=continuous(first),
-                )
-            for frame in detector.prepare(segment):
+        for segment_start, run in self._runs(self._usable_frames(video, detector), end_s):
+            if isinstance(first := next(run), Gap):
+                cursor.continuous = False
+                gaps = chain([first], cast(Iterator[Gap], run))
+                yield from (Gap(offset_s + gap.start_s, offset_s + gap.end_s, gap.cause) for gap in gaps)
+                continue
+            resume_from = self._cursor_at(first, video, continuous(first)) if first is segment_start else None
+            for frame in detector.prepare(chain([first], cast(Iterator[Frame], run))):
                 yield SampledFrame(
                     frame, cursor.part, offset_s + frame.time_s, continuous(frame), cursor=resume_from
                 )
                 last_s, resume_from = frame.time_s, None
                 cursor.continuous = self.coverage.has_frames = True
+
+    def _cursor_at(self, frame: Frame, video: VideoReader, continuous: bool) -> ReadCursor:
+        if video.damage:
+            check_unchanged(self.deployment.parts[self.cursor.part])
+        return self._copy_cursor(
+            frame=(frame.index, frame.time_s),
+            gaps=[*video.gaps, *self._gap_detector.gaps],
+            damage=video.damage,
+            continuous=continuous,
+        )
+
+    def _usable_frames(self, video: VideoReader, detector: Detector) -> Iterator[Frame | Gap]:
+        """The frames in which a fish could be seen. In place of the rest of a long gap, that gap so far."""
+        for frame in self._decode(video, detector):
+            yield from self._gap_detector.add(
+                frame if self._keeps_detail(frame) else replace(frame, detail=None)
+            )
+            if (gap := self._gap_detector.open_gap) and gap.end_s - gap.start_s > MAX_FRAME_GAP_S:
+                yield gap
+        yield from self._gap_detector.finish(video.read_to_s)
+
+    def _keeps_detail(self, frame: Frame) -> bool:
+        """Some frames keep their full resolution for thumbnails: as many as memory allows."""
+        every_s = DETAIL_EVERY_S * frame.size[0] * frame.size[1] / (1920 * 1080)
+        return (frame.time_s + 1e-3) % every_s < 1 / (self.rate or TYPICAL_FPS)
 
     def _decode(self, video: VideoReader, detector: Detector) -> Iterator[Frame]:
         """The file's sampled frames inside the window, from the cursor on."""
@@ -97,6 +134,7 @@ class VideoSource(FileSource):
         def wanted(index: int, time_s: float) -> bool:
             return self._sampler(index, offset_s + time_s)
 
+        video.keep_detail = True
         if self.skim:
             video.decode_key_frames_only()
         else:  # packets are asked about before their frames are, and so need a sampler of their own
@@ -107,24 +145,32 @@ class VideoSource(FileSource):
         video.gaps, video.damage = cursor.gaps, cursor.damage
         return video.frames_from(*cursor.frame, detector.input_size, wanted, end_s)
 
-    def _segments(
-        self, frames: Iterator[Frame], end_s: float
-    ) -> Iterator[tuple[Frame | None, Iterator[Frame]]]:
-        """One file's frames in runs, each with its first frame if that starts a segment."""
+    def _runs(
+        self, items: Iterator[Frame | Gap], end_s: float
+    ) -> Iterator[tuple[Frame | None, Iterator[Frame | Gap]]]:
+        """One file's frames and long gaps, in runs of one kind that lie within one segment.
+
+        Each comes with the frame that starts its segment, or None if that lies before this reading.
+        """
         first, starts_file = None, True
 
-        def segment_of(frame: Frame) -> Frame | None:
+        def segment_of(item: Frame | Gap) -> Frame | None:
             nonlocal first, starts_file
-            time_s = self.cursor.offset_s + frame.time_s
+            if isinstance(item, Gap):
+                return None
+            time_s = self.cursor.offset_s + item.time_s
             due = self._segment_frames >= SEGMENT_FRAMES and time_s - self._segment_start_s >= SEGMENT_S
-            if due and (starts_file or end_s - frame.time_s > SEGMENT_S / 3):
-                first, self._segment_frames = frame, 0
+            is_repeat = item.time_s != self._gap_detector.changed_s
+            if due and not is_repeat and (starts_file or end_s - item.time_s > SEGMENT_S / 3):
+                first, self._segment_frames = item, 0
+                self._gap_detector.restart_from(item)
             if not self._segment_frames:
                 self._segment_start_s = time_s
             self._segment_frames, starts_file = self._segment_frames + 1, False
             return first
 
-        return groupby(frames, segment_of)
+        runs = groupby(items, lambda item: (segment_of(item), type(item)))
+        return ((segment, run) for (segment, _), run in runs)
 
     def _finish_file(self, video: VideoReader, part: Part) -> float:
         """Add a file that has been read to the coverage. Returns its length."""
@@ -133,10 +179,13 @@ class VideoSource(FileSource):
         if video.damage:
             self._note_damage(part, video.damage)
             self.cursor.continuous = False
+        for note in video.notes:
+            coverage.add_note(part.name, note)
         lost_s = sum(
             coverage.add_gap(part.name, gap.cause, offset_s + gap.start_s, offset_s + gap.end_s)
-            for gap in video.gaps
+            for gap in sorted([*video.gaps, *self._gap_detector.gaps], key=lambda gap: gap.start_s)
         )
+        coverage.file_spans.append(FileSpan(self.cursor.part, offset_s, length_s))
         coverage.observed_s += max(coverage.seconds_in_window(offset_s, offset_s + length_s) - lost_s, 0)
         return length_s
 
@@ -155,7 +204,8 @@ class VideoSource(FileSource):
 
     def _note_early_end(self) -> None:
         coverage, footage_end_s = self.coverage, self.cursor.offset_s
-        if not coverage.has_frames and not coverage.damaged:
+        explained = coverage.damaged or any(problem.end_s for problem in coverage.problems)
+        if not coverage.has_frames and not explained:
             coverage.add_note(
                 "",
                 f"no frame lies in its window, which starts at {clock(coverage.start_s)}; "
@@ -165,10 +215,20 @@ class VideoSource(FileSource):
             coverage.add_gap("", "the footage ends before the window does", footage_end_s, coverage.end_s)
 
 
+def _follows_on(earlier: Part, later: Part, *lengths_s: float | None) -> bool:
+    """Whether two files are pieces of one recording. Some cameras stamp a file's start, and some its end."""
+    if recording_of(earlier.path) == recording_of(later.path):
+        return True
+    if not ((first := recorded_at(earlier.path)) and (second := recorded_at(later.path))):
+        return False
+    between_s = (second - first).total_seconds()
+    return any(abs(between_s - length_s) <= MAX_CLOCK_ERROR_S for length_s in lengths_s if length_s)
+
+
 def _declared_length(part: Part) -> float | None:
     try:
         check_present(part)
-        with VideoReader(part.path) as video:
+        with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
             return video.duration_s
     except InputError:
         return None

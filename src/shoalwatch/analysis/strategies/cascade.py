@@ -43,7 +43,7 @@ class CascadeStrategy(DetectionStrategy):
             span = [each.detections for each in (refined[first], *batch[first + 1 : last], refined[last])]
             propagated = propagate(times[first : last + 1], span, self.detector.threshold)
             for row, detections in enumerate(propagated, first + 1):
-                refined[row] = FrameDetections(frames[row], detections)
+                refined[row] = FrameDetections(frames[row], detections, verified=False)
 
         rows = _stride_rows(frames)
         while rows:

@@ -20,6 +20,8 @@ SCORE_NOISE = 0.2
 class FrameDetections(NamedTuple):
     sampled: SampledFrame
     detections: Detections
+    verified: bool = True
+    """False where the boxes are not the main detector's own."""
 
 
 @dataclass

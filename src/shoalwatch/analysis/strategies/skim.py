@@ -72,7 +72,7 @@ class SkimStrategy(DetectionStrategy):
         sampler = FrameSampler(self._rate, self._deployment.start_s - offset_s)
         until_s = end.time_s - 0.75 / (self._rate or math.inf)  # the next key frame is slow to decode
         try:
-            with VideoReader(part.path) as video:
+            with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
                 frames = [
                     *video.frames_from(start.index, start.time_s, self.detector.input_size, sampler, until_s)
                 ]
