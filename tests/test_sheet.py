@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from shoalwatch import InputError
 from shoalwatch.formats.deployment_sheet import SheetEntry, read_deployment_sheet
 from shoalwatch.formats.times import clock, seconds
-from shoalwatch.results.tables import as_text
+from shoalwatch.results.table_files import as_text
 
 EXPECTED = [
     SheetEntry(

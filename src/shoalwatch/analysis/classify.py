@@ -16,7 +16,7 @@ from shoalwatch.imaging.drawing import overlay_heatmap, to_jpeg
 from shoalwatch.models.card import checked_score, locate
 from shoalwatch.models.classifier import Classifier, ClassifierOutputs, infer_image
 from shoalwatch.results.layout import file_stem
-from shoalwatch.results.tables import write_table
+from shoalwatch.results.table_files import write_table
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.stills import is_still, read_still
 

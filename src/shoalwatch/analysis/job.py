@@ -20,7 +20,8 @@ from shoalwatch.core.version import code_checksum
 from shoalwatch.executors.base import Executor
 from shoalwatch.executors.executor import make_executor
 from shoalwatch.report.annotated import remove_pictures, render_deployment
-from shoalwatch.report.publishing import Results, load_reviewed, publish
+from shoalwatch.report.publishing import Results, publish
+from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import Record
 
 LIBRARIES = "av", "cv2", "numpy", "onnxruntime", "scipy"

@@ -41,14 +41,8 @@ class DeploymentReview:
     def overview(self) -> Json:
         state, annotations, counted = self.state, self.state.annotations, self.state.counted()
         peaks: list[Json] = [
-            {
-                "taxon": taxon,
-                "count": seen.max_n,
-                "sample": state.window.start + seen.max_n_sample,
-                "confirmed": seen.confirmed,
-            }
-            for taxon, seen in state.abundance().items()
-            if seen.max_n
+            {"taxon": peak.taxon, "count": peak.max_n, "sample": peak.sample, "confirmed": peak.confirmed}
+            for peak in state.peaks()
         ]
         edges = np.unique(np.linspace(0, len(state.times), 400, endpoint=False).astype(int))
         totals = np.bincount(state["sample"][counted], minlength=len(state.times))
@@ -63,7 +57,7 @@ class DeploymentReview:
             "taxa": state.taxa,
             "peaks": sorted(peaks, key=lambda peak: -peak["count"]),
             "profile": np.maximum.reduceat(totals, edges).tolist() if len(totals) else [],
-            "confirmed": sorted(annotations.confirmed),
+            "confirmed": sorted(state.confirmed_frames()),
             "intervals": annotations.intervals,
             "line": annotations.line or settings.line,
             "scale": annotations.pixels_per_cm or settings.pixels_per_cm,
@@ -97,7 +91,7 @@ class DeploymentReview:
             "sample": sample,
             "size": [int(own["width"]), int(own["height"])],
             "fish": fish,
-            "confirmed": sample in state.annotations.confirmed,
+            "confirmed": sample in state.confirmed_frames(),
             **place,
         }
 
@@ -178,7 +172,7 @@ class ReviewSession:
     def act(self, number: int, action: Action) -> None:
         """It is on disk before it shows."""
         deployment_review = self.deployment_review(number)
-        self.record.reviews.add(deployment_review.name, action)
+        self.record.reviews.add({deployment_review.name: [action]})
         deployment_review.state.apply(action)
         self.changed.set()
 
@@ -186,7 +180,7 @@ class ReviewSession:
         """The folder's latest action that still stands, and its deployment."""
         if not (latest := self.record.reviews.undo()):
             raise UsageError("There is nothing to undo.")
-        name, action = latest
+        name, action = latest.actions[-1]
         if deployment_review := self._reviews.get(number := self.names.index(name)):
             deployment_review.state.undo()
         self.changed.set()

@@ -6,17 +6,14 @@ fish after the footage has been analysed again with another detector.
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field, TypeAdapter
 
 Anchor = list[float]
 """A time on the deployment's clock, then a box: left, top, right and bottom."""
-ClockMap = Callable[[float], float | None]
-"""From the clock on which an action was made to the present one; None outside the present footage."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +23,9 @@ class TrackAction:
 
 @dataclass(frozen=True, kw_only=True)
 class Accept(TrackAction):
-    """These tracks are fish."""
+    """These tracks are fish. It says nothing of their names."""
 
     kind: Literal["accept"] = "accept"
-    taxa: list[str] = field(default_factory=list)
-    """The name that the person saw, for each anchor. Without them, no name was accepted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +35,8 @@ class Reject(TrackAction):
 
 @dataclass(frozen=True, kw_only=True)
 class Rename(TrackAction):
+    """A person's name for these tracks. One that was rejected stays rejected."""
+
     kind: Literal["rename"] = "rename"
     taxon: str
 
@@ -67,13 +64,26 @@ class MeasureLength(TrackAction):
 
 @dataclass(frozen=True, kw_only=True)
 class SetFrame:
-    """These are the boxes of one frame. If it is confirmed, they are all of its fish."""
+    """These are the boxes of one frame. Rejected and ignored boxes are no part of it."""
 
     kind: Literal["frame"] = "frame"
     time_s: float
     boxes: list[list[float]]
     taxa: list[str]
-    confirmed: bool
+    """For each box, the name that the person gave or vouches for; empty where they said nothing."""
+    confirmed: bool = False
+    """Whether these are all the fish in the frame."""
+    confirmed_taxon: str = ""
+    """A taxon of which these are all the fish in the frame."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConfirmEmpty:
+    """There is no fish between these times."""
+
+    kind: Literal["empty"] = "empty"
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,9 +121,10 @@ class SetScale:
     """Pixels to the centimetre."""
 
 
+DeploymentSetting = SetLine | SetIgnoredRegions | SetWindow | SetScale
 Action = (
     Accept | Reject | Rename | Merge | Split | MeasureLength
-    | SetFrame | MarkInterval | SetLine | SetIgnoredRegions | SetWindow | SetScale
+    | SetFrame | ConfirmEmpty | MarkInterval | DeploymentSetting
 )  # fmt: skip
 
 
@@ -125,46 +136,29 @@ def dump_action(action: Action) -> str:
     return json.dumps({"kind": action.kind} | asdict(action))
 
 
-def retimed(action: Action, move: ClockMap) -> Action | None:
-    """The part of an action that lies in the present footage, on the present clock."""
+def names_in(action: Action) -> list[str]:
+    """The taxa, or the behaviour, that it names."""
     match action:
-        case TrackAction():
-            times = [move(anchor[0]) for anchor in action.fish]
-            fish = [
-                [time, *old[1:]] for time, old in zip(times, action.fish, strict=True) if time is not None
-            ]
-            if isinstance(action, Accept):
-                taxa = [taxon for time, taxon in zip(times, action.taxa, strict=False) if time is not None]
-                action = replace(action, taxa=taxa)
-            return replace(action, fish=fish) if fish else None
+        case Rename():
+            return [action.taxon]
         case SetFrame():
-            return None if (time_s := move(action.time_s)) is None else replace(action, time_s=time_s)
+            return [name for name in dict.fromkeys([*action.taxa, action.confirmed_taxon]) if name]
+        case MarkInterval() if action.behaviour:
+            return [action.behaviour]
+    return []
+
+
+def respelled(action: Action, spell: Callable[[str], str]) -> Action:
+    spellings = {name: spell(name) for name in names_in(action)} | {"": ""}
+    match action:
+        case Rename():
+            return replace(action, taxon=spellings[action.taxon])
+        case SetFrame():
+            taxa = [spellings[name] for name in action.taxa]
+            return replace(action, taxa=taxa, confirmed_taxon=spellings[action.confirmed_taxon])
         case MarkInterval():
-            span = _retimed_span(action.start_s, action.end_s, move)
-            return replace(action, start_s=span[0], end_s=span[1]) if span else None
-        case SetWindow(value=(start_s, end_s)):
-            span = _retimed_span(start_s, end_s, move)
-            return replace(action, value=span) if span else None
+            return replace(action, behaviour=spellings[action.behaviour])
     return action
-
-
-def _retimed_span(start_s: float, end_s: float, move: ClockMap) -> tuple[float, float] | None:
-    """From the first to the last of its moments that are in the present footage."""
-    present = [time_s for time_s in np.linspace(start_s, end_s, 257).tolist() if move(time_s) is not None]
-    if not present:
-        return None
-    first, last = _retimed_edge(present[0], start_s, move), _retimed_edge(present[-1], end_s, move)
-    return (first, last) if last - first > 1e-3 else None
-
-
-def _retimed_edge(inside_s: float, edge_s: float, move: ClockMap) -> float:
-    """The edge itself; or, by bisection, the nearest moment to it that is in the present footage."""
-    if (moved := move(edge_s)) is not None:
-        return moved
-    for _ in range(40):
-        middle_s = (inside_s + edge_s) / 2
-        inside_s, edge_s = (inside_s, middle_s) if move(middle_s) is None else (middle_s, edge_s)
-    return round(move(inside_s) or 0.0, 6)
 
 
 @cache

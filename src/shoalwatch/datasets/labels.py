@@ -17,17 +17,14 @@ from shoalwatch.core.files import fingerprint
 from shoalwatch.core.image_set import LabelledCrop, LabelledInterval
 from shoalwatch.core.labels import LabelledFrame, LabelSet
 from shoalwatch.core.listener import Listener
-from shoalwatch.core.review import Review
-from shoalwatch.core.taxa import FISH, UNKNOWN
+from shoalwatch.core.review import NameSource, Review
+from shoalwatch.core.taxa import FISH, is_unnamed
 from shoalwatch.formats.crops import read_crops
 from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.formats.label_sets import read_splits
-from shoalwatch.report.publishing import load_reviewed
 from shoalwatch.results.layout import RECORD
+from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import open_record
-
-DEPLOYMENTS_TO_GROUP_BY = 3
-"""With fewer that are reviewed, species are tested on other tracks and not on other deployments."""
 
 S = TypeVar("S", bound=Sized)
 
@@ -39,8 +36,11 @@ def labelled_frames(data: str | Path) -> tuple[LabelSet, LabelSet]:
     frames, names = [], dict[str, int]()
     for analysis, review, own_classes in _reviewed(data):
         for row in sorted(review.confirmed):
-            sample, here = analysis.samples[row], analysis.tracked.at(row)
-            fish = here.detections[here.counted]
+            sample, tracked = analysis.samples[row], analysis.tracked
+            here = tracked.counted & (tracked.samples == row)
+            unsure = here & own_classes & ~_named_by_a_person(review)
+            fish = tracked.detections[here & ~unsure]
+            ignored = np.r_[np.reshape(review.ignored, (-1, 4)), tracked.detections.boxes[unsure]]
             classes = [
                 names.setdefault(analysis.taxa[label] if own_classes else FISH, len(names))
                 for label in fish.classes
@@ -51,9 +51,7 @@ def labelled_frames(data: str | Path) -> tuple[LabelSet, LabelSet]:
                 int(sample["frame"]),
                 (int(sample["width"]), int(sample["height"])),
             )
-            frames.append(
-                LabelledFrame(*place, fish, np.reshape(review.ignored, (-1, 4)), _site(analysis), "all")
-            )
+            frames.append(LabelledFrame(*place, fish, ignored, _site(analysis), "all"))
     _require(frames, data, "confirmed frames. Under Label, correct each frame and press Enter")
     return LabelSet(list(names), frames), LabelSet([], [])
 
@@ -63,30 +61,21 @@ def labelled_crops(
 ) -> tuple[list[LabelledCrop], list[LabelledCrop]]:
     if not _is_results(data):
         return read_crops(data, group, listener)
-    found = []
+    crops = []
     for analysis, review, _ in _reviewed(data):
-        vouched = replace(analysis.tracked, counted=analysis.tracked.counted & review.checked)
-        fish = vouched[best_detections(replace(analysis, tracked=vouched), crops=6)]
-        for sample, track, box, label in zip(
-            analysis.samples[fish.samples],
-            fish.tracks,
-            fish.detections.boxes.tolist(),
-            fish.detections.classes,
-            strict=True,
+        named = replace(analysis.tracked, counted=analysis.tracked.counted & _named_by_a_person(review))
+        fish = named[best_detections(replace(analysis, tracked=named), crops=6)]
+        found = fish.detections
+        for sample, box, label in zip(
+            analysis.samples[fish.samples], found.boxes, found.classes, strict=True
         ):
-            if analysis.taxa[label] not in (FISH, UNKNOWN):
+            if not is_unnamed(taxon := analysis.taxa[label]):
                 path = analysis.deployment.parts[sample["part"]].path
-                found.append(
-                    (
-                        LabelledCrop(
-                            path, analysis.taxa[label], _site(analysis), int(sample["frame"]), tuple(box)
-                        ),
-                        track,
-                    )
+                crops.append(
+                    LabelledCrop(path, taxon, _site(analysis), int(sample["frame"]), tuple(box.tolist()))
                 )
-    _require(found, data, "tracks that a person named or accepted. Do that under Tracks")
-    few = len({each.group for each, _ in found}) < DEPLOYMENTS_TO_GROUP_BY
-    return [replace(each, group=f"{each.path} {track}") if few else each for each, track in found], []
+    _require(crops, data, "tracks that a person named. Name some")
+    return crops, []
 
 
 def labelled_intervals(data: str | Path) -> tuple[list[LabelledInterval], list[LabelledInterval]]:
@@ -126,7 +115,7 @@ def _reviewed(data: str | Path) -> Iterator[tuple[Analysis, Review, bool]]:
     """Each reviewed deployment, and whether its detector tells classes apart."""
     with open_record(Path(data)) as record:
         for name in filter(record.reviews.actions, record.statuses()):
-            analysis = load_reviewed(record, name)
+            analysis = load_reviewed(record, name, thumbnails=False)
             for part in analysis.deployment.parts:
                 if record.settings.live or (part.fingerprint and fingerprint(part.path) != part.fingerprint):
                     raise InputError(
@@ -134,6 +123,11 @@ def _reviewed(data: str | Path) -> Iterator[tuple[Analysis, Review, bool]]:
                     )
             if analysis.review:
                 yield analysis, analysis.review, len(record.settings.taxa) > 1 and not record.settings.species
+
+
+def _named_by_a_person(review: Review) -> np.ndarray:
+    """The boxes that a person both saw and named. To accept a fish is not to accept a model's name for it."""
+    return review.checked & (review.marks["name_source"] == NameSource.PERSON)
 
 
 def _site(analysis: Analysis) -> str:

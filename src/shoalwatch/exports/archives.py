@@ -15,7 +15,7 @@ from shoalwatch.measures.biomass import LengthRow
 from shoalwatch.measures.deployment import measure_deployment
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.results.layout import file_stem
-from shoalwatch.results.tables import write_table
+from shoalwatch.results.table_files import write_table
 
 STATUSES = {each.casefold(): each for each in ("Fished", "No-take", "I", "II", "III", "IV", "V", "VI")}
 

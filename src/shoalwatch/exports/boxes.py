@@ -16,7 +16,7 @@ from shoalwatch.core.masks import polygon_area
 from shoalwatch.exports.request import ExportRequest
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.results.layout import file_stem
-from shoalwatch.results.tables import as_text
+from shoalwatch.results.table_files import as_text
 from shoalwatch.video.reread import reread_frames
 from shoalwatch.video.stills import is_still
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.species_list import Species
-from shoalwatch.report.publishing import load_reviewed
+from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import Record
 
 

@@ -1,10 +1,12 @@
 """Everything that is worked out from one deployment, once, for the tables and the report to share."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shoalwatch.core.analysis import Analysis, RunSettings
+from shoalwatch.core.analysis import Analysis, Problem, RunSettings
+from shoalwatch.formats.times import clock
 from shoalwatch.measures.abundance import Abundance, by_taxon
 from shoalwatch.measures.activity import activity_table
 from shoalwatch.measures.biomass import BiomassRow, LengthRow, sizes
@@ -18,7 +20,9 @@ class Measurements:
     abundance: dict[str, Abundance]
     summary: list[SummaryRow]
     activity: np.ndarray
+    line: list[float] | None
     passage: list[PassageRow]
+    pixels_per_cm: float | None
     lengths: list[LengthRow]
     biomass: list[BiomassRow]
 
@@ -35,12 +39,28 @@ def measure_deployment(analysis: Analysis, settings: RunSettings) -> Measurement
     line = (review.line if review else None) or settings.line
     scale = (review.pixels_per_cm if review else None) or settings.pixels_per_cm
     max_n = {taxon: seen.max_n for taxon, seen in abundance.items()}
-    measured = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
+    lengths, biomass = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
+    summary = summarise(analysis, abundance, settings)
     return Measurements(
-        analysis,
-        abundance,
-        summarise(analysis, abundance),
-        activity_table(analysis),
-        passage(analysis, line) if line else [],
-        *measured,
+        analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, scale)]),
+        abundance=abundance,
+        summary=summary,
+        activity=activity_table(analysis),
+        line=line,
+        passage=passage(analysis, line, {row.taxon for row in summary}) if line else [],
+        pixels_per_cm=scale,
+        lengths=lengths,
+        biomass=biomass,
     )
+
+
+def _caveats(analysis: Analysis, scale: float | None) -> Iterator[Problem]:
+    name, crowded = analysis.deployment.name, analysis.samples[analysis.samples["crowded"]]
+    if len(crowded):
+        cause = (
+            f"{len(crowded)} frame(s), the first at {clock(crowded['time_s'][0])}, are too crowded to count, "
+            "so there were more fish than its MaxN says"
+        )
+        yield Problem(name, analysis.deployment.parts[crowded["part"][0]].name, cause)
+    if analysis.review and analysis.review.lengths_px and not scale:
+        yield Problem(name, "", "its fish were measured in pixels, but give no lengths until a scale is set")

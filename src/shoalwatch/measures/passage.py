@@ -1,5 +1,6 @@
 """Count the fish that cross a line, by the rule of the Caltech Fish Counting benchmark."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class PassageRow(NamedTuple):
     """None where no fish could be followed."""
 
 
-def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
+def passage(analysis: Analysis, line: list[float], taxa: Container[str]) -> list[PassageRow]:
     """`line` is in pixels, or in shares of the frame if none of its numbers is over 1."""
     name, fish = analysis.deployment.name, analysis.tracked[analysis.tracked.counted]
     frames, seen = analysis.samples[fish.samples], len(analysis.samples) > 0
@@ -41,6 +42,7 @@ def passage(analysis: Analysis, line: list[float]) -> list[PassageRow]:
             int(((fish.detections.classes[rows] == label) & (ways == way)).sum()) if known else None,
         )
         for label, taxon in enumerate(analysis.taxa)
+        if taxon in taxa
         for way, direction in zip((-1, 1), ("left", "right") if upright else ("up", "down"), strict=True)
     ]
 

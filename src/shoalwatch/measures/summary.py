@@ -1,13 +1,17 @@
 """A deployment's results in a row for each taxon."""
 
+import math
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
 import numpy as np
 
-from shoalwatch.core.analysis import Analysis, Status
+from shoalwatch.core.analysis import Analysis, RunSettings, Status
+from shoalwatch.core.review import NameSource
+from shoalwatch.core.taxa import is_unnamed
 from shoalwatch.measures.abundance import Abundance
+from shoalwatch.measures.provenance import PERSON, all_examined, counter, namer
 
 
 @dataclass(frozen=True)
@@ -28,40 +32,77 @@ class SummaryRow:
     max_n_frame: int | None = None
     metadata: dict[str, str] = field(default_factory=dict)
     confirmed: bool = False
-    """Whether a person confirmed the MaxN."""
+    """Whether a person confirmed the MaxN, or that there was no fish."""
+    observed_share: float | None = None
+    """Of the window."""
+    crowded: bool = False
+    """Whether some frame was too dense to count, so that the counts are too low."""
+    counted_by: str | None = None
+    """`person`, or the name of the detector on whose boxes the MaxN rests."""
+    named_by: str | None = None
+    """`person`, `suggestion` or a model's name: the least sure among the fish of the MaxN frame."""
+    all_examined: bool = False
+    """Whether every taxon of the campaign was looked for in this deployment. It is not a column."""
+
+    @property
+    def unnamed(self) -> bool:
+        return is_unnamed(self.taxon)
+
+    @property
+    def validated(self) -> bool:
+        """Whether a person stands behind both the count and the name."""
+        return self.confirmed and (self.named_by == PERSON or not self.max_n)
+
+    @property
+    def valid_sample(self) -> bool:
+        return self.status in ("complete", "skimmed")
 
 
-def summarise(analysis: Analysis, abundance: dict[str, Abundance]) -> list[SummaryRow]:
+def summarise(analysis: Analysis, abundance: dict[str, Abundance], settings: RunSettings) -> list[SummaryRow]:
     deployment = analysis.deployment
+    blank = SummaryRow(
+        deployment=deployment.name,
+        taxon="",
+        window_start_s=round(deployment.start_s, 6),
+        metadata=deployment.metadata,
+        observed_share=0.0,
+    )
     if analysis.status == "unreadable":
-        return [
-            SummaryRow(
-                deployment.name, taxon, window_start_s=deployment.start_s, metadata=deployment.metadata
-            )
-            for taxon in analysis.taxa
-        ]
-    fish, rows = analysis.tracked[analysis.tracked.counted], []
-    for label, (taxon, seen) in enumerate(abundance.items()):
-        peak = analysis.samples[seen.max_n_sample]
-        rows.append(
-            SummaryRow(
-                deployment.name,
-                taxon,
-                seen.max_n,
-                _milliseconds(seen.max_n_time_s),
-                round(seen.mean_count, 6),
-                _milliseconds(seen.first_arrival_s),
-                len(np.unique(fish.tracks[fish.detections.classes == label])),
-                _milliseconds(analysis.analysed_s),
-                analysis.status,
-                deployment.start_s,
-                deployment.parts[peak["part"]].name if seen.max_n else None,
-                int(peak["frame"]) if seen.max_n else None,
-                deployment.metadata,
-                seen.confirmed,
-            )
-        )
+        own = analysis.taxa[: analysis.review.model_taxa] if analysis.review else analysis.taxa
+        return [replace(blank, taxon=taxon) for taxon in own]
+    blank = replace(
+        blank,
+        analysed_s=_milliseconds(analysis.analysed_s),
+        status=analysis.status,
+        observed_share=math.floor(analysis.observed_share * 1000 + 1e-6) / 1000,
+        crowded=bool(analysis.samples["crowded"].any()),
+        all_examined=all_examined(analysis),
+    )
+    rows = [
+        _filled(replace(blank, taxon=taxon), analysis, seen, settings) for taxon, seen in abundance.items()
+    ]
     return [*map(_as_skimmed, rows)] if analysis.skimmed else rows
+
+
+def _filled(row: SummaryRow, analysis: Analysis, seen: Abundance, settings: RunSettings) -> SummaryRow:
+    empty = bool(analysis.review and analysis.review.confirmed_empty)
+    if row.crowded and not seen.max_n and not empty:
+        return row
+    tracked, peak = analysis.tracked, analysis.samples[seen.max_n_sample]
+    confirmed = seen.confirmed or empty
+    return replace(
+        row,
+        max_n=seen.max_n,
+        max_n_time_s=_milliseconds(seen.max_n_time_s),
+        mean_count=round(seen.mean_count, 6),
+        first_arrival_s=_milliseconds(seen.first_arrival_s),
+        tracks=len(np.unique(tracked.tracks[tracked.counted & (tracked.detections.classes == seen.label)])),
+        max_n_file=analysis.deployment.parts[peak["part"]].name if seen.max_n else None,
+        max_n_frame=int(peak["frame"]) if seen.max_n else None,
+        confirmed=confirmed,
+        counted_by=counter(settings, confirmed, verified=peak["verified"] or not seen.max_n),
+        named_by=None if row.unnamed else namer(settings, seen.named_by if seen.max_n else NameSource.MODEL),
+    )
 
 
 def _as_skimmed(row: SummaryRow) -> SummaryRow:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
@@ -10,23 +11,48 @@ from shoalwatch.core.errors import InputError, ShoalwatchError
 from shoalwatch.core.files import atomic_write
 from shoalwatch.core.listener import Listener
 from shoalwatch.formats.times import clock
-from shoalwatch.imaging.drawing import draw_box, draw_tag, to_jpeg, track_colour
+from shoalwatch.imaging.drawing import Colour, draw_box, draw_tag, to_jpeg, track_colour
 from shoalwatch.results.layout import ANNOTATED, MAXN_FRAMES, file_stem
 from shoalwatch.video.reread import reread_frames
 from shoalwatch.video.stills import is_still
 from shoalwatch.video.writer import write_video
 
+REGION, LINE, REJECTED = (200, 200, 200), (255, 214, 10), (255, 64, 64)
 
-def annotated(image: np.ndarray, analysis: Analysis, row: int) -> np.ndarray:
-    """A copy of a sampled frame with its counted fish, each tagged with its track."""
+
+def annotated(image: np.ndarray, analysis: Analysis, row: int, label: int | None = None) -> np.ndarray:
+    """A copy of a sampled frame with its counted fish, tagged; or with one taxon's, untagged."""
     image, sample, here = image.copy(), analysis.samples[row], analysis.tracked.at(row)
-    fish = here[here.counted]
+    fish = here[here.counted if label is None else here.counted & (here.detections.classes == label)]
     found = fish.detections.rescaled((sample["width"], sample["height"]), (image.shape[1], image.shape[0]))
-    for box, outline, track, label in zip(
+    for box, outline, track, own in zip(
         found.boxes, found.each_outline(), fish.tracks, found.classes, strict=False
     ):
-        name = f" {analysis.taxa[label]}" if len(analysis.taxa) > 1 else ""
-        draw_box(image, box, track_colour(track), f"{track}{name}", outline)
+        name = f" {analysis.taxa[own]}" if len(analysis.taxa) > 1 else ""
+        draw_box(image, box, track_colour(track), f"{track}{name}" if label is None else "", outline)
+    return image
+
+
+def with_review(image: np.ndarray, analysis: Analysis, row: int, line: list[float] | None) -> np.ndarray:
+    """A copy with the ignored regions darkened, the counting line, and a cross on each rejected box."""
+    image, sample, review = image.copy(), analysis.samples[row], analysis.review
+    size = np.array(image.shape[1::-1] * 2)
+    scale, thickness = size / ([sample["width"], sample["height"]] * 2), max(round(size.max() / 640), 1)
+
+    def draw_line(ends: np.ndarray, colour: Colour) -> None:
+        cv2.line(image, *ends.round().astype(int).reshape(2, 2).tolist(), colour, thickness, cv2.LINE_AA)
+
+    if review:
+        for region in np.reshape(review.ignored, (-1, 4)) * scale:
+            left, top, right, bottom = region.round().astype(int)
+            image[top:bottom, left:right] //= 2
+            draw_box(image, region, REGION, "ignored")
+        rejected = review.marks["rejected"] & (analysis.tracked.samples == row)
+        for box in analysis.tracked.detections.boxes[rejected] * scale:
+            draw_line(box, REJECTED)
+            draw_line(box[[2, 1, 0, 3]], REJECTED)
+    if line:
+        draw_line(np.multiply(line, size if max(line) <= 1 else scale), LINE)
     return image
 
 

@@ -1,6 +1,7 @@
 """Fill in a page. Pages carry their own styles and pictures, run no script, and load nothing."""
 
 import base64
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,25 @@ def inline(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
+def amount(value: float) -> str:
+    """Three significant figures or a whole number, and never an exponent."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{float(f'{value:.3g}'):f}".rstrip("0").rstrip(".")
+
+
+def plural(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def listed(phrases: Iterable[str]) -> str:
+    *most, last = list(phrases) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def duration(seconds: float) -> str:
+    size, unit = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{amount(seconds / size)} {unit}"
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -26,7 +46,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["clock"] = lambda time_s: "" if time_s is None else clock(time_s)
-    environment.filters["inline"] = inline
+    environment.filters |= {each.__name__: each for each in (inline, amount, plural, listed, duration)}
     return environment
 
 

@@ -1,310 +1,190 @@
-"""Lay a person's actions over a model's output, which itself never changes."""
+"""A model's output, which itself never changes, with a person's actions and any suggestions laid over it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from shoalwatch.core import actions
-from shoalwatch.core.actions import Action, Anchor
+from shoalwatch.core.actions import Action
 from shoalwatch.core.analysis import Analysis, TrackedDetections
-from shoalwatch.core.detections import NO_OUTLINE, Detections, centres, iou, paired_iou, ragged
-from shoalwatch.core.review import Interval, Review
-from shoalwatch.core.taxa import FISH, UNKNOWN, name_key
-from shoalwatch.measures.abundance import Abundance, abundance_by_taxon
+from shoalwatch.core.detections import NO_OUTLINE, Detections, ragged
+from shoalwatch.core.review import MARKS, NameSource, Review
+from shoalwatch.core.taxa import NOT_FISH, is_unnamed
+from shoalwatch.measures.abundance import abundance_by_taxon
+from shoalwatch.measures.provenance import model_name_sources
+from shoalwatch.results.editable import ALL, Rows
+from shoalwatch.results.replay import EVERY_FISH, Replay
 from shoalwatch.results.window import cut_to_window, samples_within, with_intervals
 
-SAME_MOMENT_S = 0.11
-SAME_FISH_IOU, SAME_BOX_IOU = 0.5, 0.3
-SPARE_ROWS = 256
+NO_SUGGESTION, UNSURE, DISMISSED = -1, -2, -3
+"""In place of a suggested label."""
 
 
-@dataclass(frozen=True)
-class Annotations:
-    """What a review holds besides its boxes."""
+class Peak(NamedTuple):
+    """A taxon's MaxN."""
 
-    confirmed: frozenset[int] = frozenset()
-    lengths: tuple[tuple[int, float], ...] = ()
-    """A row, and the pixels from its snout to its tail."""
-    intervals: tuple[Interval, ...] = ()
-    line: list[float] | None = None
-    ignored: list[list[float]] = field(default_factory=list)
-    window: tuple[float, float] | None = None
-    pixels_per_cm: float | None = None
+    taxon: str
+    max_n: int
+    sample: int
+    confirmed: bool
+    verified: bool
+    """Whether the detector that was asked for saw this frame."""
+    named_by: NameSource
 
 
-@dataclass(frozen=True)
-class _Before:
-    """All that is needed to take one action back."""
+class Corrections(Replay):
+    def __init__(self, analysis: Analysis, actions: Iterable[Action] = ()) -> None:
+        super().__init__(analysis)
+        self._suggested = np.full(self.last_track + 1, NO_SUGGESTION)
+        self._not_fish = [track for track, name in analysis.names.items() if name.taxon == NOT_FISH]
+        self.set_suggestions({})
+        self.unmatched = sum(not self.apply(action) for action in actions)
 
-    annotations: Annotations
-    rows: int
-    last_track: int
-    taxa: int
-    cells: list[tuple[str, np.ndarray, np.ndarray]] = field(default_factory=list)
-
-
-class Corrections:
-    """The tracked detections as columns that are edited in place. Added fish are rows at the end."""
-
-    def __init__(self, analysis: Analysis, review: list[Action]) -> None:
-        self.base, tracked = analysis, analysis.tracked
-        found, none = tracked.detections, np.zeros(len(tracked), bool)
-        given = {
-            "sample": tracked.samples,
-            "track": tracked.tracks,
-            "box": found.boxes,
-            "score": found.scores,
-            "label": found.classes,
-            "counted": tracked.counted,
+    def set_suggestions(self, suggestions: Mapping[int, str]) -> None:
+        """By the model's track number. A species model's `NOT_FISH` is taken as a suggestion too."""
+        labels = {
+            taxon: DISMISSED if taxon == NOT_FISH else UNSURE if is_unnamed(taxon) else self.label_of(taxon)
+            for taxon in sorted(set(suggestions.values()))
         }
-        self.columns = {
-            name: column.copy() for name, column in (given | {"rejected": none, "checked": none}).items()
-        }
-        self.taxa, self.times = list(analysis.taxa), np.ascontiguousarray(analysis.samples["time_s"])
-        self.rows, self.last_track = len(tracked), int(tracked.tracks.max(initial=0))
-        self.annotations = Annotations()
-        self._journal: list[_Before] = []
-        self.unmatched = sum(not self.apply(action) for action in review)
+        self._suggested[:] = NO_SUGGESTION
+        for track, taxon in suggestions.items():
+            if 0 < track < len(self._suggested):
+                self._suggested[track] = labels[taxon]
+        self._suggested[[track for track in self._not_fish if self._suggested[track] < 0]] = DISMISSED
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.columns[name][: self.rows]
+    @property
+    def is_edited(self) -> bool:
+        return bool(self._journal) or bool((self._suggested != NO_SUGGESTION).any())
 
-    def apply(self, action: Action) -> bool:
-        """Whether it found what it points at."""
-        self._journal.append(_Before(self.annotations, self.rows, self.last_track, len(self.taxa)))
-        match action:
-            case actions.Accept():
-                return self._accept(action.fish)
-            case actions.Reject():
-                return self._reject(action.fish)
-            case actions.Rename():
-                return self._rename(action.fish, action.taxon)
-            case actions.Merge():
-                return self._merge(action.fish)
-            case actions.Split():
-                return self._split(action.fish)
-            case actions.MeasureLength():
-                return self._length(action.fish, action.points)
-            case actions.SetFrame():
-                return self._frame(action.time_s, action.boxes, action.taxa, action.confirmed)
-            case actions.MarkInterval():
-                return self._interval(action.start_s, action.end_s, action.behaviour)
-            case actions.SetLine():
-                self._annotate(line=action.value)
-            case actions.SetIgnoredRegions():
-                self._annotate(ignored=action.value)
-            case actions.SetWindow():
-                self._annotate(window=action.value)
-            case actions.SetScale():
-                self._annotate(pixels_per_cm=action.value)
-        return True
+    def counted(self, rows: Rows = ALL) -> np.ndarray:
+        return self.kept(rows) & ~self._dismissed(rows)
 
-    def undo(self) -> None:
-        before = self._journal.pop()
-        self.annotations, self.rows, self.last_track = before.annotations, before.rows, before.last_track
-        del self.taxa[before.taxa :]
-        for name, rows, old in reversed(before.cells):
-            self.columns[name][rows] = old
+    def labels(self, rows: Rows = ALL) -> np.ndarray:
+        """A person's, or else a suggestion's, or else the model's."""
+        suggested = self._suggestions(rows)
+        return np.where(suggested >= 0, suggested, self["label"][rows])
 
-    def counted(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        counted = self["counted"][rows] & ~self["rejected"][rows]
-        if regions := self.annotations.ignored:
-            x, y = centres(self["box"][rows]).T
-            for left, top, right, bottom in regions:
-                counted &= (x < left) | (x > right) | (y < top) | (y > bottom)
-        return counted
+    def name_sources(self, rows: Rows = ALL) -> np.ndarray:
+        return np.select(
+            [self["named"][rows], self._suggestions(rows) >= 0],
+            [NameSource.PERSON, NameSource.SUGGESTION],
+            model_name_sources(self.taxa, self["label"][rows]),
+        )
 
     @property
     def window(self) -> slice:
         """The samples that count."""
         return samples_within(self.times, *(self.annotations.window or (-np.inf, np.inf)))
 
-    def abundance(self) -> dict[str, Abundance]:
-        """As the tables will give it. Its samples are numbered from the start of `window`."""
+    @property
+    def span_s(self) -> tuple[float, float]:
+        """From the first sample that counts to just after the last."""
+        if not len(times_s := self.times[self.window]):
+            return 0.0, 0.0
+        step_s = np.median(np.diff(times_s)) if len(times_s) > 1 else 1.0
+        return float(times_s[0]), float(times_s[-1] + step_s)
+
+    def confirmed_frames(self) -> frozenset[int]:
+        """The samples in which a person has boxed every fish."""
+        return frozenset(sample for sample, label in self._confirmations() if label == EVERY_FISH)
+
+    def confirmed_empty(self) -> bool:
+        times_s = self.times[self.window]
+        unconfirmed = np.ones(len(times_s), bool)
+        for span_s in self.annotations.empty:
+            unconfirmed[samples_within(times_s, *span_s)] = False
+        return len(times_s) > 0 and not unconfirmed.any() and not len(self.counted_in_window())
+
+    def counted_in_window(self) -> np.ndarray:
         window, samples = self.window, self["sample"]
-        rows = self.counted() & (samples >= window.start) & (samples < window.stop)
-        confirmed = [sample - window.start for sample in self.annotations.confirmed]
-        return abundance_by_taxon(
-            self.taxa, samples[rows] - window.start, self["label"][rows], self.times[window], confirmed
+        return np.flatnonzero(self.counted() & (samples >= window.start) & (samples < window.stop))
+
+    def peaks(self) -> list[Peak]:
+        """As the tables will give them, the fullest first."""
+        rows, first = self.counted_in_window(), self.window.start
+        found = abundance_by_taxon(
+            self.taxa,
+            self.times[self.window],
+            samples=self["sample"][rows] - first,
+            labels=self.labels(rows),
+            name_sources=self.name_sources(rows),
+            confirmed={(sample - first, label) for sample, label in self._confirmations()},
         )
-
-    def rows_at(self, sample: int) -> np.ndarray:
-        own = np.arange(*np.searchsorted(self.base.tracked.samples, [sample, sample + 1]))
-        first_added = len(self.base.tracked)
-        return np.append(own, first_added + np.flatnonzero(self["sample"][first_added:] == sample))
-
-    def rows_of(self, tracks: np.ndarray | list[int]) -> np.ndarray:
-        wanted = np.zeros(self.last_track + 1, bool)
-        wanted[tracks] = True
-        return np.flatnonzero(wanted[self["track"]])
-
-    def anchors(self, rows: np.ndarray) -> list[Anchor]:
-        return np.c_[self.times[self["sample"][rows]], self["box"][rows]].tolist()
+        peaks = [
+            Peak(
+                taxon=taxon,
+                max_n=seen.max_n,
+                sample=first + seen.max_n_sample,
+                confirmed=seen.confirmed,
+                verified=bool(self.base.samples["verified"][first + seen.max_n_sample]),
+                named_by=seen.named_by,
+            )
+            for taxon, seen in found.items()
+            if seen.max_n
+        ]
+        return sorted(peaks, key=lambda peak: -peak.max_n)
 
     def analysis(self) -> Analysis:
-        order, annotations, outlines = (
-            np.argsort(self["sample"], kind="stable"),
-            self.annotations,
-            self.base.tracked.detections.outlines,
+        order, annotations = np.argsort(self["sample"], kind="stable"), self.annotations
+        found = Detections(
+            self["box"][order], self["score"][order], self.labels(order), self._outlines(order)
         )
-        if outlines is not None:  # a box that was moved has left its mask behind
-            unmoved = (
-                np.abs(self["box"][: len(outlines)] - self.base.tracked.detections.boxes).max(1, initial=0)
-                < 1
-            )
-            outlines = ragged(
-                outlines[row] if row < len(outlines) and unmoved[row] else NO_OUTLINE for row in order
-            )
-        found = Detections(self["box"][order], self["score"][order], self["label"][order], outlines)
-        tracked = TrackedDetections(found, self["sample"][order], self["track"][order], self.counted()[order])
-        lengths = {int(self["track"][row]): length for row, length in annotations.lengths}
-        intervals = list(annotations.intervals)
+        tracked = TrackedDetections(found, self["sample"][order], self["track"][order], self.counted(order))
         review = Review(
-            confirmed=annotations.confirmed,
-            checked=self["checked"][order],
+            marks=self._marks(order),
+            model_taxa=len(self.base.taxa),
+            confirmed=self.confirmed_frames(),
+            confirmed_counts=frozenset(each for each in self._confirmations() if each[1] != EVERY_FISH),
+            confirmed_empty=self.confirmed_empty(),
+            window=annotations.window,
             line=annotations.line,
             ignored=annotations.ignored,
             pixels_per_cm=annotations.pixels_per_cm,
-            lengths_px=lengths,
-            intervals=intervals,
+            lengths_px={int(self["track"][row]): length for row, length in annotations.lengths},
+            intervals=list(annotations.intervals),
         )
-        analysis = replace(
-            self.base,
-            taxa=list(self.taxa),
-            tracked=tracked,
-            review=review,
-            events=with_intervals(self.base.events, intervals),
-        )
+        events = with_intervals(self.base.events, review.intervals)
+        analysis = replace(self.base, taxa=list(self.taxa), tracked=tracked, review=review, events=events)
         return cut_to_window(analysis, *annotations.window) if annotations.window else analysis
 
-    def _accept(self, fish: list[Anchor]) -> bool:
-        return self._set(self._whole_tracks(fish), rejected=False, checked=True)
+    def _suggestions(self, rows: Rows) -> np.ndarray:
+        return np.where(self["named"][rows], NO_SUGGESTION, self._suggested[self["model_track"][rows]])
 
-    def _reject(self, fish: list[Anchor]) -> bool:
-        return self._set(self._whole_tracks(fish), rejected=True, checked=True)
+    def _dismissed(self, rows: Rows) -> np.ndarray:
+        """A track of which a person has checked any box is theirs to judge."""
+        dismissed = self._suggestions(rows) == DISMISSED
+        if dismissed.any():
+            dismissed &= ~np.isin(self["track"][rows], self["track"][self["checked"] & self["counted"]])
+        return dismissed
 
-    def _rename(self, fish: list[Anchor], taxon: str) -> bool:
-        return self._set(self._whole_tracks(fish), label=self._label(taxon), rejected=False, checked=True)
+    def _confirmations(self) -> list[tuple[int, int]]:
+        """Those that hold: exactly the boxes that were confirmed still count."""
+        held = []
+        for (sample, label), confirmed in self.annotations.confirmations.items():
+            rows = self.rows_at(sample)
+            rows = rows[self.counted(rows)]
+            if confirmed == set((rows if label == EVERY_FISH else rows[self.labels(rows) == label]).tolist()):
+                held.append((sample, label))
+        return held
 
-    def _merge(self, fish: list[Anchor]) -> bool:
-        """The first gives its number and name. Where two boxes share a frame, the surer one counts."""
-        if not (found := self._rows(fish)):
-            return False
-        rows = self._whole_tracks(fish)
-        ranked = rows[np.lexsort((-self["score"][rows], ~self.counted(rows), self["sample"][rows]))]
-        self._set(ranked[1:][np.diff(self["sample"][ranked]) == 0], counted=False)
-        return self._set(rows, track=self["track"][found[0]], label=self["label"][found[0]])
+    def _marks(self, rows: np.ndarray) -> np.ndarray:
+        marks = np.empty(len(rows), MARKS)
+        proposed = np.append(self.base.tracked.counted, np.zeros(self.rows - len(self.base.tracked), bool))
+        marks["checked"] = self["checked"][rows]
+        marks["rejected"] = (proposed & (self["rejected"] | ~self["counted"]))[rows]
+        marks["dismissed"] = self.kept(rows) & self._dismissed(rows)
+        marks["drawn"] = rows >= len(self.base.tracked)
+        marks["examined"] = self["named"][rows] | (self._suggestions(rows) != NO_SUGGESTION)
+        marks["name_source"] = self.name_sources(rows)
+        return marks
 
-    def _split(self, fish: list[Anchor]) -> bool:
-        """From the anchor's frame on, it is another fish."""
-        if not (found := self._rows(fish)):
-            return False
-        rows = self._whole_tracks(fish)
-        return self._set(rows[self["sample"][rows] >= self["sample"][found[0]]], track=self._new_track())
-
-    def _length(self, fish: list[Anchor], points: list[float]) -> bool:
-        found = self._rows(fish)
-        length = float(np.hypot(*np.subtract(points[:2], points[2:])))
-        self._annotate(lengths=(*self.annotations.lengths, *((row, length) for row in found)))
-        return bool(found)
-
-    def _interval(self, start_s: float, end_s: float, behaviour: str) -> bool:
-        """It replaces what it overlaps. With no name, it only erases."""
-        pieces = (
-            piece
-            for old in self.annotations.intervals
-            for piece in (
-                old._replace(end_s=min(old.end_s, start_s)),
-                old._replace(start_s=max(old.start_s, end_s)),
-            )
+    def _outlines(self, rows: np.ndarray) -> np.ndarray | None:
+        """A box that was moved has left its mask behind."""
+        found = self.base.tracked.detections
+        if found.outlines is None:
+            return None
+        unmoved = np.abs(self["box"][: len(found)] - found.boxes).max(1, initial=0) < 1
+        return ragged(
+            found.outlines[row] if row < len(found) and unmoved[row] else NO_OUTLINE for row in rows
         )
-        marked = [*pieces, Interval(start_s, end_s, behaviour)]
-        kept = (each for each in marked if each.behaviour and each.end_s > each.start_s)
-        self._annotate(intervals=tuple(sorted(kept)))
-        return True
-
-    def _frame(self, time_s: float, boxes: list[list[float]], taxa: list[str], confirmed: bool) -> bool:
-        """These are all of the fish in a frame."""
-        if (sample := int(self.samples_near(np.array(time_s)))) < 0:
-            return False
-        rows, drawn = self.rows_at(sample), np.reshape(boxes, (-1, 4)).astype(float)
-        overlaps = iou(drawn, self["box"][rows])
-        pairs = zip(
-            *scipy.optimize.linear_sum_assignment(
-                (overlaps + 0.2 * self.counted(rows)) * (overlaps >= SAME_BOX_IOU), maximize=True
-            ),
-            strict=True,
-        )
-        partners = {ours: rows[theirs] for ours, theirs in pairs if overlaps[ours, theirs] >= SAME_BOX_IOU}
-        self._set(rows, counted=False)
-        for place, taxon in enumerate(taxa):
-            row = np.array([partners[place] if place in partners else self._new_row(sample)])
-            if (
-                taxon == FISH and FISH not in self.base.taxa and UNKNOWN in self.base.taxa
-            ):  # species came after it
-                confirmed, label = False, self["label"][row[0]] if place in partners else self._label(UNKNOWN)
-            else:
-                label = self._label(taxon)
-            self._set(row, box=drawn[place], label=label, counted=True, rejected=False)
-        if confirmed:
-            self._set(self.rows_at(sample), checked=True)
-        self._annotate(confirmed=self.annotations.confirmed - {sample} | ({sample} if confirmed else set()))
-        return True
-
-    def _annotate(self, **values: Any) -> None:
-        self.annotations = replace(self.annotations, **values)
-
-    def _set(self, rows: np.ndarray, **values: Any) -> bool:
-        for name, value in values.items():
-            self._journal[-1].cells.append((name, rows, self.columns[name][rows]))
-            self.columns[name][rows] = value
-        return len(rows) > 0
-
-    def samples_near(self, times_s: np.ndarray) -> np.ndarray:
-        """The sample at each of these moments, or -1."""
-        after = np.searchsorted(self.times, times_s).clip(0, len(self.times) - 1)
-        before = (after - 1).clip(0)
-        nearest = np.where(
-            np.abs(self.times[before] - times_s) < np.abs(self.times[after] - times_s), before, after
-        )
-        return np.where(np.abs(self.times[nearest] - times_s) <= SAME_MOMENT_S, nearest, -1)
-
-    def _rows(self, anchors: list[Anchor]) -> list[int]:
-        """For each anchor that finds a fish, its row."""
-        given, first_added = np.array(anchors), len(self.base.tracked)
-        samples = self.samples_near(given[:, 0])
-        starts, stops = np.searchsorted(self.base.tracked.samples, [samples, samples + 1])
-        owners = np.repeat(np.arange(len(given)), stops - starts)
-        rows = starts[owners] + np.arange(len(owners)) - np.searchsorted(owners, owners)
-        more_owners, added = np.nonzero(samples[:, None] == self["sample"][first_added:])
-        owners, rows = np.append(owners, more_owners), np.append(rows, first_added + added)
-        overlaps = paired_iou(given[owners, 1:], self["box"][rows])
-        ranked = np.lexsort((~self["counted"][rows], -overlaps, owners))
-        best = ranked[np.unique(owners[ranked], return_index=True)[1]]
-        return rows[best[overlaps[best] >= SAME_FISH_IOU]].tolist()
-
-    def _whole_tracks(self, anchors: list[Anchor]) -> np.ndarray:
-        return self.rows_of(self["track"][self._rows(anchors)])
-
-    def _label(self, taxon: str) -> int:
-        keys = [*map(name_key, self.taxa)]
-        if name_key(taxon) not in keys:
-            self.taxa.append(taxon)
-        return [*keys, name_key(taxon)].index(name_key(taxon))
-
-    def _new_track(self) -> int:
-        self.last_track += 1
-        return self.last_track
-
-    def _new_row(self, sample: int) -> int:
-        row = self.rows
-        if row == len(self.columns["sample"]):
-            self.columns = {
-                name: np.concatenate([old, np.zeros((SPARE_ROWS, *old.shape[1:]), old.dtype)])
-                for name, old in self.columns.items()
-            }
-        self.rows += 1
-        self._set(np.array([row]), sample=sample, track=self._new_track(), score=1, checked=False)
-        return row

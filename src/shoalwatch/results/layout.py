@@ -7,7 +7,7 @@ from pathlib import Path
 
 RECORD = "shoalwatch.sqlite"
 SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
-NAMES, ACTIVITY, EVENTS = "names.csv", "activity.csv", "events.csv"
+MATRIX, NAMES, ACTIVITY, EVENTS = "matrix.csv", "names.csv", "activity.csv", "events.csv"
 PASSAGE, LENGTHS, BIOMASS = "passage.csv", "lengths.csv", "biomass.csv"
 CLIPS, FEED_LOG, WATCH_LOCK, BACKLOG = "event-clips", "feeder.json", ".watching", "backlog"
 EXPORT_MARKER = ".shoalwatch-export"
@@ -15,6 +15,7 @@ MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
 SCORES, EVALUATION = "scores.json", "evaluation.html"
 DERIVED = (
     SUMMARY,
+    MATRIX,
     DETECTIONS,
     PROBLEMS,
     NAMES,

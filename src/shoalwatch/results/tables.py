@@ -1,35 +1,22 @@
-"""The CSV tables, written afresh from the record."""
+"""The columns and the rows of the CSV tables."""
 
-import csv
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import astuple, fields
-from itertools import count, repeat
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import fields
+from itertools import repeat
 
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis, Event, Problem, RunSettings, SpeciesPrediction
-from shoalwatch.core.files import atomic_write, sha256
-from shoalwatch.core.listener import Listener
+from shoalwatch.core.review import NameSource
+from shoalwatch.measures.activity import ACTIVITY as ACTIVITY_ROW
 from shoalwatch.measures.biomass import BiomassRow, LengthRow
 from shoalwatch.measures.deployment import Measurements
+from shoalwatch.measures.matrix import Matrix
+from shoalwatch.measures.provenance import model_name_sources, name_sources, namer
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.results.layout import (
-    ACTIVITY,
-    BIOMASS,
-    DETECTIONS,
-    EVENTS,
-    LENGTHS,
-    NAMES,
-    PASSAGE,
-    PROBLEMS,
-    SUMMARY,
-)
-from shoalwatch.results.record import Record
+from shoalwatch.results.layout import ACTIVITY, BIOMASS, DETECTIONS, EVENTS, LENGTHS, NAMES, PASSAGE
+from shoalwatch.results.table_files import Rows, as_text, escaped, gzipped_csv
 
 DETECTION_COLUMNS = (
     "deployment", "file", "frame", "time_s", "track", "left", "top", "right", "bottom", "score",
@@ -37,136 +24,99 @@ DETECTION_COLUMNS = (
 )  # fmt: skip
 ROWS_AT_ONCE = 2000
 WORDS = "false", "true"
-_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[-+](?!(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$)")
+
+Table = tuple[list[str], Rows]
+"""A header, and rows."""
 
 
-def as_text(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-@contextmanager
-def table_writer(path: Path, header: Sequence[object], ours: str | None, listener: Listener) -> Iterator[Any]:
-    """A CSV writer. A different table of that name is set aside, unless its checksum is `ours`."""
-    with atomic_write(path) as fresh:
-        with fresh.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(as_text, header))
-            yield writer
-        if path.exists() and sha256(path) not in (sha256(fresh), ours):
-            why = "edited" if ours else "earlier"
-            names = (path.with_stem(f"{path.stem}-{why}-{number}") for number in count(1))
-            kept = path.rename(next(name for name in names if not name.exists()))
-            listener.say(f"The {why} {path.name} is kept as {kept.name}.")
-
-
-def write_table(
-    path: Path,
-    header: Sequence[object],
-    rows: Iterable[Iterable[object]],
-    ours: str | None,
-    listener: Listener,
-) -> None:
-    with table_writer(path, header, ours, listener) as writer:
-        writer.writerows(map(as_text, row) for row in rows)
-
-
-class Tables:
+def deployment_headers(reviewed: bool) -> dict[str, list[str]]:
     """Once a folder has a review, a last column `confirmed` says what a person vouches for."""
+    return {
+        DETECTIONS: [*DETECTION_COLUMNS, *["named_by", "confirmed"] * reviewed],
+        ACTIVITY: ["deployment", *(ACTIVITY_ROW.names or ())],
+        EVENTS: ["deployment", *Event._fields[:4], *["confirmed"] * reviewed],
+        NAMES: ["deployment", "track", *SpeciesPrediction._fields],
+        PASSAGE: ["deployment", "taxon", "direction", "count"],
+        LENGTHS: [*LengthRow._fields],
+        BIOMASS: [*BiomassRow._fields],
+    }
 
-    def __init__(
-        self, open_table: Callable[[str, Sequence[object]], Any], settings: RunSettings, reviewed: bool
-    ) -> None:
-        self._open, self._settings, self._confirmed = open_table, settings, ["confirmed"] * reviewed
-        self._summary: list[SummaryRow] = []
-        self._detections = open_table(DETECTIONS, [*DETECTION_COLUMNS, *self._confirmed])
-        self._writers: dict[str, Any] = {}
 
-    def add(self, measurements: Measurements) -> None:
-        analysis, name, reviewed = (
-            measurements.analysis,
-            measurements.analysis.deployment.name,
-            bool(self._confirmed),
-        )
-        self._summary += measurements.summary
-        self._detections.writerows(_detection_rows(analysis, self._settings.min_score, reviewed))
-        self._extend(PROBLEMS, [column.name for column in fields(Problem)], map(astuple, analysis.problems))
-        seconds = (
+def deployment_rows(measurements: Measurements, settings: RunSettings, reviewed: bool) -> dict[str, bytes]:
+    """One deployment's part of each table that applies to it, as gzipped CSV."""
+    analysis, name = measurements.analysis, measurements.analysis.deployment.name
+    tables: dict[str, Rows] = {
+        ACTIVITY: (
             (name, int(time_s), *(None if math.isnan(value) else float(f"{value:.5g}") for value in row))
             for time_s, *row in measurements.activity.tolist()
-        )
-        self._extend(ACTIVITY, ["deployment", *(measurements.activity.dtype.names or ())], seconds)
-        events = ((name, *event[:4], *[WORDS[event.confirmed]] * reviewed) for event in analysis.events)
-        self._extend(EVENTS, ["deployment", *Event._fields[:4], *self._confirmed], events)
-        if self._settings.species:
-            self._extend(
-                NAMES,
-                ["deployment", "track", *SpeciesPrediction._fields],
-                ((name, track, *each) for track, each in analysis.names.items()),
-            )
-        if measurements.passage:
-            self._extend(PASSAGE, ["deployment", "taxon", "direction", "count"], measurements.passage)
-        if measurements.lengths:
-            self._extend(LENGTHS, LengthRow._fields, measurements.lengths)
-            self._extend(BIOMASS, BiomassRow._fields, measurements.biomass)
-
-    def finish(self) -> None:
-        self._extend(SUMMARY, *_summary_table(self._summary, self._confirmed))
-
-    def _extend(self, name: str, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
-        if name not in self._writers:
-            self._writers[name] = self._open(name, header)
-        self._writers[name].writerows(map(as_text, row) for row in rows)
+        ),
+        EVENTS: (
+            (name, *map(_rounded, event[:4]), *[WORDS[event.confirmed]] * reviewed)
+            for event in analysis.events
+        ),
+    }
+    if settings.species:
+        tables[NAMES] = ((name, track, *each) for track, each in analysis.names.items())
+    if measurements.passage:
+        tables[PASSAGE] = measurements.passage
+    if measurements.lengths:
+        tables |= {LENGTHS: measurements.lengths, BIOMASS: measurements.biomass}
+    detections = gzipped_csv(_detection_rows(analysis, settings, reviewed))
+    return {DETECTIONS: detections} | {table: gzipped_csv(escaped(rows)) for table, rows in tables.items()}
 
 
-@contextmanager
-def writing_tables(record: Record, folder: Path, listener: Listener) -> Iterator[Tables]:
-    """The tables take their places together, once all are whole. Those that no longer apply go."""
-    checksums, written = record.written_checksums(), []
-    with ExitStack() as files:
-
-        def open_table(name: str, header: Sequence[object]) -> Any:
-            written.append(name)
-            return files.enter_context(table_writer(folder / name, header, checksums.get(name), listener))
-
-        yield (tables := Tables(open_table, record.settings, bool(record.reviews.reviewed())))
-        tables.finish()
-    for name in written:
-        record.note_written(name, sha256(folder / name))
-    for name in checksums.keys() - written:
-        if (folder / name).exists() and sha256(folder / name) == checksums[name]:
-            (folder / name).unlink()
-
-
-def _summary_table(summary: list[SummaryRow], confirmed: list[str]) -> tuple[list[str], list[list[object]]]:
-    own = [column.name for column in fields(SummaryRow) if column.name not in ("metadata", "confirmed")]
+def summary_table(summary: list[SummaryRow], reviewed: bool) -> Table:
+    last = ["confirmed"] * reviewed
+    own = [
+        each.name for each in fields(SummaryRow) if each.name not in ("metadata", "confirmed", "all_examined")
+    ]
     extra = list(dict.fromkeys(key for row in summary for key in row.metadata))
-    header = [*own, *(f"sheet_{key}" if key in own + confirmed else key for key in extra), *confirmed]
-    return header, [
+    header = [*own, *(f"sheet_{key}" if key in own + last else key for key in extra), *last]
+    return header, (
         [
-            *(getattr(row, column) for column in own),
+            *(WORDS[cell] if isinstance(cell := getattr(row, column), bool) else cell for column in own),
             *map(row.metadata.get, extra),
-            *[WORDS[row.confirmed]] * len(confirmed),
+            *[WORDS[row.confirmed]] * reviewed,
         ]
         for row in summary
-    ]
-
-
-def _detection_rows(analysis: Analysis, min_score: float, reviewed: bool) -> Iterator[tuple[object, ...]]:
-    tracked, name = analysis.tracked, as_text(analysis.deployment.name)
-    files, taxa, words = (
-        np.array([*map(as_text, texts)], object)
-        for texts in ([part.name for part in analysis.deployment.parts], analysis.taxa, WORDS)
     )
+
+
+def matrix_table(matrix: Matrix) -> Table:
+    return ["deployment", *matrix.taxa], ([name, *counts] for name, counts in matrix.rows.items())
+
+
+def problems_table(problems: list[Problem]) -> Table:
+    header = [column.name for column in fields(Problem)]
+    return header, ([_rounded(getattr(problem, column)) for column in header] for problem in problems)
+
+
+def _rounded(cell: object) -> object:
+    return round(float(cell), 3) if isinstance(cell, float) else cell
+
+
+def _detection_rows(
+    analysis: Analysis, settings: RunSettings, reviewed: bool
+) -> Iterator[tuple[object, ...]]:
+    """These are most of the output, so their text is escaped once and not in every row."""
+    tracked, name = analysis.tracked, as_text(analysis.deployment.name)
+    namers = [namer(settings, source) for source in NameSource]
+    files, taxa, words, named_by = (
+        np.array([*map(as_text, texts)], object)
+        for texts in ([part.name for part in analysis.deployment.parts], analysis.taxa, WORDS, namers)
+    )
+    sources = name_sources(analysis) * model_name_sources(analysis.taxa, tracked.detections.classes)
     checked = analysis.review.checked if analysis.review else np.zeros(len(tracked), bool)
-    listed = np.flatnonzero((tracked.detections.scores >= min_score) | tracked.counted)
+    confirmed = checked & (~tracked.counted | np.isin(sources, [NameSource.NOBODY, NameSource.PERSON]))
+    listed = np.flatnonzero((tracked.detections.scores >= settings.min_score) | tracked.counted)
     for rows in np.array_split(listed, len(listed) // ROWS_AT_ONCE + 1):
         some = tracked[rows]
         samples, found = analysis.samples[some.samples], some.detections
-        numbers = samples["frame"], samples["time_s"].round(3), some.tracks, *found.boxes.T, found.scores
-        flags = (words[flag.astype(int)] for flag in (some.counted, *[checked[rows]] * reviewed))
-        yield from zip(
-            repeat(name),
-            *(column.tolist() for column in (files[samples["part"]], *numbers, taxa[found.classes], *flags)),
-            strict=False,
-        )
+        columns = [
+            files[samples["part"]],
+            *(samples["frame"], samples["time_s"].round(3), some.tracks, *found.boxes.T, found.scores),
+            taxa[found.classes],
+            words[some.counted.astype(int)],
+            *[named_by[sources[rows]], words[confirmed[rows].astype(int)]] * reviewed,
+        ]
+        yield from zip(repeat(name), *(column.tolist() for column in columns), strict=False)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shoalwatch.core.analysis import Analysis, Event
+from shoalwatch.core.analysis import Analysis, Event, Problem
+from shoalwatch.core.coverage import status_of
 from shoalwatch.core.review import Interval
 from shoalwatch.measures.events import HIGH, LOW, STARTLE
 
@@ -15,44 +16,42 @@ def samples_within(times_s: np.ndarray, start_s: float, end_s: float) -> slice:
 
 def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     """A window can only be narrowed here: outside the one that was analysed, nothing was looked at."""
-    old, kept = analysis.deployment, samples_within(analysis.samples["time_s"], start_s, end_s)
-    if kept.start == kept.stop:
-        return analysis
-    gaps = [
-        (each.start_s, each.end_s)
-        for each in analysis.problems
-        if each.start_s is not None and each.end_s is not None
-    ]
-    old_end_s = old.start_s + analysis.analysed_s + sum(end - start for start, end in gaps)
-    start_s, end_s = max(start_s, old.start_s), min(end_s, old_end_s)
-    problems = [
-        each
-        if each.start_s is None or each.end_s is None
-        else replace(each, start_s=max(each.start_s, start_s), end_s=min(each.end_s, end_s))
-        for each in analysis.problems
-        if each.start_s is None or each.end_s is None or (each.start_s < end_s and each.end_s > start_s)
-    ]
-    rows = slice(*np.searchsorted(analysis.tracked.samples, [kept.start, kept.stop]))
-    tracked, review = analysis.tracked[rows], analysis.review
-    if review:
-        confirmed = frozenset(
-            sample - kept.start for sample in review.confirmed if kept.start <= sample < kept.stop
+    old = analysis.deployment
+    start_s, end_s = max(start_s, old.start_s), min(end_s, old.start_s + analysis.window_s)
+    if end_s <= start_s:
+        note = Problem(
+            old.name, "", "the window of its review is not used: it lies outside what was analysed"
         )
-        review = replace(review, confirmed=confirmed, checked=review.checked[rows], first_sample=kept.start)
-    return replace(
+        return replace(analysis, problems=[*analysis.problems, note])
+    kept = samples_within(analysis.samples["time_s"], start_s, end_s)
+    rows = slice(*np.searchsorted(analysis.tracked.samples, [kept.start, kept.stop]))
+    tracked, problems = analysis.tracked[rows], _problems_between(analysis.problems, start_s, end_s)
+    lost_s = sum(end - start for start, end in replace(analysis, problems=problems).gaps)
+    cut = replace(
         analysis,
         deployment=replace(old, start_s=start_s, duration_s=end_s - start_s),
-        analysed_s=end_s
-        - start_s
-        - sum(max(min(end, end_s) - max(start, start_s), 0) for start, end in gaps),
+        analysed_s=max(end_s - start_s - lost_s, 0),
         samples=analysis.samples[kept],
         tracked=replace(tracked, samples=tracked.samples - kept.start),
         problems=problems,
         pictures={sample - kept.start: jpeg for sample, jpeg in analysis.pictures.items()},
         flows=analysis.flows[kept],
         events=[piece for event in analysis.events for piece in _between(event, start_s, end_s)],
-        review=review,
+        review=analysis.review and analysis.review.cut(kept, rows),
     )
+    return replace(cut, status=status_of(cut.observed_share, cut.damaged))
+
+
+def _problems_between(problems: list[Problem], start_s: float, end_s: float) -> list[Problem]:
+    kept = []
+    for problem in problems:
+        if problem.start_s is None or problem.end_s is None:
+            kept.append(problem)
+        elif problem.start_s < end_s and problem.end_s > start_s:
+            kept.append(
+                replace(problem, start_s=max(problem.start_s, start_s), end_s=min(problem.end_s, end_s))
+            )
+    return kept
 
 
 def with_intervals(events: list[Event], intervals: list[Interval]) -> list[Event]:
