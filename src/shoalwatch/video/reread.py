@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -20,11 +21,7 @@ def reread_frames(
 ) -> Iterator[tuple[int, Frame]]:
     """The frames of these rows of `samples`, which must be in rising order. None is left out."""
     for part, group in groupby(rows, lambda row: samples["part"][row]):
-        path, by_time = parts[part].path, {float(samples["file_time_s"][row]): row for row in group}
-        if not parts[part].fingerprint:
-            raise InputError(f"the frames of {parts[part].name} were not kept")
-        if fingerprint(path) != parts[part].fingerprint:
-            raise InputError(f"{parts[part].name} is no longer at {path.parent}, or has changed")
+        path, by_time = checked_path(parts[part]), {float(samples["file_time_s"][row]): row for row in group}
         for frame in (
             [read_still(path, input_size)]
             if is_still(path)
@@ -33,6 +30,15 @@ def reread_frames(
             yield by_time.pop(frame.time_s), frame
         if by_time:
             raise InputError(f"the frame {min(by_time):.1f} s into {parts[part].name} cannot be read again")
+
+
+def checked_path(part: Part) -> Path:
+    """Where a file is, provided that it is still the one that was analysed."""
+    if not part.fingerprint:
+        raise InputError(f"the frames of {part.name} were not kept")
+    if fingerprint(part.path) != part.fingerprint:
+        raise InputError(f"{part.name} is no longer at {part.path.parent}, or has changed")
+    return part.path
 
 
 def _frames_at_times(part: Part, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
