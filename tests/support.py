@@ -18,6 +18,7 @@ from pydantic import TypeAdapter
 
 from shoalwatch.app.edits import Edit
 from shoalwatch.app.session import ReviewSession
+from shoalwatch.core.actions import Reject
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.listener import Listener
 from shoalwatch.models.detector import Detector
@@ -116,6 +117,14 @@ def act(where, **edit):
         with open_record(where) as record:
             return act(ReviewSession(record), **edit)
     return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.deployment_review(0)))
+
+
+def reject_first_track(folder, name):
+    with open_record(folder) as record:
+        analysis = record.load(name)
+        first = analysis.tracked[:1]
+        anchor = [analysis.samples["time_s"][first.samples[0]].item(), *first.detections.boxes[0].tolist()]
+        record.reviews.add({name: [Reject(fish=[anchor])]})
 
 
 def tables(folder):

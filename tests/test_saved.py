@@ -5,27 +5,51 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 from support import ROOT, squares_clip, table
 
 import shoalwatch
+from shoalwatch.core.listener import SILENT
 from shoalwatch.models.card import SHIPPED
 from shoalwatch.models.loading import load_detector
+from shoalwatch.report.publishing import publish
+from shoalwatch.results.record import open_record
 
 SAVED = ROOT / "tests" / "saved"
 
 
+def restore(folder, version):
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "shoalwatch.sqlite")) as database:
+        database.executescript((SAVED / f"record-{version}.sql").read_text())
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_earlier_record_keeps_its_results_and_takes_more(finder, card, out, version):
-    out.mkdir()
-    with closing(sqlite3.connect(out / "shoalwatch.sqlite")) as database:
-        database.executescript((SAVED / f"record-{version}.sql").read_text())
+    restore(out, version)
     results = shoalwatch.analyse(squares_clip(card / "new.mp4", [3]), out, rate=2)
     assert (results.summary[-1].deployment, results.summary[-1].max_n, results.problems) == ("new", 3, [])
     for saved in SAVED.glob(f"*-{version}.csv"):
         old, new = table(saved), table(out / saved.name.replace(f"-{version}", ""))
         assert [{key: row[key] for key in old[0]} for row in new[: len(old)]] == old
     assert list(out.glob("maxn/drop*"))
+
+
+def test_a_record_of_format_3_keeps_its_review_and_gains_what_follows_from_its_gaps(out):
+    restore(out, 3)
+    with open_record(out) as record:
+        assert record.statuses() == {"drop": "complete", "S02": "partial", "broken": "unreadable"}
+        assert [record.deployment(name).from_sheet for name in record.statuses()] == [True, True, False]
+        assert [file[1:] for file in record.clock("drop")] == [(0, 1), (1, pytest.approx(2))]
+        assert record.settings.fast_detector.name == "fast"
+        assert np.flatnonzero(record.load("drop").samples["verified"]).tolist() == [5]
+        publish(record, out, SILENT)
+    for name in "summary", "detections", "problems":
+        old, new = table(SAVED / f"{name}-3.csv"), table(out / f"{name}.csv")
+        if name == "summary":
+            old[1]["status"] = "partial"  # it saw one second of sixty
+        assert [{key: row[key] for key in old[0]} for row in new] == old
 
 
 def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from reviewer import Reviewer
 from support import SquareFinder, ffmpeg, square, squares, squares_clip, table, tables
 
 import shoalwatch
 from shoalwatch import UsageError
 from shoalwatch.analysis import models
+from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.detections import Detections
 from shoalwatch.results.record import open_record
 from shoalwatch.tracking.propagation import propagate
@@ -77,6 +79,15 @@ def test_the_cascade_finds_a_brief_peak_in_under_half_the_frames(finder, fast, c
 def test_the_fast_detector_alone_never_sets_a_max_n(finder, fast, card, out):
     fast.false_positive = True
     assert shoalwatch.analyse(squares_clip(card / "a.mp4", [2] * 8), out).summary[0].max_n == 2
+
+
+def test_a_max_n_that_a_review_moves_is_checked_by_the_main_detector(finder, fast, card, out):
+    fast.false_positive = True
+    shoalwatch.analyse(squares_clip(card / "a.mp4", [3, 3, 2, 2, 2, 2, 2, 2]), out)
+    reviewer = Reviewer(out, "a")
+    reviewer.do(SetWindow(value=(2.5, 8.0)))
+    assert [(row.max_n, row.counted_by) for row in reviewer.publish().summary] == [(3, "fast")]
+    assert [(row.max_n, row.counted_by) for row in shoalwatch.analyse(card, out).summary] == [(2, "general")]
 
 
 @pytest.mark.parametrize(

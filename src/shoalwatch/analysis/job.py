@@ -13,6 +13,7 @@ from shoalwatch.analysis.input_files import absolute
 from shoalwatch.analysis.models import Models, load_models, run_settings
 from shoalwatch.analysis.runner import Checkpoint, Progress, Runner, Task
 from shoalwatch.analysis.species import classify_tracks
+from shoalwatch.analysis.verification import verify_peaks
 from shoalwatch.core.analysis import Analysis, Deployment
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import Listener
@@ -68,6 +69,8 @@ class AnalysisJob:
         for name in record.unnamed() if self.models.species else []:
             self._name_species(record, name)
         results = publish(record, folder, self.listener)
+        if self._verify_peaks(record, results):
+            results = publish(record, folder, self.listener)
         included = record.statuses()
         for name in (name for name in work.names if self.config.render and name in included):
             render_deployment(load_reviewed(record, name), folder, self.listener)
@@ -109,6 +112,18 @@ class AnalysisJob:
         except InputError as error:
             self.listener.say(f"The fish of {name} cannot be named now: {error}.")
         self.listener.finished(name)
+
+    def _verify_peaks(self, record: Record, results: Results) -> bool:
+        """Whether any MaxN had to be checked. Those whose footage is away stay marked."""
+        fast = self.models.fast_detector
+        names = {row.deployment: None for row in results.summary if fast and row.counted_by == fast.name}
+        for done, name in enumerate(names, 1):
+            try:
+                verify_peaks(record, name, self.models.detector)
+            except InputError as error:
+                self.listener.say(f"A MaxN of {name} cannot be checked now: {error}.")
+            self.listener.advance("Checking the MaxN frames", done, len(names))
+        return bool(names)
 
 
 def _checksum(signature: str, deployment: Deployment) -> str:
