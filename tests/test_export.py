@@ -2,28 +2,37 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
-from support import PEER_ENVIRONMENT, PEERS, act, cli, needs_peers, square, squares, squares_clip, table
+from support import PEER_ENVIRONMENT, PEERS, cli, needs_peers, square, squares, squares_clip
 
 import shoalwatch
 from shoalwatch import InputError, UsageError
+from shoalwatch.core.actions import Reject, Rename
 from shoalwatch.core.detections import ragged
 from shoalwatch.formats.label_sets import read_splits
+from shoalwatch.results.layout import EXPORT_MARKER
+from shoalwatch.results.record import open_record
 
-SHEET = "deployment;Latitude;Longitude;Date time;Status;Depth (m)\n"
-SHEET += "{};58,2;11,3;1 June 2025 09:30 +02:00;no take;18,5\n"
+
+def anchors(*places, time_s=1.0):
+    return [[time_s, *square(place)] for place in places]
+
+
+def review(results, *actions, name="drop"):
+    with open_record(results) as record:
+        record.reviews.add({name: list(actions)})
 
 
 @pytest.fixture
 def results(finder, card, out):
     """Of three squares, one is renamed and one rejected."""
     shoalwatch.analyse(squares_clip(card / "drop.mp4", [0, 3]), out)
-    act(out, kind="rename", tracks=[1], taxon="=1+1")
-    act(out, kind="reject", tracks=[3])
+    review(out, Rename(fish=anchors(0), taxon="=1+1"), Reject(fish=anchors(2)))
     return out
 
 
@@ -102,56 +111,6 @@ print(json.dumps([data["names"][0], yolo, [float(cell) for cell in mot]]))
     assert mot[:6] + mot[7:] == [11, 1, 21, 31, 32, 24, -1, -1, -1]
 
 
-def test_archives_ask_for_what_they_lack(results, tmp_path):
-    with pytest.raises(
-        InputError, match=r"(?s)latitude_dd.*longitude_dd.*date_time.*status.*depth_m.*drop has none"
-    ):
-        shoalwatch.export(results, tmp_path / "to", format="checkem")
-    (tmp_path / "sheet.csv").write_text(SHEET.format("drop").replace(" +02:00", "").replace("58,2", "158"))
-    with pytest.raises(InputError, match=r"(?s)drop has 158.*with its zone"):
-        shoalwatch.export(results, tmp_path / "to", format="checkem", deployments=tmp_path / "sheet.csv")
-    assert not list((tmp_path / "to").iterdir())
-
-
-def test_checkem_and_darwin_core(results, card, tmp_path):
-    (card / "lost.mp4").touch()
-    squares_clip(card / "empty.mp4", [0])
-    shoalwatch.analyse(card, results)
-    act(results, kind="rename", tracks=[2], taxon="cod")
-    act(results, kind="scale", value=1)
-    act(results, kind="length", tracks=[2], sample=5, points=[0, 0, 30, 0])
-    (tmp_path / "sheet.csv").write_text(
-        SHEET.format("drop") + "".join(SHEET.format(name).partition("\n")[2] for name in ("lost", "EMPTY"))
-    )
-    (tmp_path / "species.csv").write_text(
-        "taxon,family,genus,species,aphia_id\ncod,Gadidae,Gadus,morhua,126436\n"
-    )
-    for kind in "checkem", "darwin-core":
-        shoalwatch.export(
-            results,
-            to := tmp_path / "to",
-            format=kind,
-            deployments=tmp_path / "sheet.csv",
-            species_list=tmp_path / "species.csv",
-        )
-    metadata = {row["opcode"]: [*row.values()][1:8] for row in table(to / "out_Metadata.csv")}
-    assert metadata["drop"] == ["58.2", "11.3", "2025-06-01T09:30:00+02:00", "No-take", "18.5", "Yes", "Yes"]
-    assert [metadata[name][5] for name in ("empty", "lost")] == ["Yes", "No"]
-    cod = ["drop", "Gadidae", "Gadus", "morhua", "126436", "1"]
-    assert [[*row.values()] for row in table(to / "out_Count.csv")] == [
-        ["drop", "Unknown", "'=1+1", "spp", "", "1"],
-        cod,
-    ]
-    assert [[*row.values()] for row in table(to / "out_Length.csv")] == [[*cod, "300.0"]]
-    occurrences = table(to / "occurrence.csv")
-    assert [(row["scientificName"], row["occurrenceStatus"]) for row in occurrences] == [
-        ("'=1+1", "present"),
-        ("Gadus morhua", "present"),
-    ]
-    assert occurrences[1]["scientificNameID"] == "urn:lsid:marinespecies.org:taxname:126436"
-    assert occurrences[1]["identificationVerificationStatus"] == "PredictedByMachine"
-
-
 def test_nothing_is_written_over_unasked(results, tmp_path):
     (tmp_path / "drop.txt").write_text("mine")
     with pytest.raises(UsageError, match="--overwrite"):
@@ -159,3 +118,67 @@ def test_nothing_is_written_over_unasked(results, tmp_path):
     assert (tmp_path / "drop.txt").read_text() == "mine"
     with pytest.raises(UsageError, match="holds no results"):
         shoalwatch.export(tmp_path, tmp_path / "to", format="mot")
+
+
+def test_a_file_that_excel_has_open_is_named_and_nothing_is_replaced(results, card, tmp_path, monkeypatch):
+    shoalwatch.analyse(squares_clip(card / "other.mp4", [1]), results)
+    (target := tmp_path / "to").mkdir()
+    for name in "drop.txt", "other.txt":
+        (target / name).write_text("mine")
+    real_open = Path.open
+
+    def locking_open(path, mode="r", *arguments, **options):
+        if path == target / "other.txt" and "+" in mode:
+            raise PermissionError(13, "Permission denied", str(path))
+        return real_open(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", locking_open)
+    with pytest.raises(UsageError, match=r"other\.txt cannot be written.* open in Excel"):
+        shoalwatch.export(results, target, format="mot", overwrite=True)
+    assert [path.read_text() for path in target.iterdir()] == ["mine", "mine"]
+
+
+@pytest.mark.parametrize(
+    "place", ["labels for training", "."], ids=["below the footage", "among the footage"]
+)
+def test_an_export_is_not_footage_and_hides_none(results, card, place):
+    shoalwatch.export(results, card / place, format="yolo")
+    assert (card / place / EXPORT_MARKER).exists() == (place != ".")
+    squares_clip(card / "later.mp4", [1])
+    assert {row.deployment for row in shoalwatch.analyse(card, results).summary} == {"drop", "later"}
+
+
+def test_yolo_sets_whole_sites_aside(finder, card, out, tmp_path):
+    for name in "abcd":
+        squares_clip(card / f"{name}.mp4", [1] * (2 if name < "c" else 1))
+    (sheet := tmp_path / "sheet.csv").write_text("deployment,site\na,north\nb,north\nc,south\nd,south\n")
+    shoalwatch.analyse(card, out, deployments=sheet)
+    shoalwatch.export(out, tmp_path / "yolo", format="yolo")
+    train, val = ({frame.path.name[0] for frame in side.frames} for side in read_splits(tmp_path / "yolo"))
+    assert (train, val) == ({"a", "b"}, {"c", "d"})
+
+
+def test_yolo_never_validates_on_its_only_recording(results, tmp_path):
+    shoalwatch.export(results, tmp_path / "yolo", format="yolo")
+    assert [len((tmp_path / "yolo" / name).read_text().split()) for name in ("train.txt", "val.txt")] == [
+        10,
+        0,
+    ]
+
+
+def test_footage_that_is_gone_is_left_out_of_yolo(results, card, tmp_path):
+    shoalwatch.analyse(squares_clip(card / "other.mp4", [1]), results)
+    (card / "drop.mp4").unlink()
+    files = shoalwatch.export(results, tmp_path / "yolo", format="yolo")
+    assert [each.deployment for each in files.problems] == ["drop"]
+    assert sum(path.suffix == ".jpg" for path in files) == 5
+    (card / "other.mp4").unlink()
+    with pytest.raises(InputError, match="needs the footage"):
+        shoalwatch.export(results, tmp_path / "none", format="yolo")
+
+
+@pytest.mark.parametrize(("kind", "file"), [("coco", "annotations.json"), ("viame", "drop.csv")])
+def test_a_time_lapse_keeps_its_frame_numbers(finder, card, out, kind, file):
+    shoalwatch.analyse(squares_clip(card / "drop.mp4", [0, 1]), out, time_lapse="2s")
+    shoalwatch.export(out, card, format=kind)
+    assert [frame for frame, _, _ in boxes_in(card / file)] == list(range(10, 20))

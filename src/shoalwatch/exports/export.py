@@ -1,18 +1,23 @@
 """Write a results folder's counted fish in another format."""
 
-import filecmp
-import tempfile
+from functools import partial
 from pathlib import Path
 
+from dateutil.tz import gettz
+
+from shoalwatch.core.analysis import Problem
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.exports.archives import write_checkem, write_darwin_core
-from shoalwatch.exports.boxes import write_coco, write_mot, write_viame, write_yolo
+from shoalwatch.exports.checkem import write_checkem
+from shoalwatch.exports.coco import write_coco
+from shoalwatch.exports.darwin_core import write_darwin_core
 from shoalwatch.exports.request import ExportRequest
+from shoalwatch.exports.staging import write_staged
+from shoalwatch.exports.tracks import write_mot, write_viame
+from shoalwatch.exports.yolo import write_yolo
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
-from shoalwatch.formats.media import portable
 from shoalwatch.formats.species_list import read_species_list
-from shoalwatch.results.record import open_results
+from shoalwatch.results.record import Record, open_results
 
 WRITERS = {
     "coco": write_coco,
@@ -24,16 +29,25 @@ WRITERS = {
 }
 
 
+class ExportedFiles(list[Path]):
+    """The files that an export wrote. `problems` names the deployments and files that it left out."""
+
+    def __init__(self, files: list[Path], problems: list[Problem]) -> None:
+        super().__init__(files)
+        self.problems = problems
+
+
 def export(
     folder: str | Path,
     output: str | Path,
     *,
     format: str,
     deployments: str | Path | None = None,
+    timezone: str | None = None,
     species_list: str | Path | None = None,
     overwrite: bool = False,
     listener: Listener = SILENT,
-) -> list[Path]:
+) -> ExportedFiles:
     """Export the counted detections, with any review applied. Returns the files that it wrote.
 
     Args:
@@ -41,37 +55,51 @@ def export(
         output: The folder to write into.
         format: "coco", "yolo", "viame", "mot", "checkem" or "darwin-core".
         deployments: A sheet with metadata that the analysis was not given.
+        timezone: The zone of times that have none, such as "Australia/Perth" or "+08:00".
         species_list: A sheet with each species' family and codes.
         overwrite: Replace files of the same names.
-        listener: Hears of progress.
+        listener: Hears of progress, and of what is left out.
 
     Raises:
-        ShoalwatchError: Metadata is missing, or an option or a folder is at fault.
+        ShoalwatchError: No deployment has the metadata, or an option or a folder is at fault.
     """
+    with open_results(Path(folder)) as record:
+        return export_record(
+            record,
+            folder,
+            output,
+            format=format,
+            deployments=deployments,
+            timezone=timezone,
+            species_list=species_list,
+            overwrite=overwrite,
+            listener=listener,
+        )
+
+
+def export_record(
+    record: Record,
+    folder: str | Path,
+    output: str | Path,
+    *,
+    format: str,
+    deployments: str | Path | None = None,
+    timezone: str | None = None,
+    species_list: str | Path | None = None,
+    overwrite: bool = False,
+    listener: Listener = SILENT,
+) -> ExportedFiles:
+    """As `export`, for a caller that holds the folder's record open."""
     if not (write := WRITERS.get(format.strip().lower())):
         raise UsageError(f"--format is {format}. Choose from {', '.join(WRITERS)}.")
-    entries, target = read_deployment_sheet(Path(deployments)) if deployments else [], Path(output)
-    species = read_species_list(Path(species_list)) if species_list else {}
-    with open_results(Path(folder)) as record:
-        by_stem = {portable(name).name.casefold(): name.casefold() for name in record.statuses()}
-        names = ((entry.name or portable(entry.files[0]).stem).casefold() for entry in entries)
-        metadata = {
-            by_stem.get(name, name): entry.metadata for name, entry in zip(names, entries, strict=True)
-        }
-        target.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".part-", dir=target) as scratch:
-            write(
-                ExportRequest(record, Path(folder).resolve().name, metadata, species, listener), Path(scratch)
-            )
-            moves = {
-                path: target / path.relative_to(scratch)
-                for path in sorted(Path(scratch).rglob("*"))
-                if path.is_file()
-            }
-            for new, old in moves.items():
-                if not overwrite and old.exists() and not filecmp.cmp(new, old, shallow=False):
-                    raise UsageError(f"{old} exists, and differs. Choose another folder, or add --overwrite.")
-            for new, old in moves.items():
-                old.parent.mkdir(exist_ok=True)
-                new.replace(old)
-    return list(moves.values())
+    sheet = read_deployment_sheet(Path(deployments), timezone) if deployments else None
+    request = ExportRequest(
+        record=record,
+        folder_name=Path(folder).resolve().name,
+        entries=sheet.entries if sheet else [],
+        timezone=gettz(timezone) if timezone else None,
+        species=record.reviews.species_list()
+        | (read_species_list(Path(species_list)) if species_list else {}),
+        listener=listener,
+    )
+    return ExportedFiles(write_staged(partial(write, request), Path(output), overwrite), request.problems)

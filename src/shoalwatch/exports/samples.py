@@ -1,0 +1,135 @@
+"""What may be claimed of each deployment, worked out once for both archives."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from shoalwatch.core.analysis import Analysis, Deployment
+from shoalwatch.core.coverage import status_of
+from shoalwatch.core.errors import InputError
+from shoalwatch.exports.metadata import COLUMNS, cell_of, says_no, value_of
+from shoalwatch.exports.request import ExportRequest
+from shoalwatch.exports.taxonomy import Lineage, lineage_of
+from shoalwatch.formats.sheet import first_of
+from shoalwatch.measures.biomass import LengthRow
+from shoalwatch.measures.deployment import measure_deployment
+from shoalwatch.measures.matrix import matrix
+from shoalwatch.measures.summary import SummaryRow
+
+REVIEWER = "a person, in shoalwatch's review"
+"""Stands for a name that no sheet gave."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    deployment: Deployment
+    values: dict[str, object]
+    """Of the columns that the archive needs."""
+    summary: list[SummaryRow]
+    lengths: list[LengthRow]
+    observed_s: float
+    fault: str
+    """Why it is not a valid sample; empty if it is one."""
+    present: dict[Lineage, SummaryRow]
+    looked_for: frozenset[Lineage] = frozenset()
+    """Of the taxa that the campaign saw, those that this deployment would have shown."""
+
+    def observer(self, job: str) -> str:
+        return first_of(self.deployment.metadata, (f"observer_{job}", "observer"))
+
+
+def read_samples(request: ExportRequest, needed: list[str], format_name: str) -> list[Sample]:
+    """A deployment that lacks a needed column is named and left out, unless they all do."""
+    samples = [_sample(request, analysis, needed) for analysis in request.analyses()]
+    whole = [each for each in samples if None not in each.values.values()]
+    if samples and not whole:
+        raise InputError(_request_for_columns(samples, format_name))
+    for each in samples:
+        if lacking := [column for column, value in each.values.items() if value is None]:
+            causes = (f"{column}, {COLUMNS[column].form}, and {_has(each, column)}" for column in lacking)
+            request.leave_out(each.deployment.name, f"{format_name} needs {'; '.join(causes)}")
+    counts = matrix([row for each in samples for row in each.summary])
+    seen = {row.taxon: lineage for each in whole for lineage, row in each.present.items()}
+    return [
+        replace(
+            each,
+            looked_for=frozenset(
+                seen[taxon]
+                for taxon, count in zip(counts.taxa, counts.rows[each.deployment.name], strict=True)
+                if taxon in seen and count is not None and not each.fault
+            ),
+        )
+        for each in whole
+    ]
+
+
+def count_remarks(request: ExportRequest, sample: Sample, row: SummaryRow) -> list[str]:
+    """What a reader must know before using a MaxN."""
+    remarks = [f"a lower bound, as {sample.fault}"] if sample.fault else []
+    if row.crowded:
+        remarks.append("a lower bound, as the fish were too dense to count")
+    if row.status == "skimmed":
+        remarks.append("from key frames and the stretches around their peaks")
+    if row.confirmed:
+        return [*remarks, "count confirmed by a person"]
+    if row.counted_by not in (None, "person", request.record.settings.detector):
+        remarks.append(f"counted by {row.counted_by}, and not verified by {request.record.settings.detector}")
+    return [*remarks, "count not confirmed by a person"]
+
+
+def _sample(request: ExportRequest, analysis: Analysis, needed: list[str]) -> Sample:
+    deployment, measurements = analysis.deployment, measure_deployment(analysis, request.record.settings)
+    return Sample(
+        deployment=deployment,
+        values={column: value_of(deployment.metadata, column, request.timezone) for column in needed},
+        summary=measurements.summary,
+        lengths=measurements.lengths,
+        observed_s=analysis.analysed_s,
+        fault=_fault(request, analysis, measurements.summary),
+        present=_present(request, measurements.summary),
+    )
+
+
+def _fault(request: ExportRequest, analysis: Analysis, summary: list[SummaryRow]) -> str:
+    times = request.entry_for(analysis.deployment).times
+    soak_s = times.get("duration") or times.get("end", 0) - times.get("start", 0)
+    if analysis.status == "unreadable":
+        return "none of its window was observed"
+    if not all(row.valid_sample for row in summary):
+        if status_of(analysis.observed_share, False) == "complete":
+            return "its analysis is partial (see problems.csv)"
+        return f"{analysis.observed_share:.1%} of its window was observed"
+    if soak_s > 0 and status_of(analysis.analysed_s / soak_s, False) != "complete":
+        return f"{analysis.analysed_s:.0f} s of the sheet's {soak_s:.0f} s soak were observed"
+    if says_no(analysis.deployment.metadata, "successful_count"):
+        return "the sheet says that its count was not successful"
+    return ""
+
+
+def _present(request: ExportRequest, summary: list[SummaryRow]) -> dict[Lineage, SummaryRow]:
+    """Unnamed fish beside named ones may be the same fish, so they are no further taxon.
+
+    Of two names for one taxon the larger MaxN stands, as a sum of MaxN is no MaxN.
+    """
+    seen = sorted((row for row in summary if row.max_n), key=lambda row: -(row.max_n or 0))
+    present: dict[Lineage, SummaryRow] = {}
+    for row in [row for row in seen if not row.unnamed] or seen:
+        present.setdefault(lineage_of(row.taxon, request.species), row)
+    return dict(sorted(present.items()))
+
+
+def _has(sample: Sample, column: str) -> str:
+    return f"{sample.deployment.name} has {cell_of(sample.deployment.metadata, column) or 'none'}"
+
+
+def _request_for_columns(samples: list[Sample], format_name: str) -> str:
+    cases = defaultdict(list)
+    for each in samples:
+        for column in (column for column, value in each.values.items() if value is None):
+            cases[column].append(_has(each, column))
+    lines = (
+        f"  {column}, {COLUMNS[column].form}: {'; '.join(own[:3])}{'; ...' * bool(own[3:])}"
+        for column, own in cases.items()
+    )
+    return "\n".join(
+        [f"{format_name} needs these columns. Give them in a sheet, with --deployments:", *lines]
+    )
