@@ -23,6 +23,7 @@ from shoalwatch.core.analysis import (
 from shoalwatch.core.coverage import Coverage, status_of
 from shoalwatch.core.detections import Detections, ragged, scaled
 from shoalwatch.core.frame import Frame
+from shoalwatch.imaging.crowding import is_crowded
 from shoalwatch.imaging.drawing import downscale, thumbnail, to_jpeg
 from shoalwatch.imaging.flow import NO_FLOW, FlowMeter
 from shoalwatch.measures.events import LEAST_SURGE, STARTLE, activity_anomalies, startles
@@ -64,7 +65,8 @@ class DeploymentProcessor:
         frame, time_s, continuous = sampled.frame, sampled.time_s, sampled.continuous
         detections = replace(detections, scores=detections.scores.astype(float))
         self._new_detections.append((time_s, detections, continuous))
-        crowded = (detections.scores >= self.track_filter.min_score).sum() >= self._max_boxes
+        found = int((detections.scores >= self.track_filter.min_score).sum())
+        crowded = found >= self._max_boxes or is_crowded(frame.views, found)
         self.samples.append((sampled.part, frame.index, frame.time_s, time_s, *frame.size, verified, crowded))
         tracks = self.track_filter.add(time_s, detections, continuous)
         self._update_thumbnails(frame, detections, tracks)

@@ -17,7 +17,8 @@ from shoalwatch.core.threads import prefetch
 from shoalwatch.imaging.drawing import FRAMING, crop, downscale
 from shoalwatch.models.classifier import Classifier, ClassifierOutputs, infer_images
 from shoalwatch.models.open_set import decide_classes
-from shoalwatch.video.reread import FOR_CROPS, reread_frames
+from shoalwatch.video.reader import FOR_CROPS
+from shoalwatch.video.reread import reread_frames
 
 CROPS_PER_TRACK = 3
 FRAMINGS = FRAMING, 2.0

@@ -22,7 +22,7 @@ from shoalwatch.formats.media import displayed_size
 from shoalwatch.imaging.drawing import crop, downscale
 from shoalwatch.models.loading import load_detector
 from shoalwatch.video.labelled import frames_at
-from shoalwatch.video.reread import FOR_CROPS
+from shoalwatch.video.reader import FOR_CROPS
 from shoalwatch.video.stills import read_still
 
 LEAST_READING_S = 10

@@ -25,8 +25,7 @@ from shoalwatch.live.store import LiveStore
 from shoalwatch.report.publishing import Results
 from shoalwatch.results.layout import FEED_LOG, WATCH_LOCK
 from shoalwatch.video.camera import Camera, CameraAddress
-from shoalwatch.video.reader import VideoReader
-from shoalwatch.video.reread import FOR_CROPS
+from shoalwatch.video.reader import FOR_CROPS, VideoReader
 
 
 def watch(

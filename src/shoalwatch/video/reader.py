@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.frame import Frame, Size, SizeRule
+from shoalwatch.core.frame import Frame, Size, SizeRule, max_area
 from shoalwatch.video.colour import to_rgb
 from shoalwatch.video.stream import VideoStream
 from shoalwatch.video.time_lapse import TimeLapseStream
@@ -22,6 +22,7 @@ MAX_FRAME_GAP_S = 2.0
 """A longer interval between frames, and over five frames' worth, is time that the camera did not see."""
 MIN_SEEK_S = 3.0
 """Between wanted frames that are farther apart, it is quicker to open the file afresh than to decode on."""
+FOR_CROPS = max_area(2704 * 1520)
 
 FrameSelector = Callable[[int, float], bool]
 """Asked once for each frame, in order, with its index and time."""
@@ -62,6 +63,8 @@ class VideoReader:
         self._needed: Callable[[float], bool] | None = None
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
+        self.keep_detail = False
+        """Whether each frame keeps its decoded picture, to give its `detail` from."""
         self.read_to_s = 0.0
         """The end of the last frame that was decoded."""
         self.gaps: list[Gap] = []
@@ -126,9 +129,7 @@ class VideoReader:
             if time_s >= end_s - 1e-6:
                 return
             if time_s >= start_s - 1e-6 and wanted(index, time_s):
-                yield to_upright_frame(
-                    av_frame, index, time_s, input_size, self.stream.pixel_aspect, self._reformatter
-                )
+                yield self._convert(av_frame, index, time_s, input_size)
         self._check_ending(decode_failed, start_s, end_s)
 
     def frames_from(
@@ -139,6 +140,13 @@ class VideoReader:
         for frame in self.frames(input_size, wanted, time_s, end_s, numbered=False):
             shift = index - frame.index if shift is None else shift
             yield replace(frame, index=frame.index + shift)
+
+    def _convert(self, av_frame: av.VideoFrame, index: int, time_s: float, input_size: SizeRule) -> Frame:
+        convert = partial(to_upright_frame, av_frame, index, time_s, pixel_aspect=self.stream.pixel_aspect)
+        frame = convert(input_size, reformatter=self._reformatter)
+        if not self.keep_detail or FOR_CROPS(frame.size)[0] <= frame.scaled_size[0]:
+            return frame
+        return replace(frame, detail=lambda: convert(FOR_CROPS, reformatter=VideoReformatter()).image)
 
     def _add_gap(self, start_s: float, end_s: float, cause: str) -> None:
         if end_s > start_s + 1e-3:

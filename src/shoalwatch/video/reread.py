@@ -13,7 +13,7 @@ from shoalwatch.core.frame import Frame, SizeRule, max_area
 from shoalwatch.video.reader import MIN_SEEK_S, VideoReader
 from shoalwatch.video.stills import is_still, read_still
 
-FOR_VIEWING, FOR_CROPS = max_area(1280 * 720), max_area(2704 * 1520)
+FOR_VIEWING = max_area(1280 * 720)
 
 
 def reread_frames(
@@ -44,10 +44,10 @@ def checked_path(part: Part) -> Path:
 def _frames_at_times(part: Part, times: np.ndarray, input_size: SizeRule) -> Iterator[Frame]:
     wanted, seeks = set(times.tolist()), np.flatnonzero(np.diff(times) > MIN_SEEK_S) + 1
     if len(seeks):
-        with VideoReader(part.path, frame_interval_s=getattr(part, "frame_interval_s", None)) as video:
+        with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
             seeks = seeks if video.stream.indexed else seeks[:0]
     for segment in np.split(times, seeks):
-        with VideoReader(part.path, frame_interval_s=getattr(part, "frame_interval_s", None)) as video:
+        with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
             yield from video.frames(
                 input_size,
                 lambda _, time_s: time_s in wanted,

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from shoalwatch.analysis.sources.frames import SampledFrame
-from shoalwatch.analysis.sources.gaps import FROZEN, GapDetector
+from shoalwatch.analysis.sources.gaps import GapDetector
 from shoalwatch.core.frame import Frame, Size
+from shoalwatch.imaging.freeze import FROZEN
 from shoalwatch.models.detector import Detector
 from shoalwatch.video.camera import Camera
 from shoalwatch.video.reader import Gap

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from shoalwatch.core.frame import Frame
-from shoalwatch.imaging.visibility import FreezeDetector, unreadable_cause
+from shoalwatch.imaging.freeze import ABRUPT_FREEZE_S, FROZEN, FreezeDetector
+from shoalwatch.imaging.visibility import unreadable_cause
 from shoalwatch.video.reader import Gap
 
-MAX_REPEAT_S = 2.0
-"""A picture that is repeated for longer is frozen."""
-FROZEN = "the picture is frozen"
+MAX_WAITING = 90
+"""Repeats that may wait for a decision. It bounds memory when every frame is sampled."""
 
 
 class GapDetector:
@@ -33,11 +33,11 @@ class GapDetector:
             return usable
         if not self._freeze_detector.is_repeat(frame.image):
             self.changed_s = frame.time_s
-            return [*self.finish(frame.time_s), frame]
+            return [*self._close_gap(frame.time_s), frame]
         self._repeats.append(frame)
-        if frame.time_s - self.changed_s > MAX_REPEAT_S:
+        if self._freeze_detector.is_frozen(frame.time_s - self.changed_s):
             self._extend_gap(self._take_repeats()[0].time_s, frame.time_s, FROZEN)
-        return []
+        return [self._repeats.pop(0)] if len(self._repeats) > MAX_WAITING else []
 
     def restart_from(self, frame: Frame) -> None:
         """Forget all before this frame, so that a run which resumes here decides as this one will."""
@@ -46,6 +46,11 @@ class GapDetector:
 
     def finish(self, end_s: float) -> list[Frame]:
         """End any open gap at this time. Returns the repeats that were still waiting."""
+        if self._repeats and self._freeze_detector.never_changed and end_s - self.changed_s > ABRUPT_FREEZE_S:
+            self._extend_gap(self._take_repeats()[0].time_s, end_s, FROZEN)
+        return self._close_gap(end_s)
+
+    def _close_gap(self, end_s: float) -> list[Frame]:
         if self.open_gap:
             self.gaps.append(replace(self.open_gap, end_s=end_s))
             self.open_gap = None

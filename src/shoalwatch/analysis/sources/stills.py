@@ -13,8 +13,7 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.visibility import unreadable_cause
 from shoalwatch.models.detector import Detector
-from shoalwatch.video.reader import Gap
-from shoalwatch.video.reread import FOR_CROPS
+from shoalwatch.video.reader import FOR_CROPS, Gap
 from shoalwatch.video.stills import is_still, read_still, still_notes, time_taken
 
 SEGMENT_STILLS = 100
