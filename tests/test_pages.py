@@ -3,11 +3,15 @@
 import json
 
 import pytest
+from reviewer import Reviewer
 from support import squares_clip
 
 import shoalwatch
+from shoalwatch.core.actions import Reject, SetIgnoredRegions
+from shoalwatch.imaging.drawing import from_jpeg
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+DASH = "\N{EN DASH}"
 
 
 def opened(browser, path, width=1200):
@@ -22,6 +26,11 @@ def opened(browser, path, width=1200):
     return page
 
 
+def cells(page, table):
+    rows = page.locator(f"{table} tbody tr").all()
+    return [[text.strip() for text in row.locator("td").all_inner_texts()] for row in rows]
+
+
 @pytest.mark.parametrize("width", [1200, 390])
 def test_report(browser, finder, card, out, tmp_path, width):
     squares_clip(card / "GX010001.MP4", [0, 2])
@@ -31,25 +40,61 @@ def test_report(browser, finder, card, out, tmp_path, width):
     (tmp_path / "sheet.csv").write_text(f"file,site\nGX010001.MP4,at {HOSTILE}\n")
     page = opened(browser, shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv").report, width)
 
-    rows = [row.locator("td").all_text_contents() for row in page.locator("#summary tr").all()[1:]]
-    assert [[cell.strip() for cell in (row[0], row[2], row[-1])] for row in rows] == [
-        ["GX010001", "3", "partial"],
-        [HOSTILE, "0", "complete"],
-        ["broken", "", "unreadable"],
+    assert cells(page, "#summary") == [
+        [f"GX010001\nat {HOSTILE}", "3", "4 s\n66.6%", "partial"],
+        [HOSTILE, "0", "1 s", "complete"],
+        ["broken", DASH, DASH, "unreadable"],
     ]
     first = page.locator("section.deployment").first
     assert "frame 0 of GX030001.MP4" in first.inner_text()
     assert HOSTILE in first.inner_text()
-    assert [first.locator(part).count() for part in (".frame img", "svg .gap", ".gallery img")] == [1, 1, 5]
-    assert "broken.mp4: the file is empty" in page.locator(".problems").inner_text()
-    assert [row.inner_text().split()[-1] for row in page.locator("#campaign tr").all()] == [
-        "fish",
-        "3",
-        "0",
-        "\N{EN DASH}",
+    assert [first.locator(part).count() for part in (".frame img", ".counts .gap", ".gallery img")] == [
+        1,
+        1,
+        5,
     ]
-    assert page.locator("#campaign svg rect").count() == 2
+    assert "broken.mp4: the file is empty" in page.locator(".problems").inner_text()
+    assert page.locator("#taxa, #campaign, #charts, #review").count() == 0
     assert "5 frames a second" in page.locator("#methods").inner_text()
+
+
+def test_a_reviewed_campaign_reads_whole_on_a_phone_and_on_paper(browser, finder, card, out, tmp_path):
+    sites = [f"a_long_name_for_site_{min(number, 7)}" for number in range(9)]
+    for number in range(9):
+        squares_clip(card / f"d{number}.mp4", [2])
+    rows = "".join(f"d{number}.mp4,{site}\n" for number, site in enumerate(sites))
+    (tmp_path / "sheet.csv").write_text(f"file,site\n{rows}")
+    shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv")
+    for number in range(9):
+        Reviewer(out, f"d{number}").name_as(f"Acanthopagrus palmaris{number}", 1)
+    for number in 0, 7:
+        Reviewer(out, f"d{number}").name_as(HOSTILE, 2)
+    person = Reviewer(out, "d8")
+    person.do(SetIgnoredRegions(value=[[200, 0, 320, 60]]))
+    person.tracks(Reject, 2)
+    person.confirm(0, ([200, 100, 240, 130], HOSTILE), ([100, 100, 140, 130], HOSTILE))
+    page = opened(browser, person.publish().report, 390)
+
+    assert cells(page, "#taxa")[0] == [HOSTILE, "3", "4", "3", "1"]
+    assert [row[1:] for row in cells(page, "#campaign") if row[0] == HOSTILE] == [
+        ["1", DASH, DASH, DASH],
+        [DASH, DASH, DASH, "1.5"],
+    ]
+    assert page.locator("#charts img").count() == 3
+    assert "rejected 1 track, drew 2 boxes" in page.locator("#review").inner_text()
+    methods = page.locator("#methods").inner_text()
+    assert "9 deployments at 8 sites, with a soak time of 1 s" in methods
+    assert "Of the 3 fish confirmed in 1 frame, the detector had found 1, and it had made 1 false" in methods
+    frame = from_jpeg((out / "maxn" / "d8+0.jpg").read_bytes()).astype(int)
+    assert frame[42, 92, 0] - frame[42, 92, 2] > 40  # the cross on the rejected box
+    assert frame[30:55, 260:310].mean() < 0.6 * frame[65:90, 260:310].mean()  # the region
+    for media, width in ("screen", 390), ("print", 670):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 900})
+        edges = (
+            "[...document.querySelectorAll('td, th, img')].map(each => each.getBoundingClientRect().right)"
+        )
+        assert max(page.evaluate(edges)) <= width
 
 
 def test_evaluation_page_shows_the_mistakes(browser, simulated_labels, tmp_path, out):

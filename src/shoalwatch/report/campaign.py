@@ -1,5 +1,6 @@
 """A campaign at a glance: its taxa, its sites side by side, and how its richness builds up."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import mean
@@ -9,7 +10,7 @@ from shoalwatch.measures.matrix import Matrix, accumulation
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.report.charts import accumulation_chart, sites_chart
 
-SITES_A_TABLE, MAX_SITES = 4, 40
+SITES_A_TABLE, MAX_SITES = 7, 42
 """So few columns fit a phone and a printed page."""
 
 
@@ -81,8 +82,9 @@ class Campaign:
         if len(self.taxa) < 2 or not 1 < len(self._groups) <= MAX_SITES:
             return []
         sites, tables = list(self._groups), []
-        for first in range(0, len(sites), SITES_A_TABLE):
-            some = sites[first : first + SITES_A_TABLE]
+        width = math.ceil(len(sites) / math.ceil(len(sites) / SITES_A_TABLE))
+        for first in range(0, len(sites), width):
+            some = sites[first : first + width]
             rows = [
                 (taxon, [self._mean(site, column) for site in some])
                 for column, taxon in enumerate(self._matrix.taxa)

@@ -40,16 +40,27 @@ STYLE = {
 }
 
 
-def counts_chart(analysis: Analysis, counts: Sequence[np.ndarray]) -> str:
-    """A line for each taxon's counts. Where several frames fall on one point, the fullest is drawn."""
+def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
+    """Several taxa have a lane each, to its own scale. Of the frames on one point, the fullest is drawn."""
     times_s = analysis.samples["time_s"] - analysis.deployment.start_s
     length_s = max(analysis.window_s, times_s[-1] + np.median(np.diff(times_s)), 1e-3)
     _, firsts = np.unique((times_s / length_s * TIME_BINS).astype(int), return_index=True)
-    with _axes(110) as axes:
-        for own, colour in reversed(list(zip(counts, COLOURS, strict=False))):
-            heights, edges = np.maximum.reduceat(own, firsts), np.append(times_s[firsts], length_s)
-            axes.stairs(heights, edges, fill=len(counts) == 1, facecolor=FILL, edgecolor=colour, linewidth=1)
-        _count_axis(axes, max(int(own.max()) for own in counts))
+    edges, lanes = np.append(times_s[firsts], length_s), len(counts) > 1
+    with _axes(25 + 32 * len(counts) if lanes else 110) as axes:
+        for lane, (taxon, own) in enumerate(counts.items()):
+            heights, floor = np.maximum.reduceat(own, firsts), -lane
+            if lanes:
+                heights = floor + 0.55 * heights / own.max()
+                axes.text(0, floor + 0.64, taxon.replace("_", " "), fontsize=8.5, zorder=4)
+            steps = np.append(heights, heights[-1])
+            axes.fill_between(
+                edges, floor, steps, step="post", facecolor=FILL, edgecolor=COLOURS[0], linewidth=0.7
+            )
+        if lanes:
+            axes.set_yticks(0.5 - np.arange(len(counts)), [str(own.max()) for own in counts.values()])
+            axes.set_ylim(1 - len(counts), 1)
+        else:
+            _count_axis(axes, int(heights.max()))
         _time_axis(axes, analysis, length_s)
         return _picture(axes)
 

@@ -1,6 +1,7 @@
 """One deployment's part of the report: its counts, with the frames that prove them."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -20,12 +21,12 @@ from shoalwatch.report.charts import activity_chart, counts_chart
 from shoalwatch.report.pages import fragment, inline
 from shoalwatch.results.layout import MAXN_FRAMES
 
-PICTURE_PX, BRIEF_PICTURE_PX, QUALITY = 800, 480, 72
-GALLERY_TRACKS, CHARTED_TAXA = 24, 4
+LARGE_PX, SMALL_PX, QUALITY = 960, 560, 70
+GALLERY_TRACKS, CHARTED_TAXA = 24, 5
 
 
 @dataclass(frozen=True)
-class Finding:
+class Panel:
     """One taxon that was seen; or, where none was, the scene."""
 
     row: SummaryRow
@@ -46,47 +47,73 @@ class Thumbnail:
     picture: str
 
 
-def draw_frames(measurements: Measurements, folder: Path, detailed: bool) -> tuple[list[Finding], list[str]]:
-    """Write a deployment's MaxN frames. Gives its findings, the fullest first, and the files' names."""
-    analysis, small, paths = measurements.analysis, {}, {}
-    for sample in sorted(measurements.samples_shown & analysis.pictures.keys()):
-        image = from_jpeg(analysis.pictures[sample])
-        small[sample] = downscale(image, PICTURE_PX if detailed else BRIEF_PICTURE_PX)
-        paths[sample] = picture_path(folder, MAXN_FRAMES, analysis, sample)
-        with atomic_write(paths[sample]) as unfinished:
-            image = with_review(image, analysis, sample, measurements.line)
-            unfinished.write_bytes(to_jpeg(annotated(image, analysis, sample)))
+def draw_frames(measurements: Measurements, folder: Path, drawn: Mapping[str, str]) -> dict[str, str]:
+    """Write the MaxN frames that differ from those `drawn` before. Gives a checksum for each file's name."""
+    analysis, review, checksums = measurements.analysis, measurements.analysis.review, {}
+    for sample, path in _frame_files(measurements, folder).items():
+        rows = np.flatnonzero(analysis.tracked.samples == sample)
+        here, picture = analysis.tracked[rows], analysis.pictures[sample]
+        content = (
+            np.c_[here.tracks, here.counted, here.detections.boxes].tolist(),
+            [analysis.taxa[label] for label in here.detections.classes if len(analysis.taxa) > 1],
+            review and (review.ignored, review.marks["rejected"][rows].tolist()),
+            measurements.line,
+        )
+        checksums[path.name] = hashlib.sha256(repr(content).encode() + picture).hexdigest()
+        if drawn.get(path.name) != checksums[path.name] or not path.exists():
+            image = with_review(from_jpeg(picture), analysis, sample, measurements.line)
+            with atomic_write(path) as unfinished:
+                unfinished.write_bytes(to_jpeg(annotated(image, analysis, sample)))
+    for name in drawn.keys() - checksums.keys():
+        (folder / MAXN_FRAMES / name).unlink(missing_ok=True)
+    return checksums
+
+
+def make_panels(measurements: Measurements, folder: Path, detailed: bool) -> list[Panel]:
+    """The most abundant first."""
+    analysis, paths = measurements.analysis, _frame_files(measurements, folder)
     pairs = zip(measurements.summary, measurements.abundance.values(), strict=False)
     ranked = sorted(pairs, key=lambda pair: (not pair[1].max_n, pair[0].unnamed, -pair[1].max_n))
-    findings: list[Finding] = []
-    for row, seen in [pair for pair in ranked if pair[1].max_n] or ranked[:1]:
+    shown, panels = [pair for pair in ranked if pair[1].max_n] or ranked[:1], list[Panel]()
+    for row, seen in shown:
         sample, picture = seen.max_n_sample if seen.max_n else min(measurements.samples_shown), None
-        if sample in small and (detailed or not findings):
-            image = with_review(small[sample], analysis, sample, measurements.line)
-            picture = inline(to_jpeg(annotated(image, analysis, sample, seen.label), QUALITY))
+        if sample in paths and (detailed or not panels):
+            size = LARGE_PX if detailed and len(shown) == 1 else SMALL_PX
+            image = downscale(from_jpeg(analysis.pictures[sample]), LARGE_PX)
+            image = annotated(
+                with_review(image, analysis, sample, measurements.line), analysis, sample, seen.label
+            )
+            picture = inline(to_jpeg(downscale(image, size), QUALITY))
         link = quote(f"{MAXN_FRAMES}/{paths[sample].name}") if sample in paths else None
-        findings.append(Finding(row, seen.counts, analysis.samples["file_time_s"][sample], link, picture))
-    return findings, [path.name for path in paths.values()]
+        panels.append(Panel(row, seen.counts, analysis.samples["file_time_s"][sample], link, picture))
+    return panels
 
 
-def section(measurements: Measurements, findings: list[Finding], totals: ReviewTotals, detailed: bool) -> str:
+def section(measurements: Measurements, panels: list[Panel], totals: ReviewTotals, detailed: bool) -> str:
     """One that is not `detailed` has one picture, so that a long campaign's page can still be sent."""
     analysis, activity = measurements.analysis, measurements.activity
-    charted = findings[:CHARTED_TAXA] if len(analysis.samples) > 1 and findings[0].row.max_n else []
+    charted = panels[:CHARTED_TAXA] if len(analysis.samples) > 1 and panels[0].row.max_n else []
     behaviours = list(dict.fromkeys(event.behaviour for event in analysis.events))
     moves = (detailed or behaviours) and (~np.isnan(activity["activity"])).sum() > 1
     return fragment(
         "deployment.html",
         measurements=measurements,
-        findings=findings,
+        panels=panels,
         totals=totals,
         detailed=detailed,
-        charted=[finding.row.taxon for finding in charted],
-        counts_chart=counts_chart(analysis, [finding.counts for finding in charted]) if charted else None,
+        charted=len(charted),
+        counts_chart=counts_chart(analysis, {each.row.taxon: each.counts for each in charted})
+        if charted
+        else None,
         behaviours=behaviours,
         activity_chart=activity_chart(analysis, activity, behaviours) if moves else None,
         gallery=list(_gallery(analysis)) if detailed else [],
     )
+
+
+def _frame_files(measurements: Measurements, folder: Path) -> dict[int, Path]:
+    samples = sorted(measurements.samples_shown & measurements.analysis.pictures.keys())
+    return {sample: picture_path(folder, MAXN_FRAMES, measurements.analysis, sample) for sample in samples}
 
 
 def _gallery(analysis: Analysis) -> Iterator[Thumbnail]:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from shoalwatch.core.analysis import Problem, RunSettings
 from shoalwatch.measures.matrix import Matrix
+from shoalwatch.measures.provenance import PERSON, SUGGESTION
 from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.models.card import SHIPPED, read_card, shipped_names
@@ -42,7 +43,8 @@ def write_report(
         windows_s=sorted(each.window_s for each in findings.values() if each.window_s),
         max_ns=len(seen),
         confirmed=sum(row.confirmed for row in seen),
-        unverified=sum(bool(fast) and row.counted_by not in (settings.detector, "person") for row in seen),
+        unverified=sum(bool(fast) and row.counted_by not in (settings.detector, PERSON) for row in seen),
+        suggested=sum(row.named_by == SUGGESTION for row in seen),
         confirmed_empty=len({row.deployment for row in summary if row.confirmed and not row.max_n}),
         totals=sum((each.totals for each in findings.values()), ReviewTotals()),
         lengths=sum((Counter(each.lengths) for each in findings.values()), Counter[str]()),

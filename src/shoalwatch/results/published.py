@@ -11,6 +11,8 @@ from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.results.record import Record
 from shoalwatch.results.suggestions import load_suggestions
 
+SPARE_PICTURES = 20
+"""Of frames that held a MaxN before a review or a suggestion moved it."""
 _JOINED = "JOIN deployments ON id = deployment WHERE name = ?"
 
 
@@ -22,8 +24,8 @@ class Findings:
     problems: list[Problem]
     totals: ReviewTotals
     window_s: float
-    frame_files: list[str]
-    """Its pictures of MaxN frames."""
+    frame_files: dict[str, str]
+    """The name of each picture of a MaxN frame, and a checksum of what it shows."""
     lengths: dict[str, int]
     """How many fish were measured, by each method."""
     lacks_outlines: bool
@@ -47,16 +49,22 @@ def basis_of(record: Record, name: str, layout: object) -> str:
     return code_checksum() + hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
-def load_findings(record: Record, name: str, basis: str) -> Findings | None:
-    query = f"SELECT findings FROM published {_JOINED} AND basis = ?"
+def load_findings(record: Record, name: str) -> tuple[str, Findings] | None:
+    """With the basis on which this code made them."""
+    query = f"SELECT basis, findings FROM published {_JOINED} AND basis LIKE ? || '%'"
     with record.transaction() as database:
-        row = database.execute(query, [name, basis]).fetchone()
-    return row and _parse(row[0])
+        row = database.execute(query, [name, code_checksum()]).fetchone()
+    return row and (row[0], _parse(row[1]))
 
 
 def load_texts(record: Record, name: str) -> dict[str, bytes]:
     with record.transaction() as database:
         return dict(database.execute(f"SELECT file, gzipped FROM published_texts {_JOINED}", [name]))
+
+
+def mark_stale(basis: str) -> str:
+    """A basis that nothing matches, under which the findings can still be read."""
+    return f"{basis} stale"
 
 
 def save_published(
@@ -72,14 +80,20 @@ def save_published(
             database.executemany("INSERT INTO published_texts VALUES (?, ?, ?)", rows)
 
 
-def cached_summary(record: Record) -> list[SummaryRow]:
-    """The rows that this release last published. They may be out of date, and some may be missing."""
-    query = """SELECT name, findings FROM published JOIN deployments ON id = deployment
-        WHERE basis LIKE ? || '%'"""
+def keep_pictures(record: Record, name: str, fetched: dict[int, bytes], shown: list[int]) -> None:
+    """The record keeps the frames that findings point to, so that the report outlives the footage's drive."""
+    query = f"""DELETE FROM pictures WHERE rowid IN (
+        SELECT pictures.rowid FROM pictures {_JOINED} AND sample NOT IN (SELECT value FROM json_each(?))
+        ORDER BY pictures.rowid DESC LIMIT -1 OFFSET {SPARE_PICTURES})"""
     with record.transaction() as database:
-        texts, names = dict(database.execute(query, [code_checksum()])), record.statuses()
-    rows = (row for name in names if name in texts for row in _parse(texts[name]).summary)
-    return [row for row in rows if row.deployment in names]
+        record.add_pictures(name, fetched)
+        database.execute(query, [name, json.dumps(shown)])
+
+
+def cached_summary(record: Record) -> list[SummaryRow]:
+    """The rows that were last published. They may be out of date, and some may be missing."""
+    found = ((name, load_findings(record, name)) for name in record.statuses())
+    return [row for name, kept in found if kept for row in kept[1].summary if row.deployment == name]
 
 
 def _parse(text: str) -> Findings:
