@@ -279,3 +279,26 @@ def test_a_real_survey(tmp_path):
     names = Counter(each.name for each in crops)
     assert not [name for name in names if "SUS" in name or name.endswith("lineolatus")]
     assert names["Ophthalmolepis lineolata"] > 1731
+
+
+def test_points_that_went_through_a_spreadsheet(tmp_path):
+    touch(tmp_path, "7/A.MP4", "8/A.MP4")
+    (tmp_path / "points.csv").write_text(
+        "Op Code;File name;Frame;Image Col;Image Row;Genus;Species\n7.0;A.MP4;3;10,5;20;Gadus;morhua\0\n"
+    )
+    (crop,) = read_crops(tmp_path, None, Messages())[0]
+    assert (crop.path.parent.name, crop.name, crop.box) == ("7", "Gadus morhua", (10.5, 20))
+
+
+def test_a_state_may_stop_under_another_spelling(tmp_path):
+    touch(tmp_path, "a.mp4")
+    text = "Time,Behavior,Status\n1.0,Feeding,START\n2.0,feeding,STOP\n"
+    assert intervals_in(tmp_path, text) == [("a.mp4", "feeding", 1, 2)]
+
+
+def test_a_viame_table_without_boxes_does_not_stop_its_neighbours(reef_video, tmp_path):
+    shutil.copy(reef_video, tmp_path)
+    (tmp_path / "empty.csv").write_text(header := "# 1: Detection or Track-id,2: Video\n# metadata,fps: 5\n")
+    (tmp_path / "reef.csv").write_text(header + "7,,10,20,30,52,54,1,-1,cod,1\n")
+    labels = read_splits(tmp_path)[0]
+    assert ([frame.index for frame in labels.frames], len(labels.repairs)) == ([60], 1)

@@ -20,6 +20,7 @@ MIN_SHARE_INSIDE = 0.5
 """A box with less inside its image is in other units, or belongs to another image."""
 
 _FRAME_NUMBER = re.compile(r"[\W_]*(?:frame|f)?[\W_]*\d+$", re.IGNORECASE)
+_CONTROL_CODE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")
 _ROBOFLOW_ENDING = re.compile(r"_(?:jpe?g|png)\.rf\.\w+$", re.IGNORECASE)
 
 
@@ -121,7 +122,7 @@ class DatasetBuilder:
 
 
 def clean_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(_CONTROL_CODE.sub(" ", unicodedata.normalize("NFC", name)).split())
 
 
 def annotated_frames(with_boxes: set[int]) -> list[int]:

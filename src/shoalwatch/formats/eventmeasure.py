@@ -20,7 +20,7 @@ _FILLER_WORDS = {"opcode", "op", "drop", "deployment", "sample", "bruv", "bruvs"
 
 
 def _is_header(keys: list[str]) -> bool:
-    return set(keys) >= _COLUMNS
+    return {key.replace("_", "") for key in keys} >= _COLUMNS
 
 
 def is_points_file(path: Path) -> bool:
@@ -29,7 +29,8 @@ def is_points_file(path: Path) -> bool:
 
 def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
     """Points that stand for several fish are left out, and so are those whose video is not here."""
-    rows = list(Table(path, _is_header, "header row of EventMeasure points"))
+    table = Table(path, _is_header, "header row of EventMeasure points")
+    rows = [(line, {key.replace("_", ""): cell for key, cell in row.items()}) for line, row in table]
     videos = _VideoFinder(path, [row for _, row in rows])
     find_video, usual_names = cache(videos.find), _usual_names([row for _, row in rows])
     crops, absent, schools = [], dict[tuple[str, str], str](), 0
@@ -127,6 +128,7 @@ class _VideoFinder:
 
 def _drop_key(name: str) -> tuple[str, ...]:
     """`7`, `007` and `Drop 7 left` are one drop."""
+    name = re.sub(r"^(\d+)\.0$", r"\1", name)  # as pandas saves a whole number
     words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", name.casefold())]
     return tuple(word for word in words if word not in _FILLER_WORDS)
 

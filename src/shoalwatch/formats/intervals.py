@@ -74,7 +74,7 @@ def _is_header(keys: list[str]) -> bool:
 
 def _read_table(path: Path) -> Iterator[LabelledInterval]:
     """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
-    playlists, started = Playlists(path), dict[tuple[str, ...], tuple[int, float]]()
+    playlists, started = Playlists(path), dict[tuple[str, ...], tuple[int, str, float]]()
     for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
         with parse_errors(path, f"line {line}"):
             name, status = first_of(row, NAME_COLUMNS), first_of(row, ("status", "behavior_type")).casefold()
@@ -84,21 +84,22 @@ def _read_table(path: Path) -> Iterator[LabelledInterval]:
                 raise ValueError("the row names no behaviour")
             playlist, times = playlists.of_row(row), _times(row)
             modifiers = (cell for key, cell in row.items() if key.startswith("modifier"))
-            key = name, row.get("observation_id", ""), row.get("subject", ""), *playlist.files, *modifiers
+            subject = row.get("observation_id", ""), row.get("subject", "")
+            key = name_key(clean_name(name)), *subject, *playlist.files, *modifiers
             if status == "start":
-                started[key] = line, times["time"]
+                started[key] = line, name, times["time"]
                 continue
             if status == "stop":
                 if key not in started:
                     raise ValueError(f"{name} stops, but has not started")
-                times = {"start": started.pop(key)[1], "end": times["time"]}
+                times = {"start": started.pop(key)[2], "end": times["time"]}
             if times["end"] <= times["start"]:
                 raise ValueError("its end is not after its start")
             for video, start_s, end_s in playlists.spans(playlist, times["start"], times["end"]):
                 joined = ";".join(playlist.files) if playlist.files[1:] else str(video)
                 group = first_of(row, GROUP_COLUMNS).casefold() or joined
                 yield LabelledInterval(path=video, name=name, group=group, start_s=start_s, end_s=end_s)
-    for (name, *_), (line, _) in started.items():
+    for line, name, _ in started.values():
         raise InputError(f"{path}, line {line}: {name} starts, but never stops")
 
 

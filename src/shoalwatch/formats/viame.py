@@ -17,6 +17,10 @@ _FPS = re.compile(r'^\W*#.*\bfps\W*?[:=][\s"]*(\d+(?:[.,]\d+)?)', re.MULTILINE |
 
 
 def read_viame(path: Path, builder: DatasetBuilder) -> None:
+    lines = read_text(path).splitlines()
+    if any(lines) and all(line.startswith("#") or not line.strip() for line in lines):
+        builder.repairs.append(f"{path}: it has no boxes, so none of its frames is used")
+        return
     rows = numeric_rows(path)
     frames: dict[int, int] = {}
     names: dict[int, str | None] = {}

@@ -112,7 +112,7 @@ class Yolo(_OnnxExport):
         ]
         # A fish has some ten candidates, so a school needs them all: the limit applies after NMS.
         kept = cv2.dnn.NMSBoxes(
-            np.c_[found.boxes[:, :2], box_sizes(found.boxes)], found.scores, 0, self.NMS_IOU
+            np.c_[found.boxes[:, :2], box_sizes(found.boxes)], found.scores.tolist(), 0, self.NMS_IOU
         )
         return found[np.array(kept, int)[: self.max_boxes]]
 
