@@ -101,7 +101,7 @@ def test_a_named_and_measured_fish(drop, sheet, tmp_path):
         "scientificNameID": "urn:lsid:marinespecies.org:taxname:126436",
         "identificationVerificationStatus": "PredictedByMachine",
         "identificationRemarks": "named by a person",
-        "occurrenceRemarks": "count not confirmed by a person",
+        "occurrenceRemarks": "unnamed fish were also seen, up to 1 at once; count not confirmed by a person",
         "minimumDepthInMeters": "18.5",
         "samplingEffort": "0.03 minutes of video observed",
     }
@@ -159,6 +159,11 @@ def test_a_taxon_that_nobody_looked_for_is_not_absent(drop, card, sheet):
         ("unnamed", "Pisces", "1"),
     ]
     assert found.successful == {"drop": "Yes", "empty": "Yes", "unnamed": "No"}
+
+
+def test_one_name_among_many_fish_is_no_count_of_the_sample(drop, sheet):
+    review(drop, Rename(fish=anchors(0), taxon="Gadus morhua"))
+    assert Archives(drop, deployments=sheet("drop")).successful == {"drop": "No"}
 
 
 def test_one_deployment_without_metadata_does_not_block_the_rest(drop, card, sheet):

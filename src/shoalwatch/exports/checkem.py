@@ -62,6 +62,8 @@ def _fault(sample: Sample, named: set[Lineage]) -> str:
         return sample.fault
     if any(row.crowded for row in sample.summary):
         return "its fish were too dense to count"
+    if 0 < sum(row.max_n or 0 for row in sample.summary if not row.unnamed) < sample.unnamed_max_n:
+        return "most of its fish are not named"
     return "not all of its fish are named" if named - sample.looked_for - set(sample.present) else ""
 
 

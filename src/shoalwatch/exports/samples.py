@@ -33,6 +33,10 @@ class Sample:
     looked_for: frozenset[Lineage] = frozenset()
     """Of the taxa that the campaign saw, those that this deployment would have shown."""
 
+    @property
+    def unnamed_max_n(self) -> int:
+        return max((row.max_n or 0 for row in self.summary if row.unnamed), default=0)
+
     def observer(self, job: str) -> str:
         return first_of(self.deployment.metadata, (f"observer_{job}", "observer"))
 
@@ -71,6 +75,8 @@ def count_remarks(request: ExportRequest, sample: Sample, row: SummaryRow) -> li
         remarks.append("from key frames and the stretches around their peaks")
     if row.confirmed:
         return [*remarks, "count confirmed by a person"]
+    if sample.unnamed_max_n and not row.unnamed:
+        remarks.append(f"unnamed fish were also seen, up to {sample.unnamed_max_n} at once")
     if row.counted_by not in (None, "person", request.record.settings.detector):
         remarks.append(f"counted by {row.counted_by}, and not verified by {request.record.settings.detector}")
     return [*remarks, "count not confirmed by a person"]
