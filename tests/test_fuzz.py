@@ -47,7 +47,9 @@ def boxes(path):
 
 def windows(path):
     assert all(
-        0 <= time_s < math.inf for entry in read_deployment_sheet(path) for time_s in entry.times.values()
+        0 <= time_s < math.inf
+        for entry in read_deployment_sheet(path).entries
+        for time_s in entry.times.values()
     )
 
 

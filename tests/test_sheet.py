@@ -55,7 +55,7 @@ def test_sheets_read_alike_however_they_were_saved(tmp_path, text):
         ("deployment,site,Site\na,b,c\n", "two columns"),
         ("site,depth\na,3\n", "found no header row"),
         ("deployment,file\n", "no rows"),
-        ("deployment,site\na,Île\n".encode("cp1252"), "UTF-8"),
+        (bytes(range(256)), "not a text file"),
     ],
 )
 def test_faults_are_named(tmp_path, text, cause):

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from shoalwatch.formats.sheet import decimal_point, first_of
+from shoalwatch.formats.numbers import decimal_point
+from shoalwatch.formats.sheet import first_of
 
 STATUSES = {each.casefold(): each for each in ("Fished", "No-take", "I", "II", "III", "IV", "V", "VI")}
 

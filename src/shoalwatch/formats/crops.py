@@ -14,8 +14,9 @@ from shoalwatch.formats.class_folders import class_folders, split_name
 from shoalwatch.formats.dataset_builder import clean_name, recording_of
 from shoalwatch.formats.eventmeasure import is_points_file, read_points
 from shoalwatch.formats.label_sets import has_box_labels, read_splits
-from shoalwatch.formats.media import MediaIndex
-from shoalwatch.formats.sheet import Table, first_of, has_header, number, whole_number
+from shoalwatch.formats.media import MediaIndex, tables_in
+from shoalwatch.formats.numbers import number, whole_number
+from shoalwatch.formats.sheet import Table, first_of, has_header
 from shoalwatch.formats.species_list import NAME_COLUMNS, name_in
 from shoalwatch.video.folders import files_below
 from shoalwatch.video.stills import is_still
@@ -56,11 +57,7 @@ def read_crops(data: str | Path, group: str | None, listener: Listener) -> Split
     if path.suffix.lower() == ".zip":
         raise InputError(f"{data} is an archive. Unpack it, and give the folder.")
     files = files_below(path) if path.is_dir() else [path]
-    sheets = [
-        file
-        for file in files
-        if file.suffix.lower() in (".csv", ".tsv", ".txt") and (file == path or file.parent == path)
-    ]
+    sheets = tables_in(path, files)
     if points := [*filter(is_points_file, sheets)]:
         train, val = [each for file in points for each in read_points(file, listener)], list[LabelledCrop]()
     elif sheets := [
@@ -103,13 +100,13 @@ def _read_sheet(path: Path, group: str | None) -> Splits:
                 raise ValueError("the row names no file")
             file, name = media.find(written), name_in(row)
             edges = next((keys for keys in BOX_COLUMNS if set(keys) <= set(table.keys)), ())
-            box, index = tuple(number(row[key]) for key in edges) or None, 0
+            box, index = tuple(number(row[key], table.decimal_mark) for key in edges) or None, 0
             if box and not (box[2] > box[0] and box[3] > box[1] and min(box[2:]) > 0):
                 raise ValueError("its box has no proper width and height")
             if not is_still(file):
                 if not box or "frame" not in row:
                     raise ValueError(f"{written} is a video, so the row needs a `frame` and a box")
-                if (index := whole_number(row["frame"], "frame")) < 0:
+                if (index := whole_number(number(row["frame"], table.decimal_mark), "frame")) < 0:
                     raise ValueError("its frame is below zero")
             name = (name or UNKNOWN) if _names_species(table.keys) else file.parent.name
             group_value = first_of(row, groupings)

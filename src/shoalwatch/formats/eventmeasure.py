@@ -11,7 +11,8 @@ from shoalwatch.core.labels import REPAIRS_SAID
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.formats.media import MediaIndex
-from shoalwatch.formats.sheet import Table, has_header, number, whole_number
+from shoalwatch.formats.numbers import number, whole_number
+from shoalwatch.formats.sheet import Table, has_header
 
 _COLUMNS = {"filename", "frame", "imagecol", "imagerow"}
 _PLACEHOLDERS = {"", "na", "unknown", "unidentified", "sp", "spp", "sus", "larval", "baitfish"}
@@ -36,10 +37,8 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
     crops, absent, schools = [], dict[tuple[str, str], str](), 0
     for line, row in rows:
         with parse_errors(path, f"line {line}"):
-            point, index = (
-                (number(row["imagecol"]), number(row["imagerow"])),
-                whole_number(row["frame"], "frame"),
-            )
+            x, y, frame = (number(row[key], table.decimal_mark) for key in ("imagecol", "imagerow", "frame"))
+            point, index = (x, y), whole_number(frame, "frame")
             if min(index, *point) < 0:
                 raise ValueError("its frame or its point is below zero")
             key, name = (row.get("opcode", ""), row["filename"]), point_name(row)

@@ -9,7 +9,8 @@ import numpy as np
 from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.core.taxa import name_key
-from shoalwatch.formats.sheet import Table, decimal_point, first_of, number
+from shoalwatch.formats.numbers import decimal_point, number
+from shoalwatch.formats.sheet import Table, first_of
 from shoalwatch.formats.species_list import name_in
 
 CENTIMETRES, GRAMS = {"mm": 0.1, "cm": 1.0, "m": 100.0}, {"mg": 0.001, "g": 1.0, "kg": 1000.0}

@@ -5,7 +5,8 @@ from pathlib import Path
 from shoalwatch.core.errors import InputError, parse_errors
 from shoalwatch.formats.dataset_builder import DatasetBuilder, annotated_frames
 from shoalwatch.formats.media import MediaIndex, displayed_size, frame_times
-from shoalwatch.formats.sheet import numeric_rows, read_text, whole_number
+from shoalwatch.formats.numbers import whole_number
+from shoalwatch.formats.sheet import numeric_rows, read_text
 from shoalwatch.video.folders import media_below
 from shoalwatch.video.stills import is_still
 

@@ -9,7 +9,8 @@ from shoalwatch.core.errors import InputError, parse_errors
 from shoalwatch.core.masks import merge_polygons
 from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder, annotated_frames
 from shoalwatch.formats.media import MediaIndex, VideoClock, displayed_size, portable
-from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded, whole_number
+from shoalwatch.formats.numbers import whole_number
+from shoalwatch.formats.sheet import Row, numeric_rows, read_text, unguarded
 from shoalwatch.formats.times import seconds
 from shoalwatch.video.stills import is_still
 

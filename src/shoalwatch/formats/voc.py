@@ -7,7 +7,7 @@ from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.limits import within_limit
 from shoalwatch.formats.dataset_builder import DatasetBuilder
 from shoalwatch.formats.media import MediaIndex, displayed_size
-from shoalwatch.formats.sheet import decimal_point
+from shoalwatch.formats.numbers import decimal_point
 
 
 def read_voc(path: Path, media: MediaIndex, builder: DatasetBuilder) -> None:

@@ -13,7 +13,8 @@ from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.limits import MOST_CLASSES
 from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder
 from shoalwatch.formats.media import displayed_size, portable
-from shoalwatch.formats.sheet import decimal_point, read_text, whole_number
+from shoalwatch.formats.numbers import decimal_point, whole_number
+from shoalwatch.formats.sheet import read_text
 from shoalwatch.video.folders import files_below, media_below
 from shoalwatch.video.stills import is_still
 
