@@ -27,8 +27,8 @@ class FreezeDetector:
 
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
-        self._reference = np.empty(0, np.uint8)
-        self._clock = np.zeros((HEIGHT, WIDTH), np.uint8)
+        self._reference: np.ndarray = np.empty(0, np.uint8)
+        self._clock: np.ndarray = np.zeros((HEIGHT, WIDTH), np.uint8)
         self._changed_shares: deque[float] = deque(maxlen=5)
         self._repeats = self._quiet = self._exact = 0
         self._abrupt = self._frozen = False

@@ -49,7 +49,7 @@ def to_rgb(av_frame: av.VideoFrame, width: int, height: int, reformatter: VideoR
 def _tone_map(image: np.ndarray, transfer: int, wide_gamut: bool) -> np.ndarray:
     light = _linear_light(transfer).take(image)
     if wide_gamut:
-        light = cv2.max(cv2.transform(light, BT2020_TO_BT709), (0, 0, 0, 0))  # type: ignore[call-overload]
+        light = cv2.max(cv2.transform(light, BT2020_TO_BT709), (0, 0, 0, 0))
     excess = np.maximum(light - KNEE, 0)
     light += excess / (1 + excess / (1 - KNEE)) - excess
     return cv2.convertScaleAbs(cv2.pow(light, 1 / 2.4), alpha=255)

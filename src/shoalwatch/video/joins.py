@@ -54,7 +54,7 @@ class JoinedClock:
 def may_be_joined(container: av.container.InputContainer, stream: av.VideoStream) -> bool:
     """Whether the clock runs unevenly over a few places in the file. This moves the container's position."""
     timestamps = []
-    for position in np.linspace(0, container.size, PROBES, endpoint=False):
+    for position in np.linspace(0, container.size or 0, PROBES, endpoint=False):
         try:
             container.seek(int(position), unsupported_byte_offset=True)
             timestamps += [next(each.dts for each in container.demux(stream) if each.dts is not None)]

@@ -116,8 +116,8 @@ def time_taken(path: Path) -> datetime | None:
     """When the camera says that it took the picture."""
     try:
         with _open_image(path) as image:
-            stamp = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-            return datetime.strptime(str(stamp), "%Y:%m:%d %H:%M:%S")
+            text = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+            return datetime.strptime(str(text), "%Y:%m:%d %H:%M:%S")
     except InputError:
         return None
 
