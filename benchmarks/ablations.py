@@ -19,10 +19,10 @@ from safetensors.torch import load_file
 from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.models.card import WEIGHTS, read_card
 from shoalwatch.training.detection.examples import store_examples
-from shoalwatch.training.detection.recipes import Feeder, schedule_for
+from shoalwatch.training.detection.recipes import BatchLoader, trainer_config
 from shoalwatch.training.detection.validation import average_precision, spread_over
 from shoalwatch.training.methods import DETECTORS
-from shoalwatch.training.options import checked, defaults
+from shoalwatch.training.options import parse_settings, defaults
 from shoalwatch.training.trainer import Trainer
 
 
@@ -71,12 +71,12 @@ def main():
                 defaults(method.options)
                 | method.from_scratch
                 | method.sizes.get(0, {})
-                | checked(method.options, asked)
+                | parse_settings(method.options, asked)
             )
             network = method.build(1, settings, None)
-            trainer = Trainer(network, schedule_for(options.method, settings, True))
-            trainer.run(Feeder(train, 1, True, settings).stream(network, settings, seed), options.seconds)
-            report(change or "none", trainer.average, trainer.steps)
+            trainer = Trainer(network, trainer_config(options.method, settings, True))
+            trainer.run(BatchLoader(train, 1, True, settings).stream(network, settings, seed), options.seconds)
+            report(change or "none", trainer.ema, trainer.steps)
         if options.model:
             network = method.build(1, read_card(options.model).settings, None)
             network.load_state_dict(load_file(options.model / WEIGHTS))

@@ -19,14 +19,12 @@ from shoalwatch.datasets.behaviour import PIECE_S, build_behaviour_dataset
 from shoalwatch.evaluation.classification import predict_classes
 from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.imaging.flow import FlowMeter
-from shoalwatch.measures.events import LEAST_RISE, LEAST_SURGE, startles
+from shoalwatch.measures.events import MIN_RISE, MIN_SURGE, startles
 from shoalwatch.models.classifier import Classifier
 from shoalwatch.simulation.scenery import SCENERIES
 from shoalwatch.simulation.swimming import HABITS
-from shoalwatch.training.classification.fitting import Plan
-from shoalwatch.training.classification.run import train_classifier
-from shoalwatch.training.job import Job
-from shoalwatch.training.methods import BEHAVIOURS
+from shoalwatch.training.classification import classifier_run
+from shoalwatch.training.job import TrainingJob
 from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.writer import write_video
 
@@ -88,21 +86,25 @@ def startle(_):
     for title, (found, false) in {
         "set leaving each recording out": held_out,
         f"set on all: {everything}": grid[everything].sum(0),
-        f"shipped: {LEAST_SURGE, LEAST_RISE}": outcomes().sum(0),
+        f"shipped: {MIN_SURGE, MIN_RISE}": outcomes().sum(0),
     }.items():
         print_row(title, sum(map(len, onsets)), found, len(clips), false)
 
 
-def plan_for(folder, method):
-    return Plan.of(
-        Job("behaviour", folder / "model", method, "1h", METHODS[method], None, 2, True, None, SILENT),
-        BEHAVIOURS,
-        [],
+def run_for(folder, method):
+    job = TrainingJob(
+        task="behaviour",
+        output=folder / "model",
+        method=method,
+        budget="1h",
+        settings=METHODS[method],
+        overwrite=True,
     )
+    return classifier_run(job, "", [])
 
 
-def guessed(folder, method, train, test):
-    train_classifier(plan_for(folder, method), train, train[:0], "", [])
+def predicted_classes(folder, method, train, test):
+    run_for(folder, method).train(train, train[:0])
     return predict_classes(Classifier(folder / "model", task="behaviour"), test).probabilities.argmax(1)
 
 
@@ -116,20 +118,20 @@ def feeding(folder):
     ]
     print_header("Method", "Seconds judged", "Leaving one video out", "Random frames")
     for method in METHODS:
-        pictures = build_behaviour_dataset(pieces, plan_for(folder, method).settings, SILENT)
-        guesses = np.empty(len(pictures), int)
+        pictures = build_behaviour_dataset(pieces, run_for(folder, method).settings, SILENT)
+        predicted = np.empty(len(pictures), int)
         for video in set(pictures.groups):
             own = pictures.groups == video
-            guesses[own] = guessed(folder, method, pictures[~own], pictures[own])
+            predicted[own] = predicted_classes(folder, method, pictures[~own], pictures[own])
         alone, own = (
             pictures.regrouped(np.arange(len(pictures))),
             np.random.default_rng(0).random(len(pictures)) < 0.25,
         )
         flattering = balanced_accuracy_score(
-            pictures.labels[own], guessed(folder, method, alone[~own], alone[own])
+            pictures.labels[own], predicted_classes(folder, method, alone[~own], alone[own])
         )
         print_row(
-            method, len(pictures), 100 * balanced_accuracy_score(pictures.labels, guesses), 100 * flattering
+            method, len(pictures), 100 * balanced_accuracy_score(pictures.labels, predicted), 100 * flattering
         )
     seconds = [
         (piece.path.name, piece.name == "feeding", np.nanmean(second))

@@ -90,17 +90,17 @@ def best_snapshot_alone(sets, rows, model):
     from shoalwatch.core.frame import resized
     from shoalwatch.metrics.classification import balanced_error
     from shoalwatch.training.methods import SPECIES
-    from shoalwatch.training.methods.classifier import Check
+    from shoalwatch.training.methods.classifier import ValidationBatch
 
     card = Classifier(model).card
-    network = SPECIES["fusion"].build(len(card.labels), card.settings, None).kept(None)
+    network = SPECIES["fusion"].build(len(card.labels), card.settings, None).for_export(None)
     network.load_state_dict(load_file(model / "weights.safetensors"))
     del network.tops[1:]
     pictures = CropReader("", None, SILENT, 320).pictures(
         read_crops(sets.sheet(rows), None, SILENT)[0], card.labels
     )
     stack = torch.from_numpy(np.stack([resized(image, (160, 160)) for image in pictures.images]))
-    best = Check(stack, None).logits(network).argmax(1).numpy()
+    best = ValidationBatch(stack, None).logits(network).argmax(1).numpy()
     return 100 * (best == pictures.labels).mean(), 100 * (1 - balanced_error(pictures.labels, best))
 
 
@@ -174,11 +174,11 @@ def strangers(sets):
 
 
 def copies(sets):
-    from shoalwatch.training.classification.folds import with_copies_grouped
+    from shoalwatch.training.classification.folds import merge_duplicate_groups
 
     pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.folder / "market", None, SILENT)[0])
     found, true = defaultdict(set), defaultdict(set)
-    for origin, group in zip(pictures.origins, with_copies_grouped(pictures, SILENT).groups, strict=True):
+    for origin, group in zip(pictures.origins, merge_duplicate_groups(pictures, SILENT).groups, strict=True):
         found[group].add(origin)
     for path, _, group in sets.photos:
         true[group].add(str(path))

@@ -15,11 +15,11 @@ from shoalwatch.formats.crops import read_crops
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.card import SHIPPED
 from shoalwatch.models.classifier import Classifier, infer_images
-from shoalwatch.training.classification.ridge import solve
+from shoalwatch.training.classification.ridge import fit_ridge
 from shoalwatch.training.job import TUNERS
 from shoalwatch.training.methods import SPECIES
 from shoalwatch.training.tuning.samplers import sampler_named
-from shoalwatch.training.tuning.study import space_of
+from shoalwatch.training.tuning.study import search_space
 
 SEEDS = 7
 OPTIMUM = np.array([0.13, 0.82, 0.31, 0.67, 0.9])
@@ -59,7 +59,9 @@ def market_head(folder):
         pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.sheet(rows), None, SILENT)[0])
         sides.append((infer_images(network, pictures.images).embeddings, pictures.labels, pictures.groups))
     train, (features, labels, _) = sides
-    return lambda settings: balanced_error(labels, solve(*train, len(species), settings)(features).argmax(1))
+    return lambda settings: balanced_error(
+        labels, fit_ridge(*train, len(species), settings)(features).argmax(1)
+    )
 
 
 def main():
@@ -77,7 +79,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         compare(
             "market, mean error of a species",
-            space_of(SPECIES["dinov2"].options, {}),
+            search_space(SPECIES["dinov2"].options, {}),
             market_head(Path(scratch)),
             16,
         )

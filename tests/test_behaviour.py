@@ -17,7 +17,7 @@ from shoalwatch.training.methods import BEHAVIOURS
 from shoalwatch.training.methods.classifier import Batch
 from shoalwatch.training.methods.ensemble import hard_vote, shallow_vgg
 from shoalwatch.training.options import defaults
-from shoalwatch.training.trainer import Schedule, Trainer
+from shoalwatch.training.trainer import Trainer, TrainerConfig
 
 TABLES = {
     "ours": "video,start_s,end_s,behaviour\ntank.mp4,0,1.5,normal\ntank.mp4,1.5,3,Feeding\n",
@@ -91,7 +91,10 @@ def test_each_shallow_variant_has_its_size_and_learns_sixteen_pictures(pools, la
     blotches = (
         torch.randint(256, (16, 4, 4, 3), dtype=torch.uint8).repeat_interleave(8, 1).repeat_interleave(8, 2)
     )
-    trainer, batch = Trainer(network, Schedule(3e-4, averaged=False)), Batch(blotches, torch.arange(16) % 2)
+    trainer, batch = (
+        Trainer(network, TrainerConfig(3e-4, use_ema=False)),
+        Batch(blotches, torch.arange(16) % 2),
+    )
     for step in range(25):
         trainer.progress = step / 40
         trainer.step(batch)

@@ -5,7 +5,12 @@ from sklearn import metrics
 
 from shoalwatch.core.image_set import UNSEEN_CLASS, ImageSet
 from shoalwatch.metrics.classification import ClassPredictions, one_vs_rest, score_predictions
-from shoalwatch.training.classification.calibration import HeldOut, calibrated, prototypes_of, temperature_for
+from shoalwatch.training.classification.calibration import (
+    HeldOutOutputs,
+    calibrate,
+    fit_prototypes,
+    fit_temperature,
+)
 from shoalwatch.training.classification.ridge import smote
 
 
@@ -70,9 +75,9 @@ def test_temperature_undoes_overconfidence_but_never_gives_certainty():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (4000, 4))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(1)
-    assert temperature_for(3 * logits, labels) == pytest.approx(3, rel=0.06)
+    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.06)
     perfect = np.eye(2)[[0, 1] * 5]
-    assert 0.9 < softmax(perfect[0] / temperature_for(perfect, perfect.argmax(1)))[0] < 0.97
+    assert 0.9 < softmax(perfect[0] / fit_temperature(perfect, perfect.argmax(1)))[0] < 0.97
 
 
 def test_known_classes_keep_their_names_and_a_new_one_does_not():
@@ -84,11 +89,13 @@ def test_known_classes_keep_their_names_and_a_new_one_does_not():
         return embeddings, embeddings @ centres[:3].T
 
     labels = np.arange(900) % 3
-    known = prototypes_of(drawn(labels)[0], labels)
+    known = fit_prototypes(drawn(labels)[0], labels)
     embeddings, logits = drawn(labels)
-    known = calibrated(known, HeldOut(labels, logits, known.likeness(embeddings, logits)), labels, True)
+    known = calibrate(
+        known, HeldOutOutputs(labels, logits, known.similarity(embeddings, logits)), labels, True
+    )
     shares = [
-        known.decisions(logits, known.likeness(points, logits), 0.5).named.mean()
+        known.decisions(logits, known.similarity(points, logits), 0.5).named.mean()
         for points, logits in map(drawn, (labels, [3] * 200))
     ]
     assert shares == pytest.approx([0.965, 0], abs=0.02)

@@ -11,11 +11,11 @@ from scipy import ndimage
 from torch.nn import functional
 
 from shoalwatch.training.methods import SPECIES, fusion
-from shoalwatch.training.methods.classifier import Batch, Check, as_planes, naming_loss, soft_vote
+from shoalwatch.training.methods.classifier import Batch, ValidationBatch, as_planes, naming_loss, soft_vote
 from shoalwatch.training.methods.enhance import denoised, unsharp, unsharp_kernel
-from shoalwatch.training.methods.method import standardised
+from shoalwatch.training.methods.method import normalise_rgb
 from shoalwatch.training.options import defaults
-from shoalwatch.training.trainer import Schedule, Trainer
+from shoalwatch.training.trainer import Trainer, TrainerConfig
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +49,7 @@ def test_shufflenet_without_its_changes_is_torchvisions():
     theirs = torchvision.models.shufflenet_v2_x1_0().eval()
     ours.load_state_dict(dict(zip(ours.state_dict(), theirs.state_dict().values(), strict=True)))
     planes = torch.rand(2, 3, 96, 96)
-    assert torch.allclose(ours.describe(planes).logits, theirs(standardised(planes)), atol=1e-6)
+    assert torch.allclose(ours.describe(planes).logits, theirs(normalise_rgb(planes)), atol=1e-6)
     assert [parameters(ours), parameters(built("shufflenet-se", 1000, se=False))] == [2_278_604, 1_938_028]
 
 
@@ -65,7 +65,7 @@ def test_an_excitation_block_follows_every_unit_and_halves_its_input_at_zero():
 
 def test_the_fused_vector_is_the_two_backbones_features():
     network, planes = built("fusion", imagenet=True).eval(), torch.rand(1, 3, 96, 96)
-    inputs = standardised(planes), planes * 2 - 1
+    inputs = normalise_rgb(planes), planes * 2 - 1
     maps = network.tops[0]([bottom(own) for bottom, own in zip(network.bottoms, inputs, strict=True)])[2]
     assert [each.shape[1] for each in maps] == [1280, 2048]
     for name, own, ours in zip((fusion.EFFICIENTNET, fusion.INCEPTION), inputs, maps, strict=True):
@@ -82,9 +82,9 @@ def test_fusion_restarts_as_pytorch_does_and_freezes_what_it_should():
     )
     for epoch in np.arange(0.01, 20, 0.7).tolist():
         theirs.step(epoch)
-        assert 1e-3 * probe.reach((10 + epoch) / 30) == pytest.approx(theirs.get_last_lr()[0])
+        assert 1e-3 * probe.lr_schedule((10 + epoch) / 30) == pytest.approx(theirs.get_last_lr()[0])
 
-    trainer = Trainer(network, Schedule(1e-3, 0, network.frozen_norms, averaged=False))
+    trainer = Trainer(network, TrainerConfig(1e-3, 0, network.frozen_norms, use_ema=False))
     batch = Batch(torch.randint(256, (2, 80, 80, 3), dtype=torch.uint8), torch.tensor([0, 1]))
 
     def changed_at(progress):
@@ -100,8 +100,8 @@ def test_fusion_restarts_as_pytorch_does_and_freezes_what_it_should():
     assert changed_at(0.4) == {"tops.0.hidden", "tops.0.head", "tops.0.trunks"}
     assert "snapshots.0.trunks" in changed_at(0.55)
     assert not any(name.startswith(("snapshots", "bottoms")) for name in changed_at(0.6))
-    check = Check(batch.pictures, batch.labels)
-    kept = network.kept(check)
+    check = ValidationBatch(batch.pictures, batch.labels)
+    kept = network.for_export(check)
     losses = [check.loss(fusion.Fusion(kept.bottoms, [top], 80)) for top in kept.tops]
     assert losses == sorted(losses)
     assert len(losses) == 3

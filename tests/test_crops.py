@@ -17,8 +17,8 @@ from shoalwatch.core.image_set import build_image_set, round_robin
 from shoalwatch.datasets.crops import CropReader
 from shoalwatch.formats.crops import read_crops
 from shoalwatch.simulation.sprites import smooth_noise
-from shoalwatch.training.classification.folds import dealt, kept_apart, with_copies_grouped
-from shoalwatch.training.classification.ridge import solve
+from shoalwatch.training.classification.folds import group_kfold, merge_duplicate_groups, remove_leakage
+from shoalwatch.training.classification.ridge import fit_ridge
 
 QUIET = Listener()
 
@@ -154,7 +154,7 @@ def test_turned_and_mirrored_copies_are_kept_together(size):
         for seed in range(12)
         for way in ways
     ]
-    groups = with_copies_grouped(build_image_set(named), QUIET).groups.reshape(12, 4)
+    groups = merge_duplicate_groups(build_image_set(named), QUIET).groups.reshape(12, 4)
     assert (groups == groups[:, :1]).all()
     assert len(set(groups[:, 0])) == 12
 
@@ -162,7 +162,7 @@ def test_turned_and_mirrored_copies_are_kept_together(size):
 def test_a_copy_of_a_validation_picture_is_not_trained_on():
     train = build_image_set([(scene(seed), "cod", str(seed), str(seed)) for seed in range(5)])
     val = build_image_set([(copy_of(scene(3), 90, True), "cod", "other", "")])
-    assert kept_apart(train, val, QUIET, copies=True)[0].origins.tolist() == [*"0124"]
+    assert remove_leakage(train, val, QUIET, copies=True)[0].origins.tolist() == [*"0124"]
 
 
 @needs_data
@@ -170,7 +170,7 @@ def test_the_market_sets_copies_are_found(tmp_path):
     zipfile.ZipFile(DATA / "species" / "market.zip").extractall(tmp_path)
     true = {row["path"].split("/")[1]: row["group"] for row in table(tmp_path / "market-groups.csv")}
     pictures = CropReader("", None, QUIET, 160).pictures(read_crops(tmp_path / "market", None, QUIET)[0])
-    found = with_copies_grouped(pictures, QUIET)
+    found = merge_duplicate_groups(pictures, QUIET)
     pairs = {
         (true[origin.rpartition("/")[2]], group)
         for origin, group in zip(found.origins, found.groups, strict=True)
@@ -183,7 +183,7 @@ def test_the_market_sets_copies_are_found(tmp_path):
 @settings(derandomize=True, deadline=None)
 def test_no_group_is_split_and_no_fold_takes_a_whole_class(pairs):
     labels, groups = np.array(pairs).T
-    folds = dealt(labels, groups, 5)
+    folds = group_kfold(labels, groups, 5)
     assert all(len(set(folds[groups == group])) == 1 for group in groups)
     assert all(set(labels[folds != fold]) == set(labels) for fold in range(5))
     order = round_robin(labels, groups)
@@ -198,8 +198,10 @@ def test_labels_drawn_at_random_for_each_group_score_at_chance():
 
     def accuracy(folds):
         rest = folds > 1
-        linear = solve(features[rest], labels[rest], groups[rest], 2, {"balance": "none", "penalty": 0.01})
+        linear = fit_ridge(
+            features[rest], labels[rest], groups[rest], 2, {"balance": "none", "penalty": 0.01}
+        )
         return (linear(features[~rest]).argmax(1) == labels[~rest]).mean()
 
-    assert accuracy(dealt(labels, np.arange(1000), 5)) > 0.95
-    assert accuracy(dealt(labels, groups, 5)) == pytest.approx(0.5, abs=0.15)
+    assert accuracy(group_kfold(labels, np.arange(1000), 5)) > 0.95
+    assert accuracy(group_kfold(labels, groups, 5)) == pytest.approx(0.5, abs=0.15)

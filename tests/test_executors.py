@@ -1,21 +1,21 @@
 """Real schedulers and workers, on loopback."""
 
-import itertools
 import os
 import signal
 import socket
+from functools import partial
 
-import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from PIL import Image
 from support import Hook, cli, ffmpeg, simulated_clip, squares, tables
 from test_tuning import tuned
+from worker_tasks import count_up, die, die_once, log_rate_error, refuse
 
 import shoalwatch
 from shoalwatch import ShoalwatchError, UsageError
-from shoalwatch.executors import executor
-from shoalwatch.executors.executor import Executor
+from shoalwatch.executors import dask_cluster
+from shoalwatch.executors.executor import make_executor
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +68,11 @@ def test_a_run_begun_on_a_cluster_ends_alone(cluster, campaign, out):
 
 
 @pytest.mark.parametrize("name", ["engo", "miwo"])
-def test_a_search_on_a_cluster_ends_where_it_does_alone(cluster, tmp_path, name):
-    def trial(settings, seconds):
-        (tmp_path / f"{os.getpid()}.worked").touch()
-        return abs(np.log(settings["rate"] / 0.01))
-
-    shared = tuned(tmp_path / "shared", name, trial, executor=Executor(cluster=cluster.scheduler_address))
+def test_a_search_on_a_cluster_ends_where_it_does_in_one_process(cluster, tmp_path, name):
+    objective = partial(log_rate_error, tmp_path)
+    shared = tuned(tmp_path / "shared", name, objective, cluster=cluster.scheduler_address)
     assert not (tmp_path / f"{os.getpid()}.worked").exists()
-    assert shared == tuned(tmp_path / "alone", name, trial)
+    assert shared == tuned(tmp_path / "alone", name, objective)
 
 
 def test_a_detector_is_tuned_on_a_cluster(cluster, simulated_labels, tmp_path):
@@ -90,25 +87,40 @@ def test_a_detector_is_tuned_on_a_cluster(cluster, simulated_labels, tmp_path):
     assert (tmp_path / "model" / "study.sqlite").exists()
 
 
-def test_a_workers_error_reaches_the_user(cluster):
-    def work(tasks):
-        raise UsageError("as it was raised")
+@pytest.fixture(params=["processes", "cluster"])
+def executor(request, cluster):
+    executor = (
+        make_executor(2) if request.param == "processes" else make_executor(cluster=cluster.scheduler_address)
+    )
+    with executor.start(shoalwatch.Listener()):
+        yield executor
 
-    shared = Executor(cluster=cluster.scheduler_address)
-    with shared.gathered(shoalwatch.Listener()), pytest.raises(UsageError, match="as it was raised"):
-        list(shared.run(work, [1]))
+
+def test_a_workers_error_reaches_the_user(executor):
+    with pytest.raises(UsageError, match="as it was raised"):
+        list(executor.run(refuse, [1]))
+
+
+def test_a_dead_workers_task_is_repeated_and_the_user_is_told(tmp_path):
+    executor, listener, messages = make_executor(2), shoalwatch.Listener(), []
+    listener.say = messages.append
+    with executor.start(listener):
+        assert list(executor.run(die_once, [tmp_path / "died"])) == ["before", "after"]
+        assert "A worker died" in messages[-1]
+        with pytest.raises(ShoalwatchError, match="Several workers died"):
+            list(executor.run(die, [1]))
 
 
 def test_workers_stop_when_the_command_does(cluster):
-    shared = Executor(cluster=cluster.scheduler_address)
-    with shared.gathered(shoalwatch.Listener()):
-        assert next(shared.run(lambda _: itertools.count(), [1, 2])) == 0
+    executor = make_executor(cluster=cluster.scheduler_address)
+    with executor.start(shoalwatch.Listener()):
+        assert next(executor.run(count_up, [1, 2])) == 0
     with Client(cluster, set_as_default=False) as client:
         assert client.submit(abs, -1).result(timeout=60) == 1
 
 
 def test_no_scheduler(campaign, out, monkeypatch):
-    monkeypatch.setattr(executor, "CONNECTING_S", 0.3)
+    monkeypatch.setattr(dask_cluster, "CONNECT_TIMEOUT_S", 0.3)
     with socket.socket() as closed, pytest.raises(ShoalwatchError, match="No Dask scheduler answers"):
         closed.bind(("127.0.0.1", 0))
         shoalwatch.analyse(campaign[0], out, detector="fast", cluster=f"127.0.0.1:{closed.getsockname()[1]}")
@@ -120,4 +132,4 @@ def test_no_scheduler(campaign, out, monkeypatch):
 )
 def test_wrong_options(options):
     with pytest.raises(UsageError, match=next(iter(options))):
-        Executor(**options)
+        make_executor(**options)

@@ -5,13 +5,13 @@ import optuna
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from shoalwatch import Listener, UsageError
-from shoalwatch.training.job import TUNERS, Job
-from shoalwatch.training.options import Option, checked
-from shoalwatch.training.trainer import AstrayError
+from shoalwatch import UsageError
+from shoalwatch.training.job import TUNERS, TrainingJob
+from shoalwatch.training.options import Option, parse_settings
+from shoalwatch.training.trainer import DivergenceError
 from shoalwatch.training.tuning.samplers import SEARCHES, decoded, sampler_named
 from shoalwatch.training.tuning.searches import engo, miwo, opposition, seed_counts, spread, vertex
-from shoalwatch.training.tuning.study import space_of, tune
+from shoalwatch.training.tuning.study import search_space, tune
 from shoalwatch.training.workspace import Workspace
 
 CENTRE = np.array([0.13, 0.82, 0.31, 0.67, 0.9])
@@ -78,9 +78,9 @@ def test_a_sampler_serves_a_plain_optuna_study(name):
 
 
 def tuned(folder, name, trial, seconds=60, **options):
-    job = Job("species", folder, "any", 60, None, name, 20, False, None, Listener(), **options)
+    job = TrainingJob(task="species", output=folder, method="any", budget=60, tune=name, trials=20, **options)
     start = {key: option.default for key, option in OPTIONS.items()}
-    return tune(job, space_of(OPTIONS, {}), start, trial, seconds, Workspace(job, []))
+    return tune(job, search_space(OPTIONS, {}), start, trial, seconds, Workspace(job, []))
 
 
 @pytest.mark.parametrize("name", TUNERS)
@@ -92,7 +92,7 @@ def test_a_killed_study_resumes_and_repeats_no_trial(tmp_path, name):
             raise KeyboardInterrupt
         tried.append(settings)
         if settings["batch"] == 9:
-            raise AstrayError
+            raise DivergenceError
         return abs(math.log(settings["rate"] / 0.01))
 
     best = tuned(tmp_path / "whole", name, trial)
@@ -104,7 +104,11 @@ def test_a_killed_study_resumes_and_repeats_no_trial(tmp_path, name):
     assert best["rate"] < 0.1 < whole[0]["rate"]
     assert best["batch"] != 9
     assert 10 < len({str(settings) for settings in tried}) == len(tried) <= 20
-    assert tried == whole or name in ("tpe", "random")
+    assert tried[:7] == whole[:7]
+    if name in SEARCHES:
+        assert tried == whole
+    else:  # Optuna's samplers are reseeded, or they would draw their first points again
+        assert not any(settings in whole[:7] for settings in tried[7:])
 
 
 def test_a_study_with_no_time_keeps_the_defaults(tmp_path):
@@ -112,11 +116,11 @@ def test_a_study_with_no_time_keeps_the_defaults(tmp_path):
 
 
 def test_settings_are_read_as_people_type_them():
-    assert checked(OPTIONS, {"Rate": "0,01", "SE": "Off", "kind": "B"}) == {
+    assert parse_settings(OPTIONS, {"Rate": "0,01", "SE": "Off", "kind": "B"}) == {
         "rate": 0.01,
         "se": False,
         "kind": "b",
     }
     for bad in {"rate": "nan"}, {"batch": "1.5"}, {"kind": "c"}, {"se": "maybe"}, {"speed": 1}:
         with pytest.raises(UsageError, match=next(iter(bad))):
-            checked(OPTIONS, bad)
+            parse_settings(OPTIONS, bad)

@@ -21,7 +21,7 @@ from shoalwatch.models.native import decode_outputs
 from shoalwatch.models.runtime import load_network
 from shoalwatch.results.record import open_record
 from shoalwatch.training.detection.examples import store_examples
-from shoalwatch.training.detection.recipes import schedule_for
+from shoalwatch.training.detection.recipes import trainer_config
 from shoalwatch.training.detection.validation import as_inputs, on_device
 from shoalwatch.training.export import export_graph
 from shoalwatch.training.methods import DETECTORS
@@ -228,15 +228,15 @@ def test_a_small_model_learns_four_pictures_and_its_graph_agrees(diamonds, tmp_p
         torch.zeros(4, 1, dtype=torch.long),
         outlines=tuple(each.fish.each_outline() for each in truths),
     )
-    trainer = Trainer(network, schedule_for(name, settings, True))
+    trainer = Trainer(network, trainer_config(name, settings, True))
     for step in range(steps := 40 if name == "rfcn" else 90):
         trainer.progress = step / steps
         trainer.step(batch)
-    export_graph(trainer.average, tmp_path, None)
+    export_graph(trainer.ema, tmp_path, None)
     graph = load_network(tmp_path, None)
     for own, truth in zip(inputs, truths, strict=True):
         found = decode_outputs(graph.run(*own), 0.3)[:1]
-        expected = decode_outputs([output.numpy() for output in trainer.average(*on_device(own))], 0.3)[:1]
+        expected = decode_outputs([output.numpy() for output in trainer.ema(*on_device(own))], 0.3)[:1]
         assert found.boxes == pytest.approx(expected.boxes, abs=0.5)
         assert iou(found.boxes, truth.fish.boxes) > 0.6
         if name == CAPSULE:

@@ -1,12 +1,9 @@
 """Options that several commands share. A command's parameters have the names of its function's."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, Option
-
-from shoalwatch.core.errors import UsageError
 
 if TYPE_CHECKING:
     from shoalwatch.cli.terminal import Display
@@ -56,20 +53,3 @@ def progress() -> "Display":
     from shoalwatch.cli.terminal import Display
 
     return Display()
-
-
-def call(function: Callable[..., R], arguments: dict[str, Any]) -> R:
-    """Call the function behind a command with that command's arguments, showing its progress."""
-    from shoalwatch.cli.terminal import Display
-
-    if "settings" in arguments:
-        arguments = arguments | {"settings": dict(map(_pair, arguments["settings"] or []))}
-    with Display() as display:
-        return function(**arguments, listener=display)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise UsageError(f"--set takes NAME=VALUE, not {text}.")
-    return name, value

@@ -1,14 +1,15 @@
 """The commands under `train`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import shoalwatch
-from shoalwatch.cli.options import Backbone, Cluster, Detector, Group, Workers, call
+from shoalwatch.cli.options import Backbone, Cluster, Detector, Group, Workers, progress
+from shoalwatch.core.errors import UsageError
+from shoalwatch.models.card import Card
 from shoalwatch.training.job import TRIALS, TUNERS
 
 train = typer.Typer(help="Fit a model to your own labels.", no_args_is_help=True)
@@ -45,7 +46,24 @@ def detector(
     backbone: Backbone = None,
 ) -> None:
     """Teach a detector your site. After a kill, the same command resumes."""
-    _train(shoalwatch.train_detector, locals())
+    with progress() as listener:
+        card = shoalwatch.train_detector(
+            data,
+            output,
+            method=method,
+            val=val,
+            budget=budget,
+            scratch=scratch,
+            tune=tune,
+            trials=trials,
+            workers=workers,
+            cluster=cluster,
+            overwrite=overwrite,
+            backbone=backbone,
+            listener=listener,
+            settings=_pairs(settings),
+        )
+    _show(card, output)
 
 
 @train.command()
@@ -71,7 +89,25 @@ def species(
     backbone: Backbone = None,
 ) -> None:
     """Teach a classifier your species."""
-    _train(shoalwatch.train_species, locals())
+    with progress() as listener:
+        card = shoalwatch.train_species(
+            data,
+            output,
+            method=method,
+            val=val,
+            budget=budget,
+            group=group,
+            detector=detector,
+            tune=tune,
+            trials=trials,
+            workers=workers,
+            cluster=cluster,
+            overwrite=overwrite,
+            backbone=backbone,
+            listener=listener,
+            settings=_pairs(settings),
+        )
+    _show(card, output)
 
 
 @train.command()
@@ -92,11 +128,33 @@ def behaviour(
     backbone: Backbone = None,
 ) -> None:
     """Teach a classifier what your fish do."""
-    _train(shoalwatch.train_behaviour, locals())
+    with progress() as listener:
+        card = shoalwatch.train_behaviour(
+            data,
+            output,
+            method=method,
+            val=val,
+            budget=budget,
+            tune=tune,
+            trials=trials,
+            workers=workers,
+            cluster=cluster,
+            overwrite=overwrite,
+            backbone=backbone,
+            listener=listener,
+            settings=_pairs(settings),
+        )
+    _show(card, output)
 
 
-def _train(function: Callable[..., Any], arguments: dict[str, Any]) -> None:
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    if wrong := [text for text in settings or [] if "=" not in text]:
+        raise UsageError(f"--set takes NAME=VALUE, not {wrong[0]}.")
+    return dict(text.split("=", 1) for text in settings or [])
+
+
+def _show(card: Card, output: Path) -> None:
     from shoalwatch.cli.terminal import show_card
 
-    show_card(card := call(function, arguments))
-    print(f"Use it with: shoalwatch analyse INPUT -o DIR --{card.task} {arguments['output'].absolute()}")
+    show_card(card)
+    print(f"Use it with: shoalwatch analyse INPUT -o DIR --{card.task} {output.absolute()}")

@@ -60,7 +60,7 @@ class ClassScores:
     calibration: Curve
     """The mean score and the share that is right, in each bin that has pictures."""
 
-    def in_brief(self) -> dict[str, str]:
+    def summary(self) -> dict[str, str]:
         def percent(value: float, interval: Interval) -> str:
             known = (
                 ""

@@ -113,7 +113,7 @@ class Scores:
     mask_ap: float
     """Both are of the files in which every fish has an outline."""
 
-    def in_brief(self) -> dict[str, str]:
+    def summary(self) -> dict[str, str]:
         """A line for each source, for a model's card."""
         masks = {} if math.isnan(self.mask_ap50) else {"masks": f"AP50 {100 * self.mask_ap50:.1f}"}
         return masks | {

@@ -39,20 +39,20 @@ def infer_images(
     network: OnnxNetwork,
     images: Iterable[np.ndarray],
     seconds: float = math.inf,
-    least: int = 1,
+    at_least: int = 1,
     report: Callable[[int], None] = lambda _: None,
 ) -> ClassifierOutputs:
-    """The first pictures: as many as there is time for, and at least `least`."""
-    looks, deadline = [], time.monotonic() + seconds
+    """The first pictures: as many as there is time for, and at least `at_least`."""
+    outputs, deadline = [], time.monotonic() + seconds
     with closing(
         parallel_map(lambda image: infer_image(network, image), images, network.concurrency)
     ) as results:
         for _, one in results:
-            looks.append(one)
-            report(len(looks))
-            if len(looks) >= least and time.monotonic() > deadline:
+            outputs.append(one)
+            report(len(outputs))
+            if len(outputs) >= at_least and time.monotonic() > deadline:
                 break
-    return ClassifierOutputs.joined(looks)
+    return ClassifierOutputs.joined(outputs)
 
 
 class Classifier:
@@ -61,18 +61,18 @@ class Classifier:
             raise ModelError(f"{folder} is not a model folder. Give the folder that `train {task}` wrote.")
         self.card = card = read_card(folder, task)
         self.name, self.labels, self.checksum = card.name, card.labels, card.checksum
-        self.network, self.known = (
-            load_network(folder, backbone_for(card, backbone)),
-            OpenSetCalibration.load(folder / KNOWN),
-        )
+        self.network = load_network(folder, backbone_for(card, backbone))
+        self.calibration = OpenSetCalibration.load(folder / KNOWN)
 
     def decisions(
-        self, looks: ClassifierOutputs, min_score: float | None = None, measures: np.ndarray | None = None
+        self, outputs: ClassifierOutputs, min_score: float | None = None, measures: np.ndarray | None = None
     ) -> ClassDecisions:
-        if measures is not None and self.known.measure_weights.size:
-            looks = looks._replace(logits=looks.logits + measures @ self.known.measure_weights.T)
-        likeness = self.known.likeness(looks.embeddings, looks.logits)
-        return self.known.decisions(looks.logits, likeness, checked_score(min_score, self.card.threshold))
+        if measures is not None and self.calibration.measure_weights.size:
+            outputs = outputs._replace(logits=outputs.logits + measures @ self.calibration.measure_weights.T)
+        similarity = self.calibration.similarity(outputs.embeddings, outputs.logits)
+        return self.calibration.decisions(
+            outputs.logits, similarity, checked_score(min_score, self.card.threshold)
+        )
 
     def names(self, decisions: ClassDecisions) -> list[str]:
         pairs = zip(decisions.probabilities.argmax(1), decisions.named, strict=True)

@@ -1,4 +1,4 @@
-"""What every detector offers, whoever trained it."""
+"""The interface of every detector, ours or another tool's."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from shoalwatch.imaging.motion import with_live_motion, with_motion
 from shoalwatch.models.card import checked_score
 from shoalwatch.models.runtime import OnnxNetwork
 
-MOST_CANDIDATES = 2000
+MAX_CANDIDATES = 2000
 IMAGENET_MEAN = 0.485, 0.456, 0.406
 IMAGENET_STD = 0.229, 0.224, 0.225
 
@@ -24,6 +24,8 @@ class Detector(ABC):
     checksum: str
     precision: str
     network: OnnxNetwork
+    max_boxes: int = MAX_CANDIDATES
+    """The most boxes that it can return in a frame. A frame that reaches it may hold more fish."""
 
     @property
     def description(self) -> str:
@@ -34,7 +36,7 @@ class Detector(ABC):
         return checked_score(asked, self.threshold)
 
     def prepare(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Frame]:
-        """One video's frames, with the views that this detector looks at."""
+        """One video's frames, with the views that this detector takes as input."""
         return with_live_motion(frames) if live else with_motion(frames)
 
     @abstractmethod
@@ -49,11 +51,11 @@ class Detector(ABC):
         return self.detect(frame.views, floor).rescaled(frame.scaled_size, frame.size)
 
     def predict_resized(self, frame: Frame, floor: float) -> Detections:
-        """The same in a frame that was scaled for another detector."""
-        fitted = self.input_size(frame.size)
-        slight = fitted[0] > 0.8 * frame.scaled_size[0]  # it needs no smoothing, which is slow
-        views = frame.views.resized(fitted, cv2.resize if slight else resized)
-        return self.detect(views, floor).rescaled(fitted, frame.size)
+        """As `predict`, in a frame that was scaled for another detector."""
+        size = self.input_size(frame.size)
+        needs_antialiasing = size[0] <= 0.8 * frame.scaled_size[0]  # which is slow
+        views = frame.views.resized(size, resized if needs_antialiasing else cv2.resize)
+        return self.detect(views, floor).rescaled(size, frame.size)
 
     @abstractmethod
     def detect(self, views: MotionViews, floor: float) -> Detections:
@@ -64,5 +66,5 @@ def candidates(scores: np.ndarray, boxes: np.ndarray, floor: float) -> Detection
     """Each box with its best class. `scores` has a row for each box and a column for each class."""
     best = scores.max(1)
     rows = np.flatnonzero(best >= floor)
-    rows = rows[np.argsort(-best[rows], kind="stable")[:MOST_CANDIDATES]]
+    rows = rows[np.argsort(-best[rows], kind="stable")[:MAX_CANDIDATES]]
     return Detections(boxes[rows], best[rows], scores[rows].argmax(1))

@@ -16,16 +16,16 @@ from shoalwatch.models.card import GPU_GRAPH, GRAPH, read_card
 from shoalwatch.models.detector import Detector, candidates
 from shoalwatch.models.runtime import backbone_for, load_network
 
-SAME_FISH_IOU = 0.5
+NMS_IOU = 0.5
 VOTING_IOU = 0.55
-STILL_AREA = 2
-"""A still has no motion to help, and no video to keep up with, so it gets a second look at this scale."""
+STILL_AREA_FACTOR = 2
+"""A still has no motion cues and no need for speed, so it is also run at this multiple of the input area."""
 
 
 def merge_boxes(scores: np.ndarray, boxes: np.ndarray, floor: float) -> Detections:
-    """Many cells propose each fish. The best stands for them, with the weighted mean of their boxes."""
+    """NMS with box voting: each kept box becomes the score-weighted mean of those that overlap it."""
     proposed = candidates(scores, boxes, floor)
-    best = proposed.nms(SAME_FISH_IOU)
+    best = proposed.nms(NMS_IOU)
     votes = (iou(best.boxes, proposed.boxes) > VOTING_IOU) * (proposed.scores**2 + 1e-9)
     return replace(best, boxes=votes @ proposed.boxes / votes.sum(1, keepdims=True).clip(1e-12))
 
@@ -36,17 +36,17 @@ def graph_inputs(views: MotionViews, mixture: bool) -> list[np.ndarray]:
 
 
 def decode_outputs(outputs: list[np.ndarray], floor: float) -> Detections:
-    """From a dense detector's cells, which come as a batch of one, or from a two-stage detector's choice."""
+    """Decode a dense detector's cells (a batch of one), or a two-stage detector's final boxes."""
     scores, boxes, *masks = outputs
     if scores.ndim == 3:
         return merge_boxes(scores[0], boxes[0], floor)
     rows = np.flatnonzero((scores.max(1) >= max(floor, 1e-6)) & (box_sizes(boxes).min(1) >= 1))
-    outlines = ragged(_outline(masks[0][row], boxes[row]) for row in rows) if masks else None
+    outlines = ragged(_mask_outline(masks[0][row], boxes[row]) for row in rows) if masks else None
     return Detections(boxes[rows], scores[rows].max(1), scores[rows].argmax(1), outlines)
 
 
-def _outline(mask: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """A small mask, spread over its box."""
+def _mask_outline(mask: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The polygon of a low-resolution mask that covers `box`."""
     size = tuple(box_sizes(box).round().astype(int))
     return mask_to_polygon(cv2.resize(mask, size) > 0.5) * box_sizes(box) / size + box[:2]
 
@@ -60,7 +60,10 @@ class NativeDetector(Detector):
         on_gpu = self.precision == "FP32" and cuda.cuda_works()  # CUDA lacks these graphs' INT8 operators
         self.network = load_network(folder, backbone_for(card, backbone), graph, on_gpu)
         self._mixture = card.settings.get("mixture", False)
-        self._looks_twice = card.method in ("general", "fast")
+        self._multi_scale = card.method in ("general", "fast")
+        scores_shape = self.network.session.get_outputs()[0].shape
+        if len(scores_shape) == 2:  # a two-stage graph ends with a fixed number of boxes
+            self.max_boxes = scores_shape[0]
 
     def prepare(self, frames: Iterable[Frame], live: bool = False) -> Iterator[Frame]:
         return (
@@ -72,23 +75,23 @@ class NativeDetector(Detector):
 
     def still_input_size(self, size: Size) -> Size:
         return (
-            size_with_area(size, self.card.pixels * STILL_AREA, self.card.multiple)
-            if self._looks_twice
+            size_with_area(size, self.card.pixels * STILL_AREA_FACTOR, self.card.multiple)
+            if self._multi_scale
             else self.input_size(size)
         )
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
         size = views.image.shape[1], views.image.shape[0]
-        if self._looks_twice and np.prod(size) > self.card.pixels * (1 + STILL_AREA) / 2:
-            return self._at_two_scales(views.image, size, floor)
+        if self._multi_scale and np.prod(size) > self.card.pixels * (1 + STILL_AREA_FACTOR) / 2:
+            return self._detect_two_scales(views.image, size, floor)
         return decode_outputs(self.network.run(*graph_inputs(views, self._mixture)), floor)
 
-    def _at_two_scales(self, image: np.ndarray, size: Size, floor: float) -> Detections:
-        usual = self.input_size(size)
-        (fine_scores, fine), (scores, boxes) = (
-            self.network.run(MotionViews.still(picture).stacked()[None])
-            for picture in (image, resized(image, usual))
+    def _detect_two_scales(self, image: np.ndarray, size: Size, floor: float) -> Detections:
+        base_size = self.input_size(size)
+        (large_scores, large_boxes), (scores, boxes) = (
+            self.network.run(MotionViews.still(scaled_image).stacked()[None])
+            for scaled_image in (image, resized(image, base_size))
         )
         return merge_boxes(
-            np.vstack([fine_scores[0], scores[0]]), np.vstack([fine[0], scaled(boxes[0], usual, size)]), floor
+            np.vstack([large_scores[0], scores[0]]), np.vstack([large_boxes[0], scaled(boxes[0], base_size, size)]), floor
         )

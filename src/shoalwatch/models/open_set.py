@@ -32,21 +32,21 @@ class OpenSetCalibration:
     measure_weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     """For behaviour: what each measure adds to each class's logit."""
 
-    def likeness(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    def similarity(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """The cosine to the nearest prototype of each picture's best class."""
         points, best = l2_normalise((embeddings - self.centre) / self.scale), logits.argmax(1)
-        likeness = np.zeros(len(points))
+        similarity = np.zeros(len(points))
         for label in np.unique(best):
             cosines = points[best == label] @ self.prototypes[self.owners == label].T
-            likeness[best == label] = cosines.max(1, initial=-1)
-        return likeness
+            similarity[best == label] = cosines.max(1, initial=-1)
+        return similarity
 
-    def level(self, logits: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    def level(self, logits: np.ndarray, similarity: np.ndarray) -> np.ndarray:
         """A stranger can be near a prototype or score a high logit, but seldom both."""
-        return likeness + self.logit_weight * logits.max(1)
+        return similarity + self.logit_weight * logits.max(1)
 
-    def decisions(self, logits: np.ndarray, likeness: np.ndarray, min_score: float) -> ClassDecisions:
-        familiarity = (self.level(logits, likeness) - self.floor) / self.spread
+    def decisions(self, logits: np.ndarray, similarity: np.ndarray, min_score: float) -> ClassDecisions:
+        familiarity = (self.level(logits, similarity) - self.floor) / self.spread
         return decide_classes(
             scipy.special.softmax(logits / self.temperature, axis=1), familiarity, min_score
         )

@@ -8,7 +8,7 @@ from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.datasets.behaviour import build_behaviour_dataset
 from shoalwatch.datasets.labels import evaluation_split, labelled_intervals
 from shoalwatch.models.card import Card
-from shoalwatch.training.job import TRIALS, Job
+from shoalwatch.training.job import TRIALS, TrainingJob
 from shoalwatch.video.stills import is_still
 
 READING_SHARES = {True: 0.55, False: 0.2}
@@ -51,7 +51,20 @@ def train_behaviour(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job.of("behaviour", locals())
+    job = TrainingJob(
+        task="behaviour",
+        output=output,
+        method=method,
+        budget=budget,
+        settings=settings,
+        tune=tune,
+        trials=trials,
+        workers=workers,
+        cluster=cluster,
+        overwrite=overwrite,
+        backbone=backbone,
+        listener=listener,
+    )
     train, held_out = labelled_intervals(data)
     if val is not None:
         held_out = evaluation_split(labelled_intervals(val))
@@ -61,23 +74,19 @@ def train_behaviour(
         )
 
     # PyTorch takes seconds to load, so faults in the labels come first.
-    from shoalwatch.training.classification.fitting import Plan
-    from shoalwatch.training.classification.run import train_classifier
-    from shoalwatch.training.methods import BEHAVIOURS, ensemble
+    from shoalwatch.training.classification import classifier_run
+    from shoalwatch.training.methods.ensemble import vgg_at_hand
 
-    plan = Plan.of(job, BEHAVIOURS, ((each.path.name, each.name, each.start_s, each.end_s) for each in train))
-    values, cautions = plan.settings, []
+    identity = ((each.path.name, each.name, each.start_s, each.end_s) for each in train)
+    run = classifier_run(job, Path(data).absolute().name, identity)
+    values = run.settings
     if values.get("measures") and any(is_still(each.path) for each in [*train, *held_out]):
         values["measures"] = False
-        cautions.append("It learned from single frames, so it sees no motion. Clips would teach it more.")
-    if (
-        values.get("vgg_imagenet")
-        and "vgg_imagenet" not in plan.given
-        and not (values["imagenet"] and ensemble.vgg_at_hand())
-    ):
+        run.warn("It learned from single frames, so it sees no motion. Clips would teach it more.")
+    vgg_by_default = values.get("vgg_imagenet") and "vgg_imagenet" not in run.user_settings
+    if vgg_by_default and not (values["imagenet"] and vgg_at_hand()):
         values["vgg_imagenet"] = False
-        cautions.append("Its VGG member started untrained, without the ImageNet weights.")
+        run.warn("Its VGG member started untrained, without the ImageNet weights.")
     seconds = READING_SHARES[values.get("measures", False)] * job.left_s
-    pictures = build_behaviour_dataset(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
-    checked = build_behaviour_dataset(held_out, values, listener, pictures.names, 0.2 * seconds)
-    return train_classifier(plan, pictures, checked, Path(data).absolute().name, cautions)
+    images = build_behaviour_dataset(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
+    return run.train(images, build_behaviour_dataset(held_out, values, listener, images.names, 0.2 * seconds))

@@ -8,7 +8,7 @@ from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.datasets.labels import evaluation_split, labelled_frames
 from shoalwatch.models.card import Card
 from shoalwatch.training.detection.splitting import check_apart, split
-from shoalwatch.training.job import TRIALS, Job
+from shoalwatch.training.job import TRIALS, TrainingJob
 
 
 def train_detector(
@@ -50,7 +50,20 @@ def train_detector(
     Raises:
         ShoalwatchError: The labels, an option or the folder is at fault.
     """
-    job = Job.of("detector", locals())
+    job = TrainingJob(
+        task="detector",
+        output=output,
+        method=method,
+        budget=budget,
+        settings=settings,
+        tune=tune,
+        trials=trials,
+        workers=workers,
+        cluster=cluster,
+        overwrite=overwrite,
+        backbone=backbone,
+        listener=listener,
+    )
     train, held_out = labelled_frames(data)
     if not train.names:
         raise InputError(f"{data} holds no boxes to learn from.")
@@ -58,13 +71,16 @@ def train_detector(
         held_out = evaluation_split(labelled_frames(val))
     elif not held_out.frames:
         train, held_out = split(train)
-    cautions = check_apart(train, held_out)
+    warnings = check_apart(train, held_out)
     if not held_out.frames:
-        cautions.append("All the labels are of one recording, so none was held out: this model is untested.")
+        warnings.append("All the labels are of one recording, so none was held out: this model is untested.")
     for labels in train, held_out:
         labels.report_repairs(listener)
 
     # PyTorch takes seconds to load, so faults in the labels come first.
-    from shoalwatch.training.detection.run import Run
+    from shoalwatch.training.detection.run import DetectorRun
 
-    return Run(job, train, scratch).finish(held_out, Path(data).name, cautions)
+    run = DetectorRun(job, Path(data).name, train, scratch)
+    for warning in warnings:
+        run.warn(warning)
+    return run.train(train, held_out)

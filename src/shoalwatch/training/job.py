@@ -1,48 +1,44 @@
-"""What every training command is asked for. It needs no PyTorch, so that faults are reported at once."""
+"""The options of a training command. It needs no PyTorch, so that wrong ones are reported at once."""
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.executors.executor import Executor
+from shoalwatch.executors.executor import make_executor
 from shoalwatch.formats.times import option_seconds
 
 TUNERS = "engo", "miwo", "tpe", "random"
 TRIALS = 16
 
 
-@dataclass
-class Job:
+@dataclass(kw_only=True)
+class TrainingJob:
+    """The fields are those of `train_detector`. The budget starts to run when the job is made."""
+
     task: str
     output: str | Path
     method: str
     budget: float | str
-    settings: Mapping[str, object] | None
-    tune: str | None
-    trials: int
-    overwrite: bool
-    backbone: str | Path | None
-    listener: Listener
-    executor: Executor = field(default_factory=Executor)
-    deadline: float = field(init=False)
-
-    @classmethod
-    def of(cls, task: str, arguments: Mapping[str, Any]) -> "Job":
-        """From a training function's arguments, which have the names of the fields."""
-        shared = {each.name: arguments[each.name] for each in fields(cls) if each.name in arguments}
-        return cls(task, **shared, executor=Executor(arguments["workers"], arguments["cluster"]))
+    settings: Mapping[str, object] | None = None
+    tune: str | None = None
+    trials: int = TRIALS
+    workers: int = 1
+    cluster: str | None = None
+    overwrite: bool = False
+    backbone: str | Path | None = None
+    listener: Listener = SILENT
 
     def __post_init__(self) -> None:
+        self.executor = make_executor(self.workers, self.cluster)
         self.budget_s = option_seconds("--budget", self.budget)
         self.deadline = time.monotonic() + self.budget_s
         if self.tune not in (None, *TUNERS):
             raise UsageError(f"--tune is {self.tune}. Choose from {', '.join(TUNERS)}.")
-        if not (self.tune or self.executor.alone):
+        if (self.workers > 1 or self.cluster) and not self.tune:
             raise UsageError("--workers and --cluster share out the trials of --tune, so they need it.")
         if self.trials < 2:
             raise UsageError("--trials must be 2 or more.")
@@ -55,7 +51,7 @@ class Job:
 
     def __getstate__(self) -> dict[str, object]:
         """A trial on a worker has no terminal, and no workers of its own."""
-        return vars(self) | {"listener": SILENT, "crew": Executor()}
+        return vars(self) | {"listener": SILENT, "executor": make_executor()}
 
     @property
     def left_s(self) -> float:

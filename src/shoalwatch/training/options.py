@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.formats.sheet import decimal_point
+from shoalwatch.formats.numbers import decimal_point
 
 Hyperparameters = dict[str, Any]
 _SWITCH = {
@@ -50,11 +50,13 @@ class Option:
         return number
 
 
-def share(default: float, tuned: tuple[float, float] | bool = False) -> Option:
+def fraction(default: float, tuned: tuple[float, float] | bool = False) -> Option:
     return Option(float(default), limits=(0, 1), tuned=tuned)
 
 
-def descent(rate: float, batch: int, tuned_batch: tuple[int, int] | bool = False) -> dict[str, Option]:
+def optimiser_options(
+    rate: float, batch: int, tuned_batch: tuple[int, int] | bool = False
+) -> dict[str, Option]:
     """What every method has that learns by gradient descent."""
     return {
         "rate": Option(rate, limits=(1e-8, 1), tuned=(1e-4, 1e-2)),
@@ -63,7 +65,7 @@ def descent(rate: float, batch: int, tuned_batch: tuple[int, int] | bool = False
     }
 
 
-def checked(options: dict[str, Option], given: Mapping[str, object]) -> Hyperparameters:
+def parse_settings(options: dict[str, Option], given: Mapping[str, object]) -> Hyperparameters:
     """The settings that the user gave, in their proper types."""
     settings = {}
     for spelling, value in given.items():

@@ -12,7 +12,7 @@ from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.datasets.crops import CropReader
 from shoalwatch.datasets.labels import evaluation_split, labelled_crops
 from shoalwatch.models.card import Card
-from shoalwatch.training.job import TRIALS, Job
+from shoalwatch.training.job import TRIALS, TrainingJob
 
 READING_SHARE = 0.2
 LARGE_PX, LARGE_SIDE = 150, 168
@@ -60,7 +60,20 @@ def train_species(
     Raises:
         ShoalwatchError: The data, an option or the folder is at fault.
     """
-    job = Job.of("species", locals())
+    job = TrainingJob(
+        task="species",
+        output=output,
+        method=method,
+        budget=budget,
+        settings=settings,
+        tune=tune,
+        trials=trials,
+        workers=workers,
+        cluster=cluster,
+        overwrite=overwrite,
+        backbone=backbone,
+        listener=listener,
+    )
     train, held_out = labelled_crops(data, group, listener)
     held_out = held_out if val is None else evaluation_split(labelled_crops(val, group, listener))
     train = [each for each in train if each.name != UNKNOWN]
@@ -70,24 +83,23 @@ def train_species(
         )
 
     # PyTorch takes seconds to load, so faults in the labels come first.
-    from shoalwatch.training.classification.fitting import Plan
-    from shoalwatch.training.classification.run import train_classifier
-    from shoalwatch.training.methods import SPECIES
+    from shoalwatch.training.classification import classifier_run
 
-    plan = Plan.of(job, SPECIES, ((each.path.name, each.index, each.box, each.name) for each in train))
-    cutter = CropReader(
-        detector, backbone, listener, longest=round(1.25 * max(plan.settings["side"], LARGE_SIDE))
+    identity = ((each.path.name, each.index, each.box, each.name) for each in train)
+    run = classifier_run(job, Path(data).absolute().name, identity)
+    reader = CropReader(
+        detector, backbone, listener, longest=round(1.25 * max(run.settings["side"], LARGE_SIDE))
     )
-    pictures = cutter.pictures(train, seconds=READING_SHARE * job.left_s)
-    checked = cutter.pictures(held_out, pictures.names, READING_SHARE / 2 * job.left_s)
+    images = reader.pictures(train, seconds=READING_SHARE * job.left_s)
+    val_images = reader.pictures(held_out, images.names, READING_SHARE / 2 * job.left_s)
     if (
-        plan.method.backbone
-        and "side" not in plan.given
-        and len(pictures)
-        and _usual_side(pictures) > LARGE_PX
+        run.method.backbone
+        and "side" not in run.user_settings
+        and len(images)
+        and _usual_side(images) > LARGE_PX
     ):
-        plan.settings["side"] = LARGE_SIDE
-    return train_classifier(plan, pictures, checked, Path(data).absolute().name, [])
+        run.settings["side"] = LARGE_SIDE
+    return run.train(images, val_images)
 
 
 def _usual_side(pictures: ImageSet) -> float:

@@ -1,4 +1,4 @@
-"""The training loop of every method. It runs against the clock, and picks up from its checkpoint."""
+"""The training loop of every method. It runs for a budget of time, and resumes from its checkpoint."""
 
 import copy
 import math
@@ -15,40 +15,41 @@ from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
 
 CHECKPOINT_EVERY_S = 20
-WARM_UP = 0.04
-MOST_SPOILT = 5
-"""Batches in a row."""
+WARM_UP_SHARE = 0.04
+MAX_GRADIENT_NORM = 5.0
+MAX_SKIPPED_BATCHES = 5
+"""Consecutive batches whose loss or gradient is not finite."""
 
 
-class AstrayError(ShoalwatchError):
-    """The settings are at fault, so a search goes on with others."""
+class DivergenceError(ShoalwatchError):
+    """The loss is no longer finite. The settings are at fault, so a search goes on with others."""
 
 
-class Learner(nn.Module):
-    """A network that knows its own loss."""
+class TrainableModule(nn.Module):
+    """A network with its own loss and learning-rate schedule."""
 
     def loss(self, batch: Any) -> Tensor:
         raise NotImplementedError
 
-    def pace(self, name: str) -> float:
-        """The share of the rate at which the named parameter learns."""
+    def lr_multiplier(self, name: str) -> float:
+        """The named parameter's factor on the learning rate."""
         return 1.0
 
-    def reach(self, progress: float) -> float:
-        """Called before each step, with the share of training that is done. Returns the share of the rate."""
-        return min(1, (progress + 0.002) / WARM_UP) * (0.51 + 0.49 * math.cos(math.pi * progress))
+    def lr_schedule(self, progress: float) -> float:
+        """The factor on the learning rate: a linear warm-up, then cosine decay. Called before each step."""
+        return min(1, (progress + 0.002) / WARM_UP_SHARE) * (0.51 + 0.49 * math.cos(math.pi * progress))
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainerConfig:
     rate: float
     weight_decay: float = 0.05
     frozen_norms: bool = False
-    """Keep the batch norms' statistics, which a few small batches would only spoil."""
+    """Keep the batch norms' running statistics, which small batches would estimate badly."""
     steps: float = math.inf
     """Training ends here, if the time has not run out first."""
     sgd: bool = False
-    averaged: bool = True
+    use_ema: bool = True
 
 
 def best_device() -> torch.device:
@@ -59,48 +60,48 @@ def device_name() -> str:
     return torch.cuda.get_device_name() if best_device().type == "cuda" else "CPU"
 
 
-def half_precision(device: torch.device) -> torch.autocast:
-    """On a GPU, and on a CPU that has instructions for it. Elsewhere it would be slower."""
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Bfloat16 on a GPU, and on a CPU that has instructions for it. Elsewhere it would be slower."""
     native = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-L = TypeVar("L", bound=Learner)
+M = TypeVar("M", bound=TrainableModule)
 
 
-class Trainer(Generic[L]):
-    def __init__(self, network: L, schedule: Schedule) -> None:
-        self.device, self.schedule = best_device(), schedule
-        self.network: L = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(network).eval().requires_grad_(False) if schedule.averaged else network
-        """A running average of the weights: the model that is kept."""
-        self.optimiser = _optimiser(network, schedule)
-        self._averaged, self._current = (
+class Trainer(Generic[M]):
+    def __init__(self, network: M, config: TrainerConfig) -> None:
+        self.device, self.config = best_device(), config
+        self.network: M = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.ema = copy.deepcopy(network).eval().requires_grad_(False) if config.use_ema else network
+        """A moving average of the weights. This is the model that is saved."""
+        self.optimiser = _optimiser(network, config)
+        self._ema_tensors, self._tensors = (
             [value for value in model.state_dict().values() if value.is_floating_point()]
-            for model in (self.average, self.network)
+            for model in (self.ema, self.network)
         )
         self._norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
-        self.steps, self.progress, self._spoilt = 0, 0.0, 0
+        self.steps, self.progress, self._skipped = 0, 0.0, 0
         self.losses: list[float] = []
         self.curves: list[dict[str, float]] = []
-        """Whatever the caller notes on the way. It is kept in the checkpoint."""
+        """Points that the caller adds during training. They are kept in the checkpoint."""
 
     def run(
         self,
         batches: Iterator[Any],
         seconds: float,
         checkpoint: Path | None = None,
-        report: Callable[[float], None] = lambda _: None,
+        on_step: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """Spend at most `seconds` on what is left of the schedule."""
+        """Spend at most `seconds` on what is left of the schedule. `on_step` is given the progress."""
         started = saved = time.monotonic()
-        begun_at = self.progress
+        initial = self.progress
         while self.progress < 1:
             self.step(next(batches))
             now = time.monotonic()
-            by_clock = begun_at + (1 - begun_at) * (now - started) / max(seconds, 1e-9)
-            self.progress = min(1.0, max(by_clock, self.steps / self.schedule.steps))
-            report(self.progress)
+            by_clock = initial + (1 - initial) * (now - started) / max(seconds, 1e-9)
+            self.progress = min(1.0, max(by_clock, self.steps / self.config.steps))
+            on_step(self.progress)
             if checkpoint and (now - saved > CHECKPOINT_EVERY_S or self.progress == 1):
                 self.save(checkpoint)
                 saved = now
@@ -111,68 +112,70 @@ class Trainer(Generic[L]):
         stop_at: float,
         checkpoint: Path,
         listener: Listener,
-        note: Callable[[float], None] = lambda _: None,
+        on_step: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """The run that is kept. A resumed one takes only its share of the time."""
+        """Train with checkpoints and a progress bar. A resumed run takes only its share of the time."""
         seconds = (stop_at - time.monotonic()) * (1 - self.progress)
         if seconds < 1 and self.progress == 0:
             listener.say("The budget leaves next to no time to train. Give it a minute or more.")
 
-        def report(done: float) -> None:
-            listener.advance("Training", done, 1)
-            note(done)
+        def report(progress: float) -> None:
+            listener.advance("Training", progress, 1)
+            on_step(progress)
 
         self.run(batches, seconds, checkpoint, report)
 
     def step(self, batch: Any) -> None:
         self.network.train()
-        for norm in self._norms if self.schedule.frozen_norms else []:
+        for norm in self._norms if self.config.frozen_norms else []:
             norm.eval()
-        rate = self.schedule.rate * self.network.reach(self.progress)
+        rate = self.config.rate * self.network.lr_schedule(self.progress)
         for group in self.optimiser.param_groups:
-            group["lr"] = rate * group["pace"]
+            group["lr"] = rate * group["lr_multiplier"]
         loss = self.network.loss(batch)
         self.optimiser.zero_grad()
         loss.backward()
-        if not nn.utils.clip_grad_norm_(self.network.parameters(), 5.0).isfinite() or not loss.isfinite():
-            self._spoilt += 1  # one odd batch must not end an hour's work
-            if self._spoilt > MOST_SPOILT:
-                raise AstrayError("Training went astray: its loss is not a number. --set a lower rate.")
+        gradient_norm = nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
+        if not (gradient_norm + loss).isfinite():
+            self._skipped += 1  # one odd batch must not end an hour's work
+            if self._skipped > MAX_SKIPPED_BATCHES:
+                raise DivergenceError("Training diverged: its loss is not a number. --set a lower rate.")
             return
-        self._spoilt = 0
+        self._skipped = 0
         self.losses.append(loss.item())
         self.optimiser.step()
         self.steps += 1
-        if self.schedule.averaged:
-            torch._foreach_lerp_(self._averaged, self._current, min(1, 12 / self.steps))
+        if self.config.use_ema:
+            torch._foreach_lerp_(self._ema_tensors, self._tensors, min(1, 12 / self.steps))
 
-    def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
-        return {"network": self.network, "average": self.average, "optimiser": self.optimiser}
+    def _stateful(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
+        return {"network": self.network, "ema": self.ema, "optimiser": self.optimiser}
 
     def save(self, checkpoint: Path) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
+        state = {name: part.state_dict() for name, part in self._stateful().items()}
         unfinished = checkpoint.with_suffix(".part")
-        torch.save({**state, "place": (self.steps, self.progress, self.losses, self.curves)}, unfinished)
+        torch.save({**state, "history": (self.steps, self.progress, self.losses, self.curves)}, unfinished)
         unfinished.replace(checkpoint)
 
     def resume(self, checkpoint: Path, listener: Listener) -> None:
         if not checkpoint.exists():
             return
         state = torch.load(checkpoint, self.device, weights_only=True)
-        for name, part in self._parts().items():
+        for name, part in self._stateful().items():
             part.load_state_dict(state[name])
-        self.steps, self.progress, self.losses, self.curves = state["place"]
+        self.steps, self.progress, self.losses, self.curves = state["history"]
         listener.say(f"Resuming from step {self.steps}, {self.progress:.0%} of the way.")
 
 
-def _optimiser(network: Learner, schedule: Schedule) -> torch.optim.Optimizer:
-    alike: dict[tuple[float, bool], list[nn.Parameter]] = {}
+def _optimiser(network: TrainableModule, config: TrainerConfig) -> torch.optim.Optimizer:
+    """Biases and norms have no weight decay."""
+    grouped: dict[tuple[float, bool], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
-        alike.setdefault((network.pace(name), parameter.ndim > 1), []).append(parameter)
+        grouped.setdefault((network.lr_multiplier(name), parameter.ndim > 1), []).append(parameter)
     groups = [
-        {"params": parameters, "pace": pace, "weight_decay": schedule.weight_decay * is_matrix}
-        for (pace, is_matrix), parameters in alike.items()
+        {"params": parameters, "lr_multiplier": multiplier, "weight_decay": config.weight_decay * is_matrix}
+        for (multiplier, is_matrix), parameters in grouped.items()
     ]
-    if schedule.sgd:
+    if config.sgd:
         return torch.optim.SGD(groups, momentum=0.9)
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.models.card import CARD, MODEL_FILES, STUDY, Card
-from shoalwatch.training.job import Job
+from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.options import Hyperparameters
 
 
 class Workspace:
-    def __init__(self, job: Job, labels: Iterable[object]) -> None:
+    def __init__(self, job: TrainingJob, labels: Iterable[object]) -> None:
         """A run resumes only if its options are the same, and so is every fact in `labels`."""
         model, overwrite, digest = Path(job.output), job.overwrite, hashlib.sha256()
         for fact in *job.identity, *labels:
             digest.update(fact if isinstance(fact, bytes) else ascii(fact).encode())
         self.model, self.root, tag = model, model.absolute() / ".training", digest.hexdigest()[:16]
-        self.pictures, self.staged = self.root / "pictures", self.root / "model"
+        self.cache, self.staged = self.root / "cache", self.root / "model"
         self.checkpoint, self.study = self.root / f"checkpoint-{tag}.pt", self.root / f"study-{tag}.sqlite"
         if not overwrite and any((model / name).exists() for name in MODEL_FILES):
             raise UsageError(f"{model} already holds a model. Choose another folder, or add --overwrite.")
@@ -32,7 +32,7 @@ class Workspace:
         shutil.rmtree(self.staged, ignore_errors=True)
         self.staged.mkdir(parents=True)
 
-    def remembered(self, settings: Hyperparameters) -> Hyperparameters:
+    def initial_settings(self, settings: Hyperparameters) -> Hyperparameters:
         """The settings with which this run began. Some depend on the budget, which may have changed."""
         file = self.checkpoint.with_suffix(".json")
         if not (file.exists() and (self.checkpoint.exists() or self.study.exists())):

@@ -14,7 +14,7 @@ from shoalwatch.training.trainer import best_device
 TURN_DEGREES, ZOOM, SHIFT = 20, 0.16, 0.08
 
 
-def varied(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
+def augment(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
     """Mirrored, turned, zoomed, shifted and relit, as a square. Channels past RGB are only moved."""
     height, width = image.shape[:2]
     matrix = cv2.getRotationMatrix2D(
@@ -39,7 +39,7 @@ def varied(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray
     return moved
 
 
-def due_shares(labels: np.ndarray, groups: np.ndarray, evenness: float = 0.5) -> np.ndarray:
+def sampling_weights(labels: np.ndarray, groups: np.ndarray, evenness: float = 0.5) -> np.ndarray:
     """What each picture should weigh. An evenness of 0 weighs classes by their size, and 1 all alike.
 
     A long track is worth more than one picture, but far less than as many different fish.
@@ -51,10 +51,14 @@ def due_shares(labels: np.ndarray, groups: np.ndarray, evenness: float = 0.5) ->
 
 
 def batches(
-    pictures: ImageSet, side: int, settings: Hyperparameters, seed: int, lessons: np.ndarray | None = None
+    pictures: ImageSet,
+    side: int,
+    settings: Hyperparameters,
+    seed: int,
+    teacher_logits: np.ndarray | None = None,
 ) -> Iterator[Batch]:
     rng, device, labels = np.random.default_rng(seed), best_device(), pictures.labels
-    shares = due_shares(labels, pictures.groups)
+    shares = sampling_weights(labels, pictures.groups)
     cumulative = (
         shares if settings["balance"] == "resample" else np.full(len(labels), 1 / len(labels))
     ).cumsum()
@@ -64,6 +68,6 @@ def batches(
         costs = torch.tensor(due * len(labels) / had.clip(1), dtype=torch.float32, device=device)
     while True:
         rows = np.searchsorted(cumulative[:-1], rng.random(int(settings["batch"])))
-        stack = torch.from_numpy(np.stack([varied(pictures.images[row], side, rng) for row in rows]))
-        lesson = None if lessons is None else torch.from_numpy(lessons[rows]).to(device)
+        stack = torch.from_numpy(np.stack([augment(pictures.images[row], side, rng) for row in rows]))
+        lesson = None if teacher_logits is None else torch.from_numpy(teacher_logits[rows]).to(device)
         yield Batch(stack.to(device), torch.from_numpy(labels[rows]).to(device), costs, lesson)

@@ -10,39 +10,40 @@ from sklearn.cluster import KMeans
 
 from shoalwatch.models.open_set import OpenSetCalibration, l2_normalise
 
-PROTOTYPES, CLUSTERED = 32, 400
+MAX_PROTOTYPES, MAX_CLUSTERED = 32, 400
 """For each class: the most that are kept, and the most pictures that they are drawn from."""
 UNFAMILIAR_SHARE = 0.035
 """Of pictures of known classes, the share that is given up to catch strangers."""
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutOutputs:
     """What a model made of pictures whose groups it had not seen."""
 
     rows: np.ndarray
     logits: np.ndarray
-    likeness: np.ndarray
+    similarity: np.ndarray
 
     @classmethod
-    def joined(cls, parts: list["HeldOut"]) -> "HeldOut":
+    def concatenate(cls, parts: list["HeldOutOutputs"]) -> "HeldOutOutputs":
         return cls(
             *map(
-                np.concatenate, zip(*((each.rows, each.logits, each.likeness) for each in parts), strict=True)
+                np.concatenate,
+                zip(*((each.rows, each.logits, each.similarity) for each in parts), strict=True),
             )
         )
 
 
-def prototypes_of(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibration:
+def fit_prototypes(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibration:
     centre, scale = embeddings.mean(0), embeddings.std(0)
     scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
     prototypes, owners = [], []
     for label in np.unique(labels):
-        own = l2_normalise((embeddings[labels == label][:CLUSTERED] - centre) / scale)
-        if len(own) > PROTOTYPES:
+        own = l2_normalise((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale)
+        if len(own) > MAX_PROTOTYPES:
             with warnings.catch_warnings(action="ignore"):  # of duplicate pictures
                 own = l2_normalise(
-                    KMeans(PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
+                    KMeans(MAX_PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
                     .fit(own)
                     .cluster_centers_
                 )
@@ -51,22 +52,24 @@ def prototypes_of(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibrat
     return OpenSetCalibration(centre, scale, np.concatenate(prototypes), np.array(owners))
 
 
-def calibrated(
-    known: OpenSetCalibration, held: HeldOut, labels: np.ndarray, open_set: bool
+def calibrate(
+    calibration: OpenSetCalibration, held: HeldOutOutputs, labels: np.ndarray, open_set: bool
 ) -> OpenSetCalibration:
     """`labels` are the held-out pictures'. Without `open_set`, nothing is ever too unfamiliar."""
-    known = replace(known, temperature=temperature_for(held.logits, labels))
+    calibration = replace(calibration, temperature=fit_temperature(held.logits, labels))
     if not open_set:
-        return known
+        return calibration
     best = held.logits.max(1)
-    known = replace(known, logit_weight=float(held.likeness.std() / (best.std() + 1e-6)))
-    levels = np.sort(known.level(held.logits, held.likeness))
+    calibration = replace(calibration, logit_weight=float(held.similarity.std() / (best.std() + 1e-6)))
+    levels = np.sort(calibration.level(held.logits, held.similarity))
     spread, below = float(levels.std()) + 1e-3, int(UNFAMILIAR_SHARE * (len(levels) + 1))
     # With under about 30 pictures, even the lowest is above the share that may be given up.
-    return replace(known, floor=float(levels[below - 1] if below else levels[0] - spread), spread=spread)
+    return replace(
+        calibration, floor=float(levels[below - 1] if below else levels[0] - spread), spread=spread
+    )
 
 
-def temperature_for(logits: np.ndarray, labels: np.ndarray) -> float:
+def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
     """The least cross-entropy, against Platt's targets: a few right answers do not prove certainty."""
     doubt, classes = 1 / (len(labels) + 2), logits.shape[1]
     targets = np.eye(classes)[labels] * (1 - doubt) + doubt / classes

@@ -1,6 +1,7 @@
 """Fit a classifier by gradient descent, with the first fold held out."""
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import SupportsFloat
 
@@ -16,90 +17,136 @@ from shoalwatch.models.card import WEIGHTS, locate, read_card
 from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.models.runtime import OnnxNetwork
 from shoalwatch.training.classification.batches import batches
-from shoalwatch.training.classification.calibration import CLUSTERED, HeldOut, prototypes_of
-from shoalwatch.training.classification.fitting import Fitted, Plan
+from shoalwatch.training.classification.calibration import MAX_CLUSTERED, HeldOutOutputs, fit_prototypes
+from shoalwatch.training.classification.run import ClassifierRun, FitResult
 from shoalwatch.training.export import save_weights
-from shoalwatch.training.methods.classifier import Check, ClassifierNetwork
+from shoalwatch.training.job import TrainingJob
+from shoalwatch.training.methods import method_for
+from shoalwatch.training.methods.classifier import ClassifierNetwork, ValidationBatch
 from shoalwatch.training.options import Hyperparameters
-from shoalwatch.training.trainer import Schedule, Trainer, best_device, device_name
+from shoalwatch.training.trainer import Trainer, TrainerConfig, best_device, device_name
+from shoalwatch.training.tuning.study import Objective
 
 CURVE_POINTS = 8
-CURVE_SHARE, AFTERWARDS_SHARE = 0.05, 0.25
+CURVE_SHARE, INFERENCE_SHARE = 0.05, 0.25
 """The most of the time that may go to the curves, and to running the saved model."""
 SAVING_S = 5.0
 
 
-def fine_tune(plan: Plan, pictures: ImageSet, folds: np.ndarray) -> Fitted:
-    job, held_rows = plan.job, np.flatnonzero(folds == 0)
-    learned = pictures[folds != 0]
-    lessons = _lessons(plan, learned)
-    if job.tune:
-        _tune(plan, learned, folds[folds != 0] == 1, lessons)
-    trainer = _trainer(plan, plan.settings, learned)
-    network = trainer.network
-    plan.export(network.kept(None).cpu())
-    network.to(trainer.device)
-    picture_s = _seconds_a_picture(plan.load(), pictures)
-    shown = learned[round_robin(learned.labels, learned.groups)[: CLUSTERED // 2 * len(learned.names)]]
-    afterwards_s = min(
-        picture_s * (len(held_rows) + len(shown) + plan.later_pictures), AFTERWARDS_SHARE * job.left_s
-    )
-    check = _check(pictures[held_rows], network.side, CURVE_SHARE * job.left_s / CURVE_POINTS / picture_s)
+class FineTuningRun(ClassifierRun):
+    folds_with_val = 10
 
-    def note(done: float) -> None:
-        if done * CURVE_POINTS >= len(trainer.curves) + 1:
-            logits, recent = (
-                check.logits(trainer.average),
-                trainer.losses[-max(trainer.steps // (len(trainer.curves) + 1), 1) :],
-            )
-            loss, right = (
-                torch.nn.functional.cross_entropy(logits, check.labels),
-                logits.argmax(1) == check.labels,
-            )
-            point: dict[str, SupportsFloat] = {
-                "step": trainer.steps,
-                "loss": np.mean(recent),
-                "held_out_loss": loss,
-                "held_out_top1": right.float().mean(),
-            }
-            trainer.curves.append({name: round(float(value), 4) for name, value in point.items()})
+    def prepare(self, train: ImageSet, val: ImageSet) -> None:
+        super().prepare(train, val)
+        self.train_images = self.images[self.folds != 0]
+        self.teacher_logits = self._teacher_logits()
 
-    trainer.resume(plan.space.checkpoint, job.listener)
-    job.listener.say(f"Training {job.method} on {len(learned)} pictures, on the {device_name()}.")
-    stream = batches(learned, network.side, plan.settings, trainer.steps, lessons)
-    stop_at = job.deadline - afterwards_s - SAVING_S - CURVE_SHARE * job.left_s / 2
-    trainer.run_until(stream, stop_at, plan.space.checkpoint, job.listener, note)
-    save_weights(trainer.average.kept(check), plan.space.staged)
+    def objective(self, seconds: float) -> Objective:
+        """Trials are scored on the second fold, so that the first still tests the model that is saved."""
+        held = self.folds[self.folds != 0] == 1
+        if not held.any():
+            raise UsageError("--tune needs at least two groups of each class to try settings on.")
+        teacher_logits = None if self.teacher_logits is None else self.teacher_logits[~held]
+        return _FineTuningObjective(
+            self.job, self.train_images[~held], self.train_images[held], teacher_logits
+        )
 
-    saved, part_s = plan.load(), max(job.left_s - 2, afterwards_s) / (2 + bool(plan.later_pictures))
-    embeddings = infer_images(saved, shown.images, part_s, least=4 * len(shown.names)).embeddings
-    known = prototypes_of(embeddings, shown.labels[: len(embeddings)])
-    held_rows = np.random.default_rng(0).permutation(held_rows)
-    looks = infer_images(saved, pictures[held_rows].images, part_s, least=100)
-    held = HeldOut(
-        held_rows[: len(looks.logits)], looks.logits, known.likeness(looks.embeddings, looks.logits)
-    )
-    return Fitted(
-        network.side, known, held, len(learned), f"trained for {trainer.steps} steps", trainer.curves
-    )
+    def fit_network(self) -> FitResult:
+        job, train = self.job, self.train_images
+        held_rows = np.flatnonzero(self.folds == 0)
+        trainer = _trainer(job, self.settings, train)
+        side = trainer.network.side
+        self.export(trainer.network.for_export(None).cpu())
+        trainer.network.to(trainer.device)
+
+        image_s = _seconds_per_image(self.load_exported(), train)
+        typical = train[round_robin(train.labels, train.groups)[: MAX_CLUSTERED // 2 * len(train.names)]]
+        inference_s = min(
+            image_s * (len(held_rows) + len(typical) + len(self.val)), INFERENCE_SHARE * job.left_s
+        )
+        monitored = _validation_batch(
+            self.images[held_rows], side, CURVE_SHARE * job.left_s / CURVE_POINTS / image_s
+        )
+        trainer.resume(self.workspace.checkpoint, job.listener)
+        job.listener.say(f"Training {job.method} on {len(train)} pictures, on the {device_name()}.")
+        trainer.run_until(
+            batches(train, side, self.settings, trainer.steps, self.teacher_logits),
+            job.deadline - inference_s - SAVING_S - CURVE_SHARE * job.left_s / 2,
+            self.workspace.checkpoint,
+            job.listener,
+            lambda _: _extend_curves(trainer, monitored),
+        )
+        save_weights(trainer.ema.for_export(monitored), self.workspace.staged)
+
+        saved, part_s = self.load_exported(), max(job.left_s - 2, inference_s) / (2 + bool(len(self.val)))
+        embeddings = infer_images(saved, typical.images, part_s, at_least=4 * len(train.names)).embeddings
+        prototypes = fit_prototypes(embeddings, typical.labels[: len(embeddings)])
+        held_rows = np.random.default_rng(0).permutation(held_rows)
+        logits, embeddings, _ = infer_images(saved, self.images[held_rows].images, part_s, at_least=100)
+        return FitResult(
+            side=side,
+            calibration=prototypes,
+            held_out=HeldOutOutputs(
+                held_rows[: len(logits)], logits, prototypes.similarity(embeddings, logits)
+            ),
+            train_size=len(train),
+            about=f"trained for {trainer.steps} steps",
+            curves=trainer.curves,
+        )
+
+    def _teacher_logits(self) -> np.ndarray | None:
+        """For distillation: a teacher's calibrated logits for each training image."""
+        if not self.settings.get("teacher"):
+            return None
+        teacher, train = Classifier(locate(self.settings["teacher"]), self.job.backbone), self.train_images
+        if missing := [name for name in train.names if name not in teacher.labels]:
+            raise UsageError(f"The teacher does not know {missing[0]}.")
+        self.job.listener.say(f"Asking {teacher.name} about {len(train)} pictures.")
+        logits = infer_images(teacher.network, train.images).logits / teacher.calibration.temperature
+        return logits[:, [*map(teacher.labels.index, train.names)]].astype(np.float32)
 
 
-def _trainer(plan: Plan, settings: Hyperparameters, pictures: ImageSet) -> Trainer[ClassifierNetwork]:
+@dataclass
+class _FineTuningObjective:
+    """The balanced error of a short training."""
+
+    job: TrainingJob
+    train: ImageSet
+    val: ImageSet
+    teacher_logits: np.ndarray | None
+    scoring_s: float = 0.0
+    """How long the last trial took to score."""
+
+    def __call__(self, settings: Hyperparameters, seconds: float) -> float:
+        stop_at, trainer = (
+            time.monotonic() + seconds - self.scoring_s,
+            _trainer(self.job, settings, self.train),
+        )
+        side = trainer.network.side
+        trainer.run(batches(self.train, side, settings, 0, self.teacher_logits), stop_at - time.monotonic())
+        started, val = time.monotonic(), _validation_batch(self.val, side, 256)
+        predicted = val.logits(trainer.ema).argmax(1)
+        self.scoring_s = time.monotonic() - started
+        return balanced_error(val.labels.cpu().numpy(), predicted.cpu().numpy())
+
+
+def _trainer(job: TrainingJob, settings: Hyperparameters, train: ImageSet) -> Trainer[ClassifierNetwork]:
     torch.manual_seed(0)
-    network = plan.method.build(len(pictures.names), settings, plan.job.backbone)
+    network = method_for(job).build(len(train.names), settings, job.backbone)
     if settings.get("start"):
-        _start_from(locate(settings["start"]), network, plan.job.method, pictures.names)
-    steps = settings["epochs"] * -(-len(pictures) // settings["batch"])
-    sgd = settings.get("optimiser") == "sgd"
-    return Trainer(
-        network,
-        Schedule(
-            settings["rate"], settings["weight_decay"], network.frozen_norms, steps, sgd, network.averaged
-        ),
+        _load_initial_weights(locate(settings["start"]), network, job.method, train.names)
+    config = TrainerConfig(
+        rate=settings["rate"],
+        weight_decay=settings["weight_decay"],
+        frozen_norms=network.frozen_norms,
+        steps=settings["epochs"] * -(-len(train) // settings["batch"]),
+        sgd=settings.get("optimiser") == "sgd",
+        use_ema=network.use_ema,
     )
+    return Trainer(network, config)
 
 
-def _start_from(folder: Path, network: ClassifierNetwork, method: str, names: list[str]) -> None:
+def _load_initial_weights(folder: Path, network: ClassifierNetwork, method: str, names: list[str]) -> None:
     """An earlier model's weights; and its last layer too, if its classes are the same."""
     if (card := read_card(folder)).method != method:
         raise UsageError(f"--set start: {card.name} was not trained by {method}.")
@@ -110,47 +157,29 @@ def _start_from(folder: Path, network: ClassifierNetwork, method: str, names: li
     )
 
 
-def _tune(plan: Plan, pictures: ImageSet, judged: np.ndarray, lessons: np.ndarray | None) -> None:
-    """Trials are judged on the second fold, so that the first still tests the model that is kept."""
-    if not judged.any():
-        raise UsageError("--tune needs at least two groups of each class to try settings on.")
-    learned, check = pictures[~judged], _check(pictures[judged], plan.settings["side"], 256)
-    checking_s = 0.0
-
-    def trial(settings: Hyperparameters, seconds: float) -> float:
-        nonlocal checking_s
-        stop_at, trainer = time.monotonic() + seconds - checking_s, _trainer(plan, settings, learned)
-        stream = batches(
-            learned, trainer.network.side, settings, 0, None if lessons is None else lessons[~judged]
-        )
-        trainer.run(stream, stop_at - time.monotonic())
-        started, logits = time.monotonic(), check.logits(trainer.average)
-        checking_s = time.monotonic() - started
-        return balanced_error(check.labels.cpu().numpy(), logits.argmax(1).cpu().numpy())
-
-    plan.tune(trial)
+def _extend_curves(trainer: Trainer[ClassifierNetwork], val: ValidationBatch) -> None:
+    """Add a point to the learning curves, if one is due."""
+    number = len(trainer.curves) + 1
+    if trainer.progress * CURVE_POINTS < number:
+        return
+    logits = val.logits(trainer.ema)
+    point: dict[str, SupportsFloat] = {
+        "step": trainer.steps,
+        "loss": np.mean(trainer.losses[-max(trainer.steps // number, 1) :]),
+        "held_out_loss": torch.nn.functional.cross_entropy(logits, val.labels),
+        "held_out_top1": (logits.argmax(1) == val.labels).float().mean(),
+    }
+    trainer.curves.append({name: round(float(value), 4) for name, value in point.items()})
 
 
-def _check(pictures: ImageSet, side: int, most: float) -> Check:
-    chosen = pictures[round_robin(pictures.labels, pictures.groups)[: int(np.clip(most, 8, 512))]]
+def _validation_batch(images: ImageSet, side: int, size: float) -> ValidationBatch:
+    chosen = images[round_robin(images.labels, images.groups)[: int(np.clip(size, 8, 512))]]
     stack = np.stack([resized(image, (side, side)) for image in chosen.images])
-    return Check(torch.from_numpy(stack).to(best_device()), torch.from_numpy(chosen.labels).to(best_device()))
+    return ValidationBatch(*(torch.from_numpy(array).to(best_device()) for array in (stack, chosen.labels)))
 
 
-def _seconds_a_picture(network: OnnxNetwork, pictures: ImageSet) -> float:
-    infer_images(network, pictures.images[:1])
+def _seconds_per_image(network: OnnxNetwork, images: ImageSet) -> float:
+    infer_images(network, images.images[:1])
     started = time.monotonic()
-    looks = infer_images(network, pictures.images[:64], 0.3)
-    return (time.monotonic() - started) / len(looks.logits)
-
-
-def _lessons(plan: Plan, pictures: ImageSet) -> np.ndarray | None:
-    """A teacher's calibrated logits for each picture."""
-    if not plan.settings.get("teacher"):
-        return None
-    teacher = Classifier(locate(plan.settings["teacher"]), plan.job.backbone)
-    if missing := [name for name in pictures.names if name not in teacher.labels]:
-        raise UsageError(f"The teacher does not know {missing[0]}.")
-    plan.job.listener.say(f"Asking {teacher.name} about {len(pictures)} pictures.")
-    logits = infer_images(teacher.network, pictures.images).logits / teacher.known.temperature
-    return logits[:, [*map(teacher.labels.index, pictures.names)]].astype(np.float32)
+    count = len(infer_images(network, images.images[:64], 0.3).logits)
+    return (time.monotonic() - started) / count

@@ -11,7 +11,7 @@ from shoalwatch.imaging.near_duplicates import find_near_duplicates
 NEVER_HELD_OUT = -1
 
 
-def with_copies_grouped(pictures: ImageSet, listener: Listener) -> ImageSet:
+def merge_duplicate_groups(pictures: ImageSet, listener: Listener) -> ImageSet:
     """Groups that hold copies of one picture become one. Only a copy of the same class can flatter."""
     pairs = np.concatenate(
         [rows[find_near_duplicates([pictures.images[row] for row in rows])] for rows in pictures.by_class()]
@@ -24,11 +24,11 @@ def with_copies_grouped(pictures: ImageSet, listener: Listener) -> ImageSet:
     return pictures.regrouped(merged[groups])
 
 
-def kept_apart(
+def remove_leakage(
     train: ImageSet, val: ImageSet, listener: Listener, copies: bool
 ) -> tuple[ImageSet, ImageSet, list[str]]:
     """Leave out of training what is related to validation, unless too little would be left."""
-    both = with_copies_grouped(train.joined(val), listener) if copies else train.joined(val)
+    both = merge_duplicate_groups(train.joined(val), listener) if copies else train.joined(val)
     train, val = both[: len(train)], both[len(train) :]
     related = np.isin(train.groups, val.groups)
     if not related.any():
@@ -43,7 +43,7 @@ def kept_apart(
     return train[~related], val, []
 
 
-def dealt(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+def group_kfold(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """Each picture's fold. Rare classes are dealt first, so that each is spread over the folds.
 
     No fold holds all of a class: a group that would complete one is never held out.

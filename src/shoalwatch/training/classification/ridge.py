@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestNeighbors
 
-from shoalwatch.training.classification.batches import due_shares
+from shoalwatch.training.classification.batches import sampling_weights
 from shoalwatch.training.options import Hyperparameters
 
 NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearClassifier:
     weight: np.ndarray
     bias: np.ndarray
 
@@ -21,26 +21,26 @@ class Linear:
         return features @ self.weight.T + self.bias
 
 
-def solve(
+def fit_ridge(
     features: np.ndarray,
     labels: np.ndarray,
     groups: np.ndarray,
     classes: int,
     settings: Hyperparameters,
     emphasis: np.ndarray | float = 1,
-) -> Linear:
+) -> LinearClassifier:
     """Features are standardised and then multiplied by `emphasis`. The result takes them as they came."""
     centre, spread = features.mean(0), features.std(0)
     factor = (emphasis / (spread + 1e-3 * spread.mean() + 1e-9) / features.shape[1] ** 0.5).astype(np.float32)
     points, weights = (features - centre) * factor, None
     if settings["balance"] == "loss":
-        weights = due_shares(labels, groups, settings["evenness"]) * len(labels)
+        weights = sampling_weights(labels, groups, settings["evenness"]) * len(labels)
     elif settings["balance"] == "smote":
         points, labels = smote(points, labels, settings["evenness"], np.random.default_rng(0))
     penalty = settings["penalty"] * max(len(labels) / 500, 1) ** 0.5
     ridge = Ridge(penalty, solver="cholesky").fit(points, np.eye(classes, dtype=np.float32)[labels], weights)
     weight = ridge.coef_ * factor
-    return Linear(weight, ridge.intercept_ - weight @ centre)
+    return LinearClassifier(weight, ridge.intercept_ - weight @ centre)
 
 
 def smote(

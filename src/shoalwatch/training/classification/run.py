@@ -1,7 +1,8 @@
-"""One training run, from named pictures to a calibrated and scored classifier."""
+"""What the two ways of training a classifier share: the folds, the calibration, the card and the scores."""
 
-import time
-from dataclasses import replace
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,90 +10,120 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.image_set import ImageSet
 from shoalwatch.evaluation.classification import predict_classes
 from shoalwatch.metrics.classification import ClassPredictions, score_predictions
+from shoalwatch.models.backbone import backbone_file
 from shoalwatch.models.card import KNOWN, Card
 from shoalwatch.models.classifier import Classifier
-from shoalwatch.training.classification.calibration import calibrated
-from shoalwatch.training.classification.fine_tuning import fine_tune
-from shoalwatch.training.classification.fitting import Plan
-from shoalwatch.training.classification.folds import dealt, kept_apart
-from shoalwatch.training.classification.probing import probe
-from shoalwatch.training.export import checksums
+from shoalwatch.models.open_set import OpenSetCalibration
+from shoalwatch.models.runtime import OnnxNetwork, load_network
+from shoalwatch.training.classification.calibration import HeldOutOutputs, calibrate
+from shoalwatch.training.classification.folds import group_kfold, remove_leakage
+from shoalwatch.training.export import checksums, export_graph
+from shoalwatch.training.methods.classifier import ClassifierNetwork
+from shoalwatch.training.run import TrainingRun
 
-LEAST_SCORE = 0.5
+DEFAULT_THRESHOLD = 0.5
 
 
-def train_classifier(plan: Plan, pictures: ImageSet, val: ImageSet, data: str, cautions: list[str]) -> Card:
-    """Held-out groups set the scores' scale. They are also the test, unless `val` has pictures."""
-    job, frozen = plan.job, plan.method.backbone is not None
-    if len(pictures.names) < 2:
-        raise InputError(f"{data}: fewer than two classes are left with pictures.")
-    pictures, val, shared = kept_apart(pictures, val, job.listener, copies=job.task == "species")
-    cautions, count = [*cautions, *shared], 10 if len(val) and not frozen else 5
-    folds = dealt(pictures.labels, pictures.groups, count)
-    plan.later_pictures, plan.testable = len(val), bool((folds == 0).any())
-    if not plan.testable:  # scores need some scale, though it proves nothing
-        folds = dealt(pictures.labels, np.arange(len(pictures)), count)
-    if not (folds == 0).any():
-        raise InputError(
-            f"{data} has only one picture of each class. Give two at least, and twenty if you can."
+@dataclass(frozen=True, kw_only=True)
+class FitResult:
+    side: int
+    calibration: OpenSetCalibration
+    """With its prototypes, but not yet calibrated."""
+    held_out: HeldOutOutputs
+    train_size: int
+    about: str
+    curves: list[dict[str, float]] = field(default_factory=list)
+
+
+class ClassifierRun(TrainingRun[ImageSet]):
+    """Held-out groups calibrate the scores. They are also the test, unless there is a validation set."""
+
+    domain_limit = "It has learned these cameras and waters, and may do worse elsewhere."
+    folds_with_val = 5
+
+    def prepare(self, train: ImageSet, val: ImageSet) -> None:
+        job = self.job
+        if len(train.names) < 2:
+            raise InputError(f"{self.data_name}: fewer than two classes are left with pictures.")
+        self.images, self.val, warnings = remove_leakage(train, val, job.listener, job.task == "species")
+        for warning in warnings:
+            self.warn(warning)
+        labels, count = self.images.labels, self.folds_with_val if len(val) else 5
+        self.folds = group_kfold(labels, self.images.groups, count)
+        self.folds_are_grouped = bool((self.folds == 0).any())
+        if not self.folds_are_grouped:  # scores need some calibration, though it proves nothing
+            self.folds = group_kfold(labels, np.arange(len(labels)), count)
+        if not (self.folds == 0).any():
+            raise InputError(
+                f"{self.data_name} has only one picture of each class. Give two at least, and twenty if you can."
+            )
+
+    @abstractmethod
+    def fit_network(self) -> FitResult:
+        """Leave the graph and its weights in the workspace."""
+
+    def fit(self) -> Card:
+        job, result = self.job, self.fit_network()
+        self.held_out = result.held_out
+        labels = self.images.labels[self.held_out.rows]
+        self.calibration = calibrate(
+            result.calibration, self.held_out, labels, open_set=job.task == "species"
         )
-    fitted = (probe if frozen else fine_tune)(plan, pictures, folds)
-    held = pictures[fitted.held.rows]
-    known = calibrated(fitted.known, fitted.held, held.labels, open_set=job.task == "species")
-    known.save(plan.space.staged / KNOWN)
-    card = Card(
-        job.model_name,
-        job.method,
-        pictures.names,
-        LEAST_SCORE,
-        fitted.side**2,
-        fitted.side,
-        "INT8" if plan.method.backbone else "FP32",
-        plan.method.backbone,
-        checksums(plan.space.staged),
-        f"{job.method}, {fitted.about}.",
-        [f"{data}: {fitted.learned} pictures in {len(set(pictures.groups))} groups"],
-        task=job.task,
-        settings=plan.settings,
-        curves=fitted.curves,
-    )
-    guesses, tested_on = None, "held-out groups"
-    if len(val):
-        card.write(plan.space.staged)
-        shuffled, seconds = (
-            val[np.random.default_rng(0).permutation(len(val))],
-            job.deadline - time.monotonic() - 2,
+        self.calibration.save(self.workspace.staged / KNOWN)
+        return Card(
+            name=job.model_name,
+            method=job.method,
+            labels=self.images.names,
+            threshold=DEFAULT_THRESHOLD,
+            pixels=result.side**2,
+            multiple=result.side,
+            precision="INT8" if self.method.backbone else "FP32",
+            backbone=self.method.backbone,
+            checksums=checksums(self.workspace.staged),
+            about=f"{job.method}, {result.about}.",
+            data=[f"{self.data_name}: {result.train_size} pictures in {len(set(self.images.groups))} groups"],
+            task=job.task,
+            settings=self.settings,
+            curves=result.curves,
         )
-        guesses, tested_on = (
-            predict_classes(Classifier(plan.space.staged, job.backbone, job.task), shuffled, seconds=seconds),
-            "the validation set",
-        )
-    elif plan.testable or job.task == "behaviour":
-        if not plan.testable:
-            tested_on = "the training recordings"
-            cautions.append(
+
+    def validate(self, card: Card) -> Card:
+        untested, summary = card.labels, {}
+        predictions, tested_on = self._test_predictions()
+        if predictions and (predictions.truths >= 0).any():
+            scores = score_predictions(predictions, card.labels)
+            untested = scores.untested
+            summary = {"tested on": f"{scores.pictures} pictures of {tested_on}", **scores.summary()}
+        if untested:
+            self.warn(f"Too few groups to test on, so these are untested: {', '.join(untested)}.")
+        return replace(card, scores=summary)
+
+    def _test_predictions(self) -> tuple[ClassPredictions | None, str]:
+        """The best test that the data allow, with its name."""
+        job = self.job
+        if len(self.val):
+            classifier = Classifier(self.workspace.staged, job.backbone, job.task)
+            shuffled = self.val[np.random.default_rng(0).permutation(len(self.val))]
+            return predict_classes(classifier, shuffled, seconds=job.left_s - 2), "the validation set"
+        if not self.folds_are_grouped:
+            if job.task == "species":
+                return None, ""
+            self.warn(
                 "Each behaviour comes from one recording, so the score cannot be trusted: the model may have "
                 "learned the recordings, and not the behaviours. Film each on another day too."
             )
-        decisions = known.decisions(fitted.held.logits, fitted.held.likeness, LEAST_SCORE)
-        guesses = ClassPredictions(held, held.labels, decisions.probabilities, decisions.named)
-    card = _with_scores(card, guesses, tested_on, cautions)
-    for caution in card.limits[:-1]:
-        job.listener.say(caution)
-    plan.space.publish(card)
-    return card
+        images = self.images[self.held_out.rows]
+        decisions = self.calibration.decisions(
+            self.held_out.logits, self.held_out.similarity, DEFAULT_THRESHOLD
+        )
+        predictions = ClassPredictions(images, images.labels, decisions.probabilities, decisions.named)
+        return predictions, "held-out groups" if self.folds_are_grouped else "the training recordings"
 
+    def export(self, network: ClassifierNetwork) -> None:
+        export_graph(network, self.workspace.staged, self._backbone_file())
 
-def _with_scores(card: Card, guesses: ClassPredictions | None, tested_on: str, cautions: list[str]) -> Card:
-    untested, scored = card.labels, {}
-    if guesses and (guesses.truths >= 0).any():
-        scores = score_predictions(guesses, card.labels)
-        untested = scores.untested
-        scored = {"tested on": f"{scores.pictures} pictures of {tested_on}", **scores.in_brief()}
-    if untested:
-        cautions = [*cautions, f"Too few groups to test on, so these are untested: {', '.join(untested)}."]
-    return replace(
-        card,
-        scores=scored,
-        limits=[*cautions, "It has learned these cameras and waters, and may do worse elsewhere."],
-    )
+    def load_exported(self) -> OnnxNetwork:
+        return load_network(self.workspace.staged, self._backbone_file())
+
+    def _backbone_file(self) -> Path | None:
+        return backbone_file(self.job.backbone) if self.method.backbone else None

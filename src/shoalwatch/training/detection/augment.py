@@ -1,39 +1,53 @@
 """Make endless varied training pictures from a few thousand frames."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 
 from shoalwatch.core.detections import NO_OUTLINE, areas, box_sizes, boxes_from_centres, centres
 from shoalwatch.core.frame import Size, resized
-from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas
+from shoalwatch.training.detection.canvas import AFTER, BACKGROUND, BEFORE, IMAGE, Canvas, log_uniform
 from shoalwatch.training.detection.clutter import add_clutter
-from shoalwatch.training.detection.crowds import overlay_movers, paste_debris, paste_school
-from shoalwatch.training.detection.cutouts import Cutout
-from shoalwatch.training.detection.examples import Example, sampling_shares
+from shoalwatch.training.detection.crowds import School, overlay_movers, paste_debris, paste_school
+from shoalwatch.training.detection.cutouts import Sprites
+from shoalwatch.training.detection.distractors import paste_distractors
+from shoalwatch.training.detection.examples import Example, sampling_weights
+from shoalwatch.training.detection.photometric import degrade, recolour
+from shoalwatch.training.detection.tanks import draw_tank
+from shoalwatch.training.detection.temporal import animate, freeze_fish, shake
 from shoalwatch.training.methods.detector import IGNORE
 
-MONOCHROME = 0.19
-"""The share of recoloured pictures."""
+MAX_ENLARGEMENT = 1.4
+"""Of a frame's own pixels, in a magnified picture."""
 
 
 @dataclass(frozen=True)
-class Variety:
-    """How far training pictures stray from the footage. All but the first two are shares of pictures."""
+class AugmentationConfig:
+    """How far training pictures stray from the footage. All but the first two are probabilities."""
 
     zoom: float = 1
     stretch: float = 0.12
     """The most that the logarithm of either side's scale may differ from the zoom's."""
+    magnified: float = 0
+    """A large frame is seen in more detail, as its tiles are at inference."""
     mosaic: float = 0
     turned: float = 0
+    tanks: float = 0
+    """A drawn tank with pasted fish takes the place of footage."""
     overlaid: float = 0
     cluttered: float = 0
+    distractors: float = 0
     crowds: float = 0
     drawn: float = 0.25
-    """The share of crowds that are of made-up fish."""
+    """A pasted school is of drawn fish."""
+    overhead: float = 0
+    """A school pasted into footage is seen from above."""
+    dense: float = 0
+    """A pasted school has up to hundreds of small fish."""
     still: float = 0
+    animated: float = 0
+    """A still is made to move."""
     shaken: float = 0
     resting: float = 0
     recoloured: float = 0
@@ -42,175 +56,121 @@ class Variety:
 
 class Augmenter:
     def __init__(
-        self,
-        examples: list[Example],
-        pixels: int,
-        variety: Variety,
-        cutouts: list[list[Cutout]],
-        drawn: list[Cutout],
+        self, examples: list[Example], pixels: int, config: AugmentationConfig, sprites: Sprites
     ) -> None:
         """`pixels` is the area at which the network will see whole frames."""
-        self.examples, self.pixels, self.variety, self.cutouts, self.drawn = (
-            examples,
-            pixels,
-            variety,
-            cutouts,
-            drawn,
-        )
-        self.cumulative_shares = sampling_shares(examples).cumsum()
+        self.examples, self.pixels, self.config, self.sprites = examples, pixels, config, sprites
+        self.weights = sampling_weights(examples)
+        self.video_weights = self.weights * [not example.is_still for example in examples]
 
     def picture(self, size: Size, rng: np.random.Generator) -> Canvas:
-        def sometimes(share: float) -> bool:
-            return rng.random() < share
+        def sometimes(probability: float) -> bool:
+            return rng.random() < probability
 
-        variety, (width, height) = self.variety, size
-        canvas = Canvas(size)
-        tiles = [(0, 0, width, height)]
-        if sometimes(variety.mosaic):
-            x, y = (rng.uniform(0.3, 0.7, 2) * size).astype(int)
-            upright, level = (
-                [(0, 0, x, height), (x, 0, width, height)],
-                [(0, 0, width, y), (0, y, width, height)],
-            )
-            tiles = upright if sometimes(0.5) else level
-        for tile in tiles:
-            self._fill(canvas, np.array(tile), rng)
-        if sometimes(variety.resting):
-            _rest(canvas, rng)
-        still = sometimes(variety.still)
-        if not still and sometimes(variety.overlaid):
-            self._fill(other := Canvas(size), np.array([0, 0, width, height]), rng)
+        config, canvas = self.config, Canvas(size, sometimes(self.config.still))
+        if in_tank := sometimes(config.tanks):
+            draw_tank(canvas, rng)
+        else:
+            for tile in _mosaic(size, rng) if sometimes(config.mosaic) else [(0, 0, *size)]:
+                self._fill(canvas, np.array(tile), self.weights, rng)
+        if not canvas.still and sometimes(config.resting):
+            freeze_fish(canvas, rng)
+        if not canvas.still and sometimes(config.overlaid) and self.video_weights.any():
+            self._fill(other := Canvas(size), np.array([0, 0, *size]), self.video_weights, rng)
             overlay_movers(canvas, other, rng)
-        if sometimes(variety.cluttered):
+        if sometimes(config.distractors):
+            paste_distractors(canvas, self.sprites.objects, rng)
+        if sometimes(0.85 if in_tank else config.crowds):
+            self._add_school(canvas, 0.65 if in_tank else config.overhead, rng)
+        if in_tank or sometimes(config.cluttered):
             add_clutter(canvas, rng)
-        if sometimes(variety.crowds):
-            self._crowd(canvas, rng)
-        if sometimes(variety.shaken):
-            _shake(canvas, rng)
-        views = canvas.views[:1] if still else canvas.views
-        if sometimes(variety.recoloured):
-            _recolour(views, sometimes(MONOCHROME), rng)
-        if sometimes(variety.degraded):
-            _degrade(views, rng)
-        if still:
-            canvas.views[1:], canvas.foreground[:] = canvas.views[IMAGE], 0
-        elif sometimes(0.06):  # the first or last frame of a video
+        if not canvas.still and sometimes(config.shaken):
+            shake(canvas, rng)
+        if sometimes(config.recoloured):
+            recolour(canvas.views, rng)
+        if sometimes(config.degraded):
+            degrade(canvas.views, rng)
+        if not canvas.still and sometimes(0.06):  # the first or last frame of a video
             canvas.views[rng.choice([BEFORE, AFTER])] = canvas.views[IMAGE]
         return canvas
 
-    def _fill(self, canvas: Canvas, tile: np.ndarray, rng: np.random.Generator) -> None:
-        """Fill one tile with a zoomed, flipped and shifted piece of a random example."""
-        example = self.examples[np.searchsorted(self.cumulative_shares[:-1], rng.random())]
-        labels, size, room = example.labels, np.array(example.labels.size), box_sizes(tile)
-        mirrored, turned = rng.random() < 0.5, rng.random() < self.variety.turned
-        upended, transposed = turned and rng.random() < 0.5, turned and rng.random() < 0.7
-        axes = slice(None, None, -1 if transposed else 1)
-        stretch = self.variety.stretch
-        zoom = self.variety.zoom ** rng.uniform(-0.8, 1) * np.exp(rng.uniform(-stretch, stretch, 2))
-        scale = np.sqrt(self.pixels / size.prod()) * zoom
-        piece = np.minimum(room[axes] / scale, size).astype(int)
-        corner = rng.uniform(0, size - piece)
-        if len(labels.fish) and rng.random() < 0.5:  # keep a fish in view
-            corner = centres(rng.choice(labels.fish.boxes)) - rng.uniform(0.1, 0.9, 2) * piece
-        (left, top) = corner = corner.clip(0, size - piece).astype(int)
-        shown = np.ceil(piece * scale + 1).astype(int).clip(1, room[axes])
-        x, y = place = tile[:2] + rng.integers(room - shown[axes] + 1)
+    def _scale(self, size: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The factors by which a frame's width and height are scaled."""
+        config, usual = self.config, np.sqrt(self.pixels / size.prod())
+        if usual * config.zoom < MAX_ENLARGEMENT and rng.random() < config.magnified:
+            scale = log_uniform(rng, usual * config.zoom, MAX_ENLARGEMENT)
+        else:
+            scale = usual * config.zoom ** rng.uniform(-0.8, 1)
+        return scale * np.exp(rng.uniform(-config.stretch, config.stretch, 2))
 
-        def lay(source: np.ndarray, target: np.ndarray) -> None:
-            picture = cv2.resize(source[top:, left:][: piece[1], : piece[0]], tuple(shown))
+    def _fill(self, canvas: Canvas, tile: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> None:
+        """Fill one tile with a zoomed, flipped and shifted crop of a random example."""
+        example = self.examples[np.searchsorted(weights.cumsum()[:-1], rng.random() * weights.sum(), "right")]
+        labels, size, room = example.labels, np.array(example.labels.size), box_sizes(tile)
+        mirrored, turned = rng.random() < 0.5, rng.random() < self.config.turned
+        upended, transposed = turned and rng.random() < 0.5, turned and rng.random() < 0.7
+        axes, scale = slice(None, None, -1 if transposed else 1), self._scale(size, rng)
+        crop = np.minimum(room[axes] / scale, size).astype(int).clip(1)
+        corner = rng.uniform(0, size - crop)
+        if len(labels.fish) and rng.random() < 0.5:  # keep a fish in view
+            corner = centres(rng.choice(labels.fish.boxes)) - rng.uniform(0.1, 0.9, 2) * crop
+        (left, top) = corner = corner.clip(0, size - crop).astype(int)
+        shown = np.ceil(crop * scale + 1).astype(int).clip(1, room[axes])
+        place = tile[:2] + rng.integers(room - shown[axes] + 1)
+        region = np.s_[place[1] : place[1] + shown[axes][1], place[0] : place[0] + shown[axes][0]]
+        resize = resized if scale.max() < 0.5 else cv2.resize  # antialiasing is slow
+
+        def warped(source: np.ndarray) -> np.ndarray:
+            picture = resize(source[top:, left:][: crop[1], : crop[0]], tuple(shown))
             picture = cv2.flip(picture, 1) if mirrored else picture
             picture = cv2.flip(picture, 0) if upended else picture
-            picture = cv2.transpose(picture) if transposed else picture
-            target[y : y + picture.shape[0], x : x + picture.shape[1]] = picture
+            return cv2.transpose(picture) if transposed else picture
 
         def moved(points: np.ndarray) -> np.ndarray:
-            shares = (points - corner) / piece
+            shares = (points - corner) / crop
             return (np.where([mirrored, upended], 1 - shares, shares) * shown)[:, axes] + place
-
-        pictures = example.views.pictures
-        for target, source in enumerate([IMAGE, BACKGROUND, *rng.permutation([BEFORE, AFTER])]):
-            lay(pictures[source], canvas.views[target])
-        if example.foreground is not None:
-            lay(resized(example.foreground, labels.size), canvas.foreground)
 
         given = np.vstack([labels.fish.boxes, labels.ignore])
         classes = np.append(labels.fish.classes, np.full(len(labels.ignore), IGNORE))
-        boxes = boxes_from_centres(moved(centres(given)), (box_sizes(given) / piece * shown)[:, axes])
+        boxes = boxes_from_centres(moved(centres(given)), (box_sizes(given) / crop * shown)[:, axes])
         cut = boxes.clip(np.tile(place, 2), np.tile(place + shown[axes], 2))
         classes[(areas(cut) < 0.25 * areas(boxes)) | (box_sizes(cut).min(1) < 2)] = IGNORE
-        outlines, rows = (
-            labels.fish.each_outline() + [NO_OUTLINE] * len(labels.ignore),
-            np.flatnonzero(box_sizes(cut).min(1) >= 1),
-        )
-        canvas.add(cut[rows], classes[rows], [moved(outlines[row]) for row in rows])
+        rows = np.flatnonzero(box_sizes(cut).min(1) >= 1)
+        outlines = labels.fish.each_outline() + [NO_OUTLINE] * len(labels.ignore)
+        kept = [moved(outlines[row]) if len(outlines[row]) else NO_OUTLINE for row in rows]
+        canvas.add(cut[rows], classes[rows], kept)
 
-    def _crowd(self, canvas: Canvas, rng: np.random.Generator) -> None:
+        pictures, views = example.views.pictures, canvas.views[:, region[0], region[1]]
+        if canvas.still or example.is_still:
+            views[:] = warped(pictures[IMAGE])
+        else:
+            for target, source in enumerate([IMAGE, BACKGROUND, *rng.permutation([BEFORE, AFTER])]):
+                views[target] = warped(pictures[source])
+        if example.foreground is not None:
+            canvas.foreground[region] = warped(resized(example.foreground, labels.size))
+        if not canvas.still and example.is_still and rng.random() < self.config.animated:
+            animate(views, cut[rows] - np.tile(place, 2), rng)
+
+    def _add_school(self, canvas: Canvas, overhead: float, rng: np.random.Generator) -> None:
         for _ in range(rng.integers(4)):
             paste_debris(canvas, rng)
-        if self.drawn and (not self.cutouts or rng.random() < self.variety.drawn):
-            paste_school(canvas, self.drawn, int(rng.choice([1, 1, 3, 20])), rng)
-        elif self.cutouts:
-            shares = np.sqrt([len(shelf) for shelf in self.cutouts])
-            paste_school(canvas, self.cutouts[rng.choice(len(shares), p=shares / shares.sum())], 8, rng)
+        sprites, from_above = self.sprites, rng.random() < overhead
+        usual = School.dense if rng.random() < self.config.dense else School.from_the_side
+        school = (School.from_above if from_above else usual)(rng)
+        drawn = sprites.drawn_overhead if from_above else sprites.drawn
+        if drawn and (not sprites.cutouts or rng.random() < self.config.drawn * (1 + from_above)):
+            paste_school(canvas, school, drawn, rng)
+        elif sprites.cutouts:
+            odds = np.sqrt([len(source) for source in sprites.cutouts])
+            paste_school(canvas, school, sprites.cutouts[rng.choice(len(odds), p=odds / odds.sum())], rng)
 
 
-def _rest(canvas: Canvas, rng: np.random.Generator) -> None:
-    """Make fish hold still: all that differs between the views, where they are, is the camera's noise."""
-    chosen = canvas.boxes[rng.random(len(canvas.boxes)) < 0.7]
-    for left, top, right, bottom in (
-        boxes_from_centres(centres(chosen), box_sizes(chosen) * 1.3).clip(0).astype(int)
-    ):
-        patch = canvas.views[:, top:bottom, left:right]
-        if patch.size:
-            for view in BACKGROUND, BEFORE, AFTER:
-                patch[view] = _noisy(patch[IMAGE], rng.uniform(0, 1.5), rng)
-
-
-def _shake(canvas: Canvas, rng: np.random.Generator) -> None:
-    """A moving camera: the neighbours slide, and the median is a smear."""
-    step = rng.standard_normal(2) * np.exp(rng.uniform(0, 2.5))
-    smear = tuple((np.abs(step) * rng.uniform(0, 5) + 1).astype(int))
-    canvas.views[BACKGROUND] = cv2.blur(canvas.views[BACKGROUND], smear)
-    for view, shift in (BACKGROUND, step * rng.normal(0, 2)), (BEFORE, -step), (AFTER, step):
-        matrix = np.c_[np.eye(2), shift]
-        canvas.views[view] = cv2.warpAffine(
-            canvas.views[view], matrix, tuple(canvas.size), borderMode=cv2.BORDER_REPLICATE
-        )
-
-
-def _recolour(views: np.ndarray, monochrome: bool, rng: np.random.Generator) -> None:
-    """Other water and another camera: colour cast, turbidity, exposure, and flicker between the views."""
-    saturation = 0 if monochrome else rng.uniform(0.3, 1.4)
-    mix = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11])
-    if not monochrome:
-        mix = mix[rng.permutation(3) if rng.random() < 0.2 else slice(None)] * np.exp(
-            rng.normal(0, 0.15, (3, 1))
-        )
-    mean = mix @ views[IMAGE][::16, ::16].mean((0, 1))
-    contrast, exposure = np.exp(rng.uniform(-0.6, 0.6)), np.exp(rng.uniform(-0.45, 0.35))
-    matrix = np.c_[mix * contrast, mean * (1 - contrast)] * exposure
-    flicker = rng.choice([0, 0, 0.03])
-    for view in views:
-        cv2.transform(view, matrix * np.exp(rng.normal(0, flicker)), view)
-
-
-def _degrade(views: np.ndarray, rng: np.random.Generator) -> None:
-    """Blur, sharpening or sensor noise."""
-    kind, strength = rng.integers(3), rng.uniform(0.5, 1.5)
-    for view in views:
-        if kind == 0:
-            view[:] = _noisy(view, 4 * strength, rng)
-        else:
-            soft = cv2.GaussianBlur(view, (5, 5), strength)
-            view[:] = soft if kind == 1 else cv2.addWeighted(view, 2, soft, -1, 0)
-
-
-def _noisy(image: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
-    top, left = rng.integers(256, size=2)
-    grain = _grain()[top : top + image.shape[0], left : left + image.shape[1]]
-    return cv2.addWeighted(image, 1, grain, spread / 32, -spread * 4)
-
-
-@cache
-def _grain() -> np.ndarray:
-    return np.random.default_rng(0).normal(128.5, 32, (1024, 1024, 3)).clip(0, 255).astype(np.uint8)
+def _mosaic(size: Size, rng: np.random.Generator) -> list[tuple[int, int, int, int]]:
+    """Two or four tiles that cover a picture."""
+    (width, height), (x, y) = size, (rng.uniform(0.3, 0.7, 2) * size).astype(int).tolist()
+    layouts = (
+        [(0, 0, x, height), (x, 0, width, height)],
+        [(0, 0, width, y), (0, y, width, height)],
+        [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)],
+    )
+    return layouts[rng.integers(len(layouts))]

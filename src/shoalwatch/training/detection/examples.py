@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,10 +18,11 @@ from shoalwatch.core.threads import cores, parallel_map
 from shoalwatch.imaging.mixture import with_foreground
 from shoalwatch.imaging.motion import with_motion
 from shoalwatch.video.labelled import frames_around
+from shoalwatch.video.stills import is_still
 
-LEAST_READING_S = 5
-STORED_PIXELS = 800 * 450
-"""Enough to zoom in a little beyond what the networks see."""
+MIN_READING_S = 5
+VIDEO_PIXELS, STILL_PIXELS = 960 * 540, 1280 * 720
+"""The most that is stored: enough to zoom in beyond what the networks see. A video's frame has four views."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class Example:
     file: Path
     offsets: tuple[int, ...]
     foreground: np.ndarray | None
+
+    @property
+    def is_still(self) -> bool:
+        return len(set(self.offsets)) == 1
 
     @property
     def views(self) -> MotionViews:
@@ -57,7 +62,7 @@ def store_examples(
 ) -> list[Example]:
     """Decode the labelled frames into `folder`, or as many as can be read in `seconds`."""
     folder.mkdir(parents=True, exist_ok=True)
-    files, deadline = labels.shuffled().by_file(), time.monotonic() + max(seconds, LEAST_READING_S)
+    files, deadline = labels.shuffled().by_file(), time.monotonic() + max(seconds, MIN_READING_S)
     shares = min(len(files), cores())
 
     def store(share: int) -> list[Example]:
@@ -79,7 +84,8 @@ def _stored(labelled: list[LabelledFrame], out: BinaryIO, mixture: bool) -> Iter
     """Write one file's views. A picture that several frames share is written once."""
     by_index = {frame.index: frame for frame in labelled}
     recent: dict[int, tuple[np.ndarray, int]] = {}  # holding a picture keeps its id from reuse
-    seen = with_motion(frames_around(labelled, max_area(STORED_PIXELS)))
+    pixels = STILL_PIXELS if is_still(labelled[0].path) else VIDEO_PIXELS
+    seen = with_motion(frames_around(labelled, max_area(pixels)))
     for frame in with_foreground(seen) if mixture else seen:
         if labels := by_index.get(frame.index):
             for view in frame.views.pictures:
@@ -91,12 +97,15 @@ def _stored(labelled: list[LabelledFrame], out: BinaryIO, mixture: bool) -> Iter
             recent = dict(list(recent.items())[-100:])
 
 
-def sampling_shares(examples: list[Example]) -> np.ndarray:
-    """How often to draw each example, so that no long clip and no large source drowns the rest."""
+def sampling_weights(examples: list[Example]) -> np.ndarray:
+    """The probability of drawing each example.
+
+    Long clips and large sources count for less than their size, and sources of many sites for more.
+    """
     frames_in = Counter(example.labels.path for example in examples)
-    novelty = np.array([frames_in[example.labels.path] ** -0.5 for example in examples])
-    totals: dict[str, float] = defaultdict(float)
-    for example, worth in zip(examples, novelty, strict=True):
-        totals[example.labels.source] += worth
-    shares = novelty / np.sqrt([totals[example.labels.source] for example in examples])
-    return shares / shares.sum()
+    weights = np.array([frames_in[example.labels.path] ** -0.5 for example in examples])
+    sources, groups = np.array([(example.labels.source, example.labels.group) for example in examples]).T
+    for source in set(sources):
+        rows = sources == source
+        weights[rows] *= len(set(groups[rows])) ** 0.15 / weights[rows].sum() ** 0.5
+    return weights / weights.sum()

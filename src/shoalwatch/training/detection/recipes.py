@@ -1,6 +1,7 @@
-"""From a detector's settings to its first weights, its schedule and its stream of pictures."""
+"""From a detector's settings to its first weights, its trainer's configuration and its batches."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 import numpy as np
@@ -9,24 +10,26 @@ from safetensors.torch import load_file
 from shoalwatch.core.frame import Size, size_with_area
 from shoalwatch.core.threads import cores
 from shoalwatch.models.card import SHIPPED, WEIGHTS
-from shoalwatch.training.detection.augment import Augmenter, Variety
-from shoalwatch.training.detection.batches import batches, echoed, taught
-from shoalwatch.training.detection.cutouts import cut_out, drawn
+from shoalwatch.training.detection.augment import AugmentationConfig, Augmenter
+from shoalwatch.training.detection.batches import batches, echoed, with_teacher
+from shoalwatch.training.detection.cutouts import Sprites, cut_out, drawn_fish
 from shoalwatch.training.detection.examples import Example
 from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.methods.dense import DenseDetector
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork
-from shoalwatch.training.methods.method import Folder
+from shoalwatch.training.methods.method import BackboneFolder
 from shoalwatch.training.options import Hyperparameters, defaults
-from shoalwatch.training.trainer import Schedule, best_device
+from shoalwatch.training.trainer import TrainerConfig, best_device
 
-DENSE_SIZES = [(384, 288), (288, 384), (384, 384), (480, 288)]
-"""Multiples of 96, which suit both dense networks, so that one can teach the other."""
-GPU_BATCHES = 8
+DENSE_CROPS = [(384, 288), (384, 384), (288, 384), (480, 288)]
+DENSE_FRAMES = [(672, 384), (672, 384), (576, 480), (384, 576), (960, 576)]
+"""A CPU trains on crops, for more steps, and a GPU on whole frames. Multiples of 96 suit both networks."""
+GPU_BATCH_FACTOR = 8
 """A GPU's batch is this many times the CPU's."""
+MAX_DRAWN_FISH = 1000
 
 
-def shipped_network(method: str, classes: int, backbone: Folder) -> DenseDetector:
+def shipped_network(method: str, classes: int, backbone: BackboneFolder) -> DenseDetector:
     """A network with the shipped weights. Every class starts out as the shipped `fish`."""
     network = DETECTORS[method].build(classes, defaults(DETECTORS[method].options), backbone)
     assert isinstance(network, DenseDetector)
@@ -37,32 +40,48 @@ def shipped_network(method: str, classes: int, backbone: Folder) -> DenseDetecto
     return network
 
 
-def schedule_for(method: str, settings: Hyperparameters, scratch: bool) -> Schedule:
+def trainer_config(method: str, settings: Hyperparameters, scratch: bool) -> TrainerConfig:
     frozen_norms = not scratch or (method == "rfcn" and settings["imagenet"])
-    return Schedule(
+    return TrainerConfig(
         settings["rate"], settings["weight_decay"], frozen_norms, sgd=settings.get("optimiser") == "sgd"
     )
 
 
-def picture_sizes(network: DetectorNetwork, scratch: bool) -> list[Size]:
-    """Pieces of a frame, about half its area: more steps for the same work."""
-    if isinstance(network, DenseDetector):
-        return DENSE_SIZES if scratch else DENSE_SIZES[::2]
-    return [
-        size_with_area(shape, 0.55 * network.pixels, network.multiple) for shape in ((5, 3), (4, 3), (1, 1))
-    ]
+def batch_shapes(network: DetectorNetwork, count: int, scratch: bool, gpu: bool) -> list[tuple[int, Size]]:
+    """The numbers and sizes of pictures that a batch may have."""
+    count *= GPU_BATCH_FACTOR if gpu else 1
+    if not isinstance(network, DenseDetector):
+        aspects = (5, 3), (4, 3), (1, 1)
+        return [(count, size_with_area(each, 0.55 * network.pixels, network.multiple)) for each in aspects]
+    if gpu:
+        return [(round(count * math.prod(DENSE_FRAMES[0]) / math.prod(size)), size) for size in DENSE_FRAMES]
+    return [(count, size) for size in (DENSE_CROPS if scratch else DENSE_CROPS[:2])]
 
 
-class Feeder:
+class BatchLoader:
     """Makes endless batches on the best device. On a CPU, no core can be spared to make them in parallel."""
 
     def __init__(
-        self, examples: list[Example], classes: int, scratch: bool, settings: Hyperparameters
+        self,
+        examples: list[Example],
+        classes: int,
+        scratch: bool,
+        settings: Hyperparameters,
+        objects: Sequence[np.ndarray] = (),
     ) -> None:
+        """`objects` are RGBA pictures of anything but fish, to be pasted as distractors."""
         rng, self.examples, self.scratch = np.random.default_rng(0), examples, scratch
-        pasting = settings.get("crowds", 0) > 0
-        self.cutouts = cut_out(examples, rng) if pasting else []
-        self.made_up = drawn(rng) if pasting and settings.get("drawn", Variety.drawn) and classes == 1 else []
+        config = _augmentation(settings)
+        pasting = config.crowds > 0 or config.tanks > 0
+        drawn = min(100 + len(examples) // 5, MAX_DRAWN_FISH) * (
+            pasting and config.drawn > 0 and classes == 1
+        )
+        self.sprites = Sprites(
+            cutouts=cut_out(examples, rng) if pasting else [],
+            drawn=drawn_fish(drawn, False, rng),
+            drawn_overhead=drawn_fish(drawn // 2, True, rng),
+            objects=list(objects),
+        )
 
     def stream(
         self,
@@ -73,17 +92,16 @@ class Feeder:
     ) -> Iterator[Batch]:
         device = best_device()
         gpu = device.type == "cuda"
-        variety = Variety(
-            **{each.name: settings[each.name] for each in fields(Variety) if each.name in settings}
-        )
-        augmenter = Augmenter(self.examples, network.pixels, variety, self.cutouts, self.made_up)
-        count, workers = (
-            (GPU_BATCHES * settings["batch"], max(cores() - 1, 1)) if gpu else (settings["batch"], 0)
-        )
-        made = batches(
-            augmenter, picture_sizes(network, self.scratch), count, seed, workers, network.channels
-        )
+        augmenter = Augmenter(self.examples, network.pixels, _augmentation(settings), self.sprites)
+        shapes = batch_shapes(network, settings["batch"], self.scratch, gpu)
+        workers = max(cores() - 2, 1) if gpu else 0
+        made = batches(augmenter, shapes, seed, workers, network.channels, "masks" in settings)
         stream: Iterator[Batch] = (batch.to(device) for batch in made)
         if teacher:
-            return echoed(taught(stream, teacher, device), 4)
+            return echoed(with_teacher(stream, teacher, device), 4)
         return echoed(stream, 2) if gpu else stream
+
+
+def _augmentation(settings: Hyperparameters) -> AugmentationConfig:
+    names = {each.name for each in fields(AugmentationConfig)}
+    return AugmentationConfig(**{name: value for name, value in settings.items() if name in names})

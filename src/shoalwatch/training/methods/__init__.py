@@ -1,10 +1,11 @@
 """Every method that can be trained, by task and name."""
 
-from typing import TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.threads import cores
-from shoalwatch.training.job import Job
+from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.methods import (
     capsule_mask_rcnn,
     ensemble,
@@ -20,7 +21,7 @@ from shoalwatch.training.methods import (
 from shoalwatch.training.methods.classifier import ClassifierNetwork
 from shoalwatch.training.methods.detector import DetectorNetwork
 from shoalwatch.training.methods.method import Method
-from shoalwatch.training.options import Hyperparameters, checked, defaults
+from shoalwatch.training.options import Hyperparameters, defaults, parse_settings
 from shoalwatch.training.trainer import best_device
 
 DETECTORS: dict[str, Method[DetectorNetwork]] = {
@@ -40,24 +41,29 @@ BEHAVIOURS: dict[str, Method[ClassifierNetwork]] = {
     "ensemble": ensemble.METHOD,
     "shallow-cnn": shallow_cnn.METHOD,
 }
-CORES_IN_A_GPU = 100
-
-M = TypeVar("M", bound=Method)
-
-
-def method_named(methods: dict[str, M], name: str) -> M:
-    if name not in methods:
-        raise UsageError(f"There is no method {name}. Choose from {', '.join(methods)}.")
-    return methods[name]
+METHODS: dict[str, Mapping[str, Method[Any]]] = {
+    "detector": DETECTORS,
+    "species": SPECIES,
+    "behaviour": BEHAVIOURS,
+}
+CPU_CORES_PER_GPU = 100
 
 
-def settings_for(job: Job, method: Method, scratch: bool = False) -> tuple[Hyperparameters, Hyperparameters]:
+def method_for(job: TrainingJob) -> Method[Any]:
+    methods = METHODS[job.task]
+    if job.method not in methods:
+        raise UsageError(f"There is no method {job.method}. Choose from {', '.join(methods)}.")
+    return methods[job.method]
+
+
+def settings_for(job: TrainingJob, scratch: bool = False) -> tuple[Hyperparameters, Hyperparameters]:
     """All of the settings, at a size that suits the budget; and those of them that the user gave."""
-    given = checked(method.options, job.settings or {})
+    method = method_for(job)
+    given = parse_settings(method.options, job.settings or {})
     settings = defaults(method.options) | (method.from_scratch if scratch else {})
     if method.sizes:
-        hours = job.budget_s / 3600 * (CORES_IN_A_GPU if best_device().type == "cuda" else cores())
-        settings |= method.sizes[max(least for least in method.sizes if least <= hours)]
+        core_hours = job.budget_s / 3600 * (CPU_CORES_PER_GPU if best_device().type == "cuda" else cores())
+        settings |= method.sizes[max(needed for needed in method.sizes if needed <= core_hours)]
         chosen = ", ".join(f"{name}={(settings | given)[name]}" for name in method.sizes[0])
         job.listener.say(f"The size for this budget: {chosen}.")
     return settings | method.presets.get(given.get("preset", ""), {}) | given, given

@@ -18,9 +18,9 @@ from shoalwatch.core.frame import CHANNELS
 from shoalwatch.core.masks import polygon_to_mask
 from shoalwatch.imaging.mixture import MOTION_BOXES, motion_boxes
 from shoalwatch.training.methods.capsules import Backbone, capsule_backbone
-from shoalwatch.training.methods.detector import Batch, DetectorNetwork, variety
+from shoalwatch.training.methods.detector import Batch, DetectorNetwork, augmentation_options
 from shoalwatch.training.methods.kernel_elm import KernelElm
-from shoalwatch.training.methods.method import Method, Signature, standardised, trunk
+from shoalwatch.training.methods.method import Method, Signature, normalise_rgb, timm_model
 from shoalwatch.training.methods.regions import (
     FOREGROUND_IOU,
     Proposer,
@@ -29,8 +29,8 @@ from shoalwatch.training.methods.regions import (
     region_losses,
     survivors,
 )
-from shoalwatch.training.options import Hyperparameters, Option, descent
-from shoalwatch.training.trainer import half_precision
+from shoalwatch.training.options import Hyperparameters, Option, optimiser_options
+from shoalwatch.training.trainer import mixed_precision
 
 STRIDES = 4, 8, 16, 32
 FINAL_IOU = 0.5
@@ -67,13 +67,13 @@ class CapsuleMaskRcnn(DetectorNetwork):
 
     def features(self, views: Tensor) -> list[Tensor]:
         given = views.permute(0, 3, 1, 2).float() / 255
-        planes = standardised(given[:, :3])
+        planes = normalise_rgb(given[:, :3])
         if self.mixture:
             planes = torch.cat([planes, 2 * given[:, CHANNELS:]], 1)
         return list(self.pyramid(dict(enumerate(self.backbone(planes)))).values())
 
     def loss(self, batch: Batch) -> Tensor:
-        with half_precision(batch.views.device):
+        with mixed_precision(batch.views.device):
             levels, moving = [level.float() for level in self.features(batch.views)], None
         if self.mixture:
             masks = batch.views[..., CHANNELS].cpu().numpy()
@@ -177,7 +177,7 @@ def _sample(targets: Targets, count: int) -> Targets:
 def _backbone(kind: str, channels: int, imagenet: bool) -> Backbone:
     if kind == "capsule":
         return capsule_backbone(channels)
-    resnet = trunk("resnet18.a1_in1k", imagenet)
+    resnet = timm_model("resnet18.a1_in1k", imagenet)
     stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool)
     return Backbone(
         stem, [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4], [64, 128, 256, 512], channels
@@ -195,8 +195,10 @@ METHOD = Method(
         "elm": Option(True),
         "masks": Option(True),
         "imagenet": Option(True),
-        **descent(1.5e-3, 3),
-        **variety(1.35, 0.2, 0.15, 0, turned=0, still=0.08),  # mild, as the backbone starts untrained
+        **optimiser_options(1.5e-3, 3),
+        **augmentation_options(
+            1.35, 0.2, 0.15, 0, turned=0, still=0.08
+        ),  # mild, as the backbone starts untrained
     },
     sizes={
         0: {"pixels": 448 * 256, "width": 48, "regions": 64},

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from shoalwatch.training.methods.method import conv, widened
+from shoalwatch.training.methods.method import conv, with_input_channels
 
 TYPES = 8
 DIMENSIONS = 8, 8, 16, 16
@@ -63,7 +63,7 @@ class Backbone(nn.Module):
         self, stem: nn.Sequential, stages: list[nn.Module], widths: list[int], channels: int
     ) -> None:
         super().__init__()
-        stem[0] = widened(stem[0], channels)  # type: ignore[arg-type]
+        stem[0] = with_input_channels(stem[0], channels)  # type: ignore[arg-type]
         self.stem, self.stages, self.widths = stem, nn.ModuleList(stages), widths
 
     def forward(self, planes: Tensor) -> list[Tensor]:

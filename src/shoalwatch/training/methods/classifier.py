@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.training.methods.method import Network, Signature
-from shoalwatch.training.options import Option, descent
-from shoalwatch.training.trainer import half_precision
+from shoalwatch.training.options import Option, optimiser_options
+from shoalwatch.training.trainer import mixed_precision
 
 TEACHER_SHARE, TEACHER_TEMPERATURE = 0.5, 2.0
 
@@ -34,7 +34,7 @@ class Description(NamedTuple):
 class ClassifierNetwork(Network):
     side: int
     channels = 3
-    frozen_norms, averaged = False, True
+    frozen_norms, use_ema = False, True
 
     def describe(self, planes: Tensor) -> Description:
         """Of batch x channels x side x side, from 0 to 1."""
@@ -48,17 +48,17 @@ class ClassifierNetwork(Network):
         return Signature({"pictures": pictures}, list(Description._fields))
 
     def loss(self, batch: Batch) -> Tensor:
-        with half_precision(batch.pictures.device):
+        with mixed_precision(batch.pictures.device):
             logits = self(batch.pictures)[0]
         return naming_loss(logits.float(), batch)
 
-    def kept(self, check: "Check | None") -> "ClassifierNetwork":
+    def for_export(self, check: "ValidationBatch | None") -> "ClassifierNetwork":
         """The network to save. Without `check`, one of the same shape, from which to make the graph."""
         return self
 
 
 @dataclass(frozen=True)
-class Check:
+class ValidationBatch:
     """Pictures of groups that training does not see."""
 
     pictures: Tensor
@@ -122,7 +122,7 @@ def soft_vote(logits: Tensor, weights: Tensor | None = None) -> Tensor:
 def fine_tuning(side: int, rate: float, batch: int, epochs: int, least_side: int = 32) -> dict[str, Option]:
     return {
         "side": Option(side, limits=(least_side, 512)),
-        **descent(rate, batch, (16, 128)),
+        **optimiser_options(rate, batch, (16, 128)),
         "epochs": Option(epochs, limits=(1, 10_000), tuned=(5, 40)),
         "balance": Option("resample", ("resample", "loss", "none")),
     }

@@ -5,38 +5,55 @@ import math
 import torch
 from torch import Tensor, nn
 
-from shoalwatch.training.methods.dense_losses import feature_loss, label_loss, teacher_loss
-from shoalwatch.training.methods.detector import CELL, Batch, DetectorNetwork, variety
-from shoalwatch.training.trainer import half_precision
+from shoalwatch.training.methods.dense_losses import cell_centres, detection_loss
+from shoalwatch.training.methods.detector import (
+    CELL,
+    Batch,
+    DenseOutputs,
+    DetectorNetwork,
+    augmentation_options,
+)
+from shoalwatch.training.trainer import mixed_precision
 
-TEACHER_WEIGHT, FEATURE_WEIGHT = 2.0, 5.0
-AT_ONE_SITE = variety(
-    1.35,
-    0.3,
-    0.5,
-    0.15,
+FINE_TUNING = augmentation_options(
+    zoom=1.35,
+    mosaic=0.3,
+    recoloured=0.5,
+    degraded=0.15,
     stretch=0.12,
+    magnified=0.1,
     turned=0,
+    tanks=0,
     crowds=0,
     overlaid=0,
     cluttered=0,
+    distractors=0.3,
     drawn=0.25,
+    overhead=0,
+    dense=0,
     still=0.25,
+    animated=0.5,
     shaken=0.05,
     resting=0.15,
 )
-ANYWHERE = {
+FROM_SCRATCH = {
     "zoom": 1.6,
     "stretch": 0.22,
-    "mosaic": 0.4,
-    "recoloured": 0.8,
-    "degraded": 0.35,
+    "magnified": 0.33,
+    "mosaic": 0.45,
+    "recoloured": 0.75,
+    "degraded": 0.3,
     "turned": 0.12,
-    "crowds": 0.6,
-    "overlaid": 0.5,
-    "cluttered": 0.5,
-    "still": 0.12,
-    "shaken": 0.12,
+    "tanks": 0.12,
+    "crowds": 0.4,
+    "overhead": 0.15,
+    "dense": 0.14,
+    "overlaid": 0.35,
+    "cluttered": 0.4,
+    "distractors": 0.45,
+    "still": 0.3,
+    "animated": 0.6,
+    "shaken": 0.14,
 }
 
 
@@ -53,33 +70,21 @@ class DenseDetector(DetectorNetwork):
         """Batch x 8 x height x width, from -2 to 2, to one vector for each cell."""
         raise NotImplementedError
 
-    def cells(self, views: Tensor) -> Tensor:
-        return self.features((views.permute(0, 3, 1, 2).float() - 128) / 64)
-
-    def predict(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits (batch x cells x classes) and boxes (batch x cells x 4, in input pixels)."""
+    def _predict(self, views: Tensor) -> DenseOutputs:
+        cells = self.features((views.permute(0, 3, 1, 2).float() - 128) / 64)
         logits, code = (head(cells).flatten(2).transpose(1, 2).float() for head in (self.score, self.box))
         centre = cell_centres(cells) + code[..., :2] * 2 * CELL
         half = torch.exp(code[..., 2:].clamp(max=math.log(64))) * 2 * CELL
-        return logits, torch.cat([centre - half, centre + half], -1)
+        return DenseOutputs(logits, torch.cat([centre - half, centre + half], -1), cells)
+
+    def outputs(self, views: Tensor) -> DenseOutputs:
+        """For training, in mixed precision."""
+        with mixed_precision(views.device):
+            return self._predict(views)
 
     def loss(self, batch: Batch) -> Tensor:
-        with half_precision(batch.views.device):
-            cells = self.cells(batch.views)
-            logits, boxes = self.predict(cells)
-        loss = label_loss(logits, boxes, cell_centres(cells), batch.boxes, batch.classes)
-        if lesson := batch.lesson:
-            loss += TEACHER_WEIGHT * teacher_loss(logits, boxes, lesson.logits, lesson.boxes)
-            loss += FEATURE_WEIGHT * feature_loss(cells, lesson.cells)
-        return loss
+        return detection_loss(self.outputs(batch.views), batch)
 
     def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
-        logits, boxes = self.predict(self.cells(views))
+        logits, boxes, _ = self._predict(views)
         return logits.sigmoid(), boxes
-
-
-def cell_centres(cells: Tensor) -> Tensor:
-    """The x and y of each cell's middle, row by row."""
-    rows, columns = (torch.arange(side, device=cells.device).float() for side in cells.shape[2:])
-    y, x = torch.meshgrid(rows, columns, indexing="ij")
-    return (torch.stack([x, y], -1).flatten(0, 1) + 0.5) * CELL

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from shoalwatch.core.frame import CHANNELS
 from shoalwatch.training.methods.method import Network, Signature
-from shoalwatch.training.options import Option, share
+from shoalwatch.training.options import Option, fraction
 
 IGNORE = -1
 PADDING = -2
@@ -16,12 +16,13 @@ CELL = 8
 """Pixels from one cell of a dense detector to the next."""
 
 
-class Lesson(NamedTuple):
-    """What a teacher made of every cell."""
-
+class DenseOutputs(NamedTuple):
     logits: Tensor
+    """Batch x cells x classes."""
     boxes: Tensor
-    cells: Tensor
+    """Batch x cells x 4, in input pixels."""
+    features: Tensor
+    """Batch x channels x rows x columns."""
 
 
 class Batch(NamedTuple):
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
     boxes: Tensor
     classes: Tensor
     """A class, `IGNORE` or `PADDING` for each box."""
-    lesson: Lesson | None = None
+    teacher: DenseOutputs | None = None
     outlines: tuple[list[np.ndarray], ...] = ()
 
     def to(self, device: torch.device) -> "Batch":
@@ -46,10 +47,15 @@ class Batch(NamedTuple):
         def cells(old: Tensor) -> Tensor:
             return old.unflatten(1, (-1, width // CELL)).flip(2).flatten(1, 2)
 
-        if lesson := self.lesson:
-            lesson = Lesson(cells(lesson.logits), cells(boxes(lesson.boxes)), lesson.cells.flip(3))
-        outlines = tuple([each * (-1, 1) + (width, 0) for each in picture] for picture in self.outlines)
-        return Batch(self.views.flip(2), boxes(self.boxes), self.classes, lesson, outlines)
+        if teacher := self.teacher:
+            teacher = DenseOutputs(
+                cells(teacher.logits), cells(boxes(teacher.boxes)), teacher.features.flip(3)
+            )
+        outlines = tuple(
+            [each * (-1, 1) + (width, 0) if len(each) else each for each in picture]
+            for picture in self.outlines
+        )
+        return Batch(self.views.flip(2), boxes(self.boxes), self.classes, teacher, outlines)
 
 
 class DetectorNetwork(Network):
@@ -66,14 +72,14 @@ class DetectorNetwork(Network):
         return Signature({"views": views}, ["scores", "boxes"], self.multiple)
 
 
-def variety(
+def augmentation_options(
     zoom: float, mosaic: float, recoloured: float, degraded: float, **others: float
 ) -> dict[str, Option]:
-    """Settings for the fields of `Variety`."""
+    """Settings for the fields of `AugmentationConfig`."""
     return {
         "zoom": Option(zoom, limits=(1, 3), tuned=(1.1, 1.8)),
-        "mosaic": share(mosaic, (0, 0.6)),
-        "recoloured": share(recoloured, (0, 0.9)),
-        "degraded": share(degraded),
-        **{name: share(value) for name, value in others.items()},
+        "mosaic": fraction(mosaic, (0, 0.6)),
+        "recoloured": fraction(recoloured, (0, 0.9)),
+        "degraded": fraction(degraded),
+        **{name: fraction(value) for name, value in others.items()},
     }

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.models.backbone import backbone_file
-from shoalwatch.training.methods.method import Folder, standardised
+from shoalwatch.training.methods.method import BackboneFolder, normalise_rgb
 
 WIDTH = 384
 HEADS = 6
@@ -47,6 +47,8 @@ class LowRankUpdate(nn.Module):
 
     def forward(self, tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         up = self.up * (0.5 * torch.linalg.vector_norm(weight, dim=1, keepdim=True))
+        if tokens.is_cuda:  # a large batch outweighs the merging
+            return functional.linear(tokens, torch.addmm(weight, up, self.down), bias)
         if not torch.onnx.is_in_onnx_export():
             flat = tokens.flatten(0, 1)
             updated = torch.addmm(functional.linear(flat, weight, bias), flat @ self.down.T, up.T)
@@ -77,15 +79,29 @@ class Block(nn.Module):
         self.mix = LowRankUpdate(WIDTH, WIDTH, rank)
         self.widen = LowRankUpdate(WIDTH, 4 * WIDTH, rank)
         self.narrow = LowRankUpdate(4 * WIDTH, WIDTH, rank)
+        self._folded: dict[torch.device, list[tuple[Tensor, Tensor]]] = {}
 
     def forward(self, tokens: Tensor, published: Published) -> Tensor:
+        if torch.onnx.is_in_onnx_export():
+            layers = self._fold(published)
+        else:
+            if tokens.device not in self._folded:
+                with torch.autocast(tokens.device.type, enabled=False):
+                    self._folded[tokens.device] = self._fold(published)
+            layers = self._folded[tokens.device]
+        qkv, mix, widen, narrow = layers
+        tokens = tokens + self.mix(_attend(self.qkv(normalised(tokens), *qkv)), *mix)
+        return tokens + self.narrow(functional.gelu(self.widen(normalised(tokens), *widen)), *narrow)
+
+    def _fold(self, published: Published) -> list[tuple[Tensor, Tensor]]:
+        """The four layers' weights and biases, with the gains folded in, which evens them out for INT8."""
+
         def layer(*names: str) -> tuple[Tensor, Tensor]:
             weights, biases = (
                 [published[f"{self.prefix}{name}.{part}"] for name in names] for part in ("weight", "bias")
             )
             return (torch.cat(weights), torch.cat(biases)) if names[1:] else (weights[0], biases[0])
 
-        # The norms' and the branches' gains go into the weights, which evens out what INT8 must hold.
         def after_norm(norm: str, *names: str) -> tuple[Tensor, Tensor]:
             (gain, shift), (weight, bias) = layer(norm), layer(*names)
             return weight * gain, bias + weight @ shift
@@ -94,17 +110,18 @@ class Block(nn.Module):
             (weight, bias), gain = layer(name), published[f"{self.prefix}{scale}.lambda1"]
             return weight * gain[:, None], bias * gain
 
-        projections = (f"attention.attention.{name}" for name in ("query", "key", "value"))
-        qkv = self.qkv(normalised(tokens), *after_norm("norm1", *projections))
-        tokens = tokens + self.mix(_attend(qkv), *before_gain("attention.output.dense", "layer_scale1"))
-        hidden = functional.gelu(self.widen(normalised(tokens), *after_norm("norm2", "mlp.fc1")))
-        return tokens + self.narrow(hidden, *before_gain("mlp.fc2", "layer_scale2"))
+        return [
+            after_norm("norm1", *(f"attention.attention.{name}" for name in ("query", "key", "value"))),
+            before_gain("attention.output.dense", "layer_scale1"),
+            after_norm("norm2", "mlp.fc1"),
+            before_gain("mlp.fc2", "layer_scale2"),
+        ]
 
 
 class Dinov2(nn.Module):
     """The first `depth` blocks of the network."""
 
-    def __init__(self, folder: Folder, depth: int, rank: int) -> None:
+    def __init__(self, folder: BackboneFolder, depth: int, rank: int) -> None:
         super().__init__()
         self.published = Published(load_file(backbone_file(folder)))
         self.blocks = nn.ModuleList(Block(number, rank) for number in range(depth))
@@ -116,7 +133,7 @@ class Dinov2(nn.Module):
         weight, bias = (
             self.published[f"embeddings.patch_embeddings.projection.{p}"] for p in ("weight", "bias")
         )
-        patches = functional.conv2d(standardised(rgb), weight, bias, PATCH)
+        patches = functional.conv2d(normalise_rgb(rgb), weight, bias, PATCH)
         positions = self.published["embeddings.position_embeddings"]
         grid = positions[:, 1:].unflatten(1, (37, 37)).permute(0, 3, 1, 2)
         patches = (
@@ -147,6 +164,8 @@ def _attend(qkv: Tensor) -> Tensor:
             version=1,
         )
     query, key, value = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
+    if qkv.is_cuda:
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
     # Spelt out: in half precision on a CPU, PyTorch's fused attention takes nearly three times as long.
     shares = (query / (WIDTH // HEADS) ** 0.5 @ key.transpose(2, 3)).softmax(-1)
     return (shares @ value).transpose(1, 2).flatten(2)

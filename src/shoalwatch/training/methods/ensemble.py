@@ -12,18 +12,18 @@ from torchvision.models.vgg import make_layers
 from shoalwatch.core.errors import ModelError
 from shoalwatch.training.methods.classifier import (
     Batch,
-    Check,
     ClassifierNetwork,
     Description,
     Pooled,
+    ValidationBatch,
     as_planes,
     fine_tuning,
     naming_loss,
     soft_vote,
 )
 from shoalwatch.training.methods.fusion import EFFICIENTNET
-from shoalwatch.training.methods.method import Method, standardised, trunk, widened
-from shoalwatch.training.options import Hyperparameters, Option, share
+from shoalwatch.training.methods.method import Method, normalise_rgb, timm_model, with_input_channels
+from shoalwatch.training.options import Hyperparameters, Option, fraction
 from shoalwatch.training.tuning.searches import miwo
 
 MEMBERS = "vgg", "densenet", "efficientnet"
@@ -38,7 +38,7 @@ class Ensemble(ClassifierNetwork):
         super().__init__()
         self.side, self.channels, self.vote = settings["side"], 3 + settings["flow"], settings["vote"]
         dense, efficient = (
-            trunk(name, settings["imagenet"]) for name in ("densenet121.tv_in1k", EFFICIENTNET)
+            timm_model(name, settings["imagenet"]) for name in ("densenet121.tv_in1k", EFFICIENTNET)
         )
         efficient = nn.Sequential(
             efficient.conv_stem, efficient.bn1, efficient.blocks, efficient.conv_head, efficient.bn2
@@ -50,20 +50,20 @@ class Ensemble(ClassifierNetwork):
             (256, 1024, 1280),
             strict=True,
         ):
-            maps[0] = widened(cast(nn.Conv2d, maps[0]), self.channels)
+            maps[0] = with_input_channels(cast(nn.Conv2d, maps[0]), self.channels)
             self.members[name] = Pooled(maps, width, classes, self.side, settings[f"{name}_dropout"])
         self.fused = nn.Linear(256 + 1024 + 1280, classes)
         self.register_buffer("weights", torch.full((3,), 1 / 3))
 
-    def pace(self, name: str) -> float:
+    def lr_multiplier(self, name: str) -> float:
         return self._paces.get(name.split(".")[1], 1.0)
 
     def opinions(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each member's logits, their features side by side, and the last one's heat."""
         planes = (
-            torch.cat([standardised(planes[:, :3]), 4 * planes[:, 3:]], 1)
+            torch.cat([normalise_rgb(planes[:, :3]), 4 * planes[:, 3:]], 1)
             if self.channels > 3
-            else standardised(planes)
+            else normalise_rgb(planes)
         )
         logits, embeddings, heats = zip(
             *(cast(Pooled, member).describe(planes) for member in self.members.values()), strict=True
@@ -88,7 +88,7 @@ class Ensemble(ClassifierNetwork):
         return torch.stack([naming_loss(each, batch) for each in judges]).sum()
 
     @torch.no_grad()
-    def kept(self, check: Check | None) -> "Ensemble":
+    def for_export(self, check: ValidationBatch | None) -> "Ensemble":
         """The vote's weights are searched for by MIWO on held-out pictures. Equal ones win a tie."""
         if check:
             logits = torch.cat(
@@ -126,7 +126,7 @@ def shallow_vgg(imagenet: bool) -> nn.Sequential:
 
 @cache
 def _published_vgg() -> dict[str, Tensor]:
-    return trunk("vgg19.tv_in1k", True).features[:16].state_dict()
+    return timm_model("vgg19.tv_in1k", True).features[:16].state_dict()
 
 
 def vgg_at_hand() -> bool:
@@ -141,7 +141,7 @@ METHOD = Method(
     {
         **fine_tuning(256, 5e-4, 16, 30),
         **{f"{name}_pace": Option(1.0, limits=(0, 100), tuned=(0.2, 3)) for name in MEMBERS},
-        **{f"{name}_dropout": share(0.5 if name == "vgg" else 0.2, (0, 0.6)) for name in MEMBERS},
+        **{f"{name}_dropout": fraction(0.5 if name == "vgg" else 0.2, (0, 0.6)) for name in MEMBERS},
         "vote": Option("hard", ("hard", "soft", "fused")),
         "flow": Option(False),
         "imagenet": Option(True),

@@ -4,10 +4,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.core.frame import CHANNELS
-from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector
-from shoalwatch.training.methods.method import Method, conv, trunk, widened
+from shoalwatch.training.methods.dense import FINE_TUNING, FROM_SCRATCH, DenseDetector
+from shoalwatch.training.methods.method import Method, conv, timm_model, with_input_channels
 from shoalwatch.training.methods.mobilenet import MOBILENET
-from shoalwatch.training.options import Option, descent
+from shoalwatch.training.options import Option, optimiser_options
 
 WIDTH = 64
 
@@ -22,8 +22,8 @@ class Fast(DenseDetector):
 
     def __init__(self, classes: int, imagenet: bool) -> None:
         super().__init__(WIDTH, classes)
-        net = trunk(MOBILENET, imagenet)
-        stem = widened(net.conv_stem, CHANNELS)
+        net = timm_model(MOBILENET, imagenet)
+        stem = with_input_channels(net.conv_stem, CHANNELS)
         self.stages = nn.ModuleList([nn.Sequential(stem, net.bn1, *net.blocks[:2]), *net.blocks[2:4]])
         self.sideways = nn.ModuleList(conv(width, WIDTH, 1) for width in (64, 96, 128))
         self.smooth = nn.ModuleList([nn.Sequential(_separable(), _separable()), _separable()])
@@ -41,8 +41,8 @@ class Fast(DenseDetector):
 
 METHOD = Method(
     lambda classes, settings, _: Fast(classes, settings["imagenet"]),
-    {**descent(4e-4, 3), **AT_ONE_SITE, "imagenet": Option(False)},
-    from_scratch={"rate": 1.2e-3, "batch": 9, "imagenet": True, **ANYWHERE},
+    {**optimiser_options(4e-4, 3), **FINE_TUNING, "imagenet": Option(False)},
+    from_scratch={"rate": 1.2e-3, "batch": 9, "imagenet": True, **FROM_SCRATCH},
     teacher="general",
     quantised=True,
 )

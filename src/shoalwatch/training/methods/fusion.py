@@ -11,15 +11,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.training.methods.classifier import (
-    Check,
     ClassifierNetwork,
     Description,
+    ValidationBatch,
     fine_tuning,
     soft_vote,
     weighed,
 )
-from shoalwatch.training.methods.method import Method, standardised, trunk
-from shoalwatch.training.options import Hyperparameters, Option, share
+from shoalwatch.training.methods.method import Method, normalise_rgb, timm_model
+from shoalwatch.training.options import Hyperparameters, Option, fraction
 
 EFFICIENTNET, INCEPTION = "efficientnet_b0.ra_in1k", "inception_v3.tv_in1k"
 HEAD_PHASE = 1 / 3
@@ -53,7 +53,7 @@ class Fusion(ClassifierNetwork):
         self.bottoms, self.tops, self.side = bottoms, nn.ModuleList(tops), side
 
     def describe(self, planes: Tensor) -> Description:
-        inputs = standardised(planes), standardised(planes, (0.5,), (0.5,))
+        inputs = normalise_rgb(planes), normalise_rgb(planes, (0.5,), (0.5,))
         middles = [bottom(own) for bottom, own in zip(self.bottoms, inputs, strict=True)]
         logits, hidden, maps = zip(*(top(middles) for top in self.tops), strict=True)
         voted = soft_vote(torch.stack(logits))
@@ -62,11 +62,11 @@ class Fusion(ClassifierNetwork):
 
 
 class FusionInTraining(Fusion):
-    averaged = False
+    use_ema = False
     taken: Tensor
 
     def __init__(self, classes: int, settings: Hyperparameters) -> None:
-        first, second = (trunk(name, settings["imagenet"]) for name in (EFFICIENTNET, INCEPTION))
+        first, second = (timm_model(name, settings["imagenet"]) for name in (EFFICIENTNET, INCEPTION))
         stages = [*second.children()][:-3]
         bottoms = [nn.Sequential(first.conv_stem, first.bn1, *first.blocks[:5]), nn.Sequential(*stages[:-4])]
         trunks: list[nn.Module] = [
@@ -79,7 +79,7 @@ class FusionInTraining(Fusion):
         self.register_buffer("taken", torch.tensor(0))
         self.voters, self.frozen_norms = settings["snapshots"], settings["imagenet"]
 
-    def reach(self, progress: float) -> float:
+    def lr_schedule(self, progress: float) -> float:
         cycles = (progress - HEAD_PHASE) / (1 - HEAD_PHASE) * CYCLES
         self.tops[0].get_submodule("trunks").requires_grad_(cycles >= 0)
         if cycles < 0:
@@ -89,10 +89,10 @@ class FusionInTraining(Fusion):
             self.taken += 1
         return LOW + (HIGH - LOW) * (1 + math.cos(math.pi * (cycles % 1))) / 2
 
-    def kept(self, check: Check | None) -> Fusion:
+    def for_export(self, check: ValidationBatch | None) -> Fusion:
         """The best snapshots by their loss. The last cycle's is the network as it stands."""
         if check:
-            self.reach(1)
+            self.lr_schedule(1)
         tops: list = [self.tops[0], *reversed(self.snapshots)]
         if check:
             tops.sort(key=lambda top: check.loss(Fusion(self.bottoms, [top], self.side)))
@@ -103,8 +103,8 @@ METHOD = Method(
     lambda classes, settings, _: FusionInTraining(classes, settings),
     {
         **fine_tuning(160, 1e-3, 32, 30, least_side=75),
-        "weight_decay": share(0),
-        "dropout": share(0.3, (0, 0.6)),
+        "weight_decay": fraction(0),
+        "dropout": fraction(0.3, (0, 0.6)),
         "snapshots": Option(3, limits=(1, CYCLES)),
         "imagenet": Option(True),
     },

@@ -6,10 +6,10 @@ from torch import Tensor, nn
 from shoalwatch.core.frame import CHANNELS
 from shoalwatch.models.backbone import REPOSITORY
 from shoalwatch.training.methods import dinov2
-from shoalwatch.training.methods.dense import ANYWHERE, AT_ONE_SITE, DenseDetector
+from shoalwatch.training.methods.dense import FINE_TUNING, FROM_SCRATCH, DenseDetector
 from shoalwatch.training.methods.detector import CELL
-from shoalwatch.training.methods.method import Folder, Method, conv
-from shoalwatch.training.options import descent
+from shoalwatch.training.methods.method import BackboneFolder, Method, conv
+from shoalwatch.training.options import optimiser_options
 
 WIDTH = 64
 DEPTH, TOKENS, RANK = 10, 448, 16
@@ -24,7 +24,7 @@ class General(DenseDetector):
     multiple = SPLIT * CELL
     pixels = TOKENS * multiple**2
 
-    def __init__(self, classes: int, backbone: Folder) -> None:
+    def __init__(self, classes: int, backbone: BackboneFolder) -> None:
         super().__init__(WIDTH, classes)
         self.detail = nn.Sequential(
             conv(CHANNELS, 16, stride=2), conv(16, 32, stride=2), conv(32, WIDTH, stride=2)
@@ -60,7 +60,7 @@ class General(DenseDetector):
 
 METHOD = Method(
     lambda classes, _, backbone: General(classes, backbone),
-    {**descent(7e-4, 2), **AT_ONE_SITE},
+    {**optimiser_options(7e-4, 2), **FINE_TUNING},
     REPOSITORY,
-    from_scratch={"rate": 2e-3, "batch": 6, **ANYWHERE},
+    from_scratch={"rate": 2e-3, "batch": 6, **FROM_SCRATCH},
 )

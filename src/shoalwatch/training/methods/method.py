@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from shoalwatch.core.errors import ModelError
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD
 from shoalwatch.training.options import Hyperparameters, Option
-from shoalwatch.training.trainer import Learner
+from shoalwatch.training.trainer import TrainableModule
 
-Folder = str | Path | None
+BackboneFolder = str | Path | None
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Signature:
     """If given, the first input may have any height and width that are multiples of it."""
 
 
-class Network(Learner):
+class Network(TrainableModule):
     def signature(self) -> Signature:
         raise NotImplementedError
 
@@ -38,7 +38,7 @@ N = TypeVar("N", bound=Network, covariant=True)
 
 @dataclass(frozen=True)
 class Method(Generic[N]):
-    build: Callable[[int, Hyperparameters, Folder], N]
+    build: Callable[[int, Hyperparameters, BackboneFolder], N]
     """From the number of classes, the settings, and the folder of the DINOv2 weights."""
     options: dict[str, Option]
     backbone: str | None = None
@@ -54,7 +54,7 @@ class Method(Generic[N]):
     quantised: bool = False
 
 
-def trunk(name: str, imagenet: bool, **options: Any) -> Any:
+def timm_model(name: str, imagenet: bool, **options: Any) -> Any:
     """A published network from timm, with or without its ImageNet weights."""
     try:
         return timm.create_model(name, pretrained=imagenet, **options)
@@ -65,7 +65,7 @@ def trunk(name: str, imagenet: bool, **options: Any) -> Any:
         ) from error
 
 
-def standardised(
+def normalise_rgb(
     rgb: Tensor, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
 ) -> Tensor:
     """From 0 to 1, to what a published network expects."""
@@ -81,7 +81,7 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: in
     )
 
 
-def widened(first: nn.Conv2d, channels: int) -> nn.Conv2d:
+def with_input_channels(first: nn.Conv2d, channels: int) -> nn.Conv2d:
     """A first layer that takes more channels than RGB. The new ones start with no effect."""
     rows, columns = first.kernel_size
     wide = nn.Conv2d(channels, first.out_channels, (rows, columns), first.stride[0], rows // 2, bias=False)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from shoalwatch.models.backbone import REPOSITORY
 from shoalwatch.training.methods import dinov2
 from shoalwatch.training.methods.classifier import ClassifierNetwork, Description, weighed
-from shoalwatch.training.methods.method import Folder, Method
-from shoalwatch.training.options import Option, share
+from shoalwatch.training.methods.method import BackboneFolder, Method
+from shoalwatch.training.options import Option, fraction
 
 TAPS = 3, 5, 7, 9, 11
 """Early blocks keep colour and markings, and late ones shape."""
@@ -18,8 +18,8 @@ ON_THE_FISH, ON_THE_SCENE = 0.18, 1.0
 """Patches are weighed by a bell of this share of the side. What is around a fish only tells the site."""
 
 
-class Probe(ClassifierNetwork):
-    def __init__(self, classes: int, side: int, focus: float, backbone: Folder) -> None:
+class LinearProbe(ClassifierNetwork):
+    def __init__(self, classes: int, side: int, focus: float, backbone: BackboneFolder) -> None:
         super().__init__()
         self.focus = focus
         self.grid = round(side / dinov2.PATCH)
@@ -46,15 +46,15 @@ _LINEAR = {
     "balance": Option("loss", ("loss", "smote", "none"), tuned=True),
 }
 METHOD = Method(
-    lambda classes, settings, backbone: Probe(classes, settings["side"], ON_THE_FISH, backbone),
-    {**_LINEAR, "evenness": share(0.5, (0, 1))},
+    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], ON_THE_FISH, backbone),
+    {**_LINEAR, "evenness": fraction(0.5, (0, 1))},
     REPOSITORY,
 )
 MOTION = Method(
-    lambda classes, settings, backbone: Probe(classes, settings["side"], ON_THE_SCENE, backbone),
+    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], ON_THE_SCENE, backbone),
     {
         **_LINEAR,
-        "evenness": share(1),
+        "evenness": fraction(1),
         "measures": Option(True),
         "appearance": Option("auto", ("auto", 0.0, 0.1, 0.3, 1.0)),
     },

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shoalwatch.training.methods.detector import Batch, DetectorNetwork, variety
+from shoalwatch.training.methods.detector import Batch, DetectorNetwork, augmentation_options
 from shoalwatch.training.methods.enhance import denoised, unsharp
-from shoalwatch.training.methods.method import Method, Signature, standardised, trunk
+from shoalwatch.training.methods.method import Method, Signature, normalise_rgb, timm_model
 from shoalwatch.training.methods.regions import (
     MOST_FISH,
     Proposer,
@@ -15,8 +15,8 @@ from shoalwatch.training.methods.regions import (
     start_small,
     survivors,
 )
-from shoalwatch.training.options import Hyperparameters, Option, descent
-from shoalwatch.training.trainer import half_precision
+from shoalwatch.training.options import Hyperparameters, Option, optimiser_options
+from shoalwatch.training.trainer import mixed_precision
 
 STRIDE = 16
 BINS = 7
@@ -67,7 +67,7 @@ class Rfcn(DetectorNetwork):
         super().__init__()
         self.pixels, self.enhanced = settings["pixels"], settings["unsharp"]
         self.precise = settings["pooling"] == "precise"
-        resnet = trunk(f"resnet{settings['depth']}.a1_in1k", settings["imagenet"], output_stride=STRIDE)
+        resnet = timm_model(f"resnet{settings['depth']}.a1_in1k", settings["imagenet"], output_stride=STRIDE)
         self.stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1)
         self.stem.requires_grad_(not settings["imagenet"])
         self.trunk = nn.ModuleList([nn.Sequential(resnet.layer2, resnet.layer3), resnet.layer4])
@@ -80,7 +80,7 @@ class Rfcn(DetectorNetwork):
         nn.init.kaiming_normal_(self.reduce.weight)
         self.maps.get_parameter("bias").data[: BINS**2] = 2  # most regions are background
 
-    def pace(self, name: str) -> float:
+    def lr_multiplier(self, name: str) -> float:
         """The last layer starts near zero, and a short run ends before it has grown at the common rate."""
         if name.startswith("maps"):
             return 2560 / self.maps.in_channels
@@ -92,7 +92,7 @@ class Rfcn(DetectorNetwork):
     def features(self, views: Tensor) -> tuple[Tensor, Tensor]:
         """What the proposer reads, and the position-sensitive maps."""
         rgb = views[..., :3].permute(0, 3, 1, 2).float() / 255
-        middle = self.trunk[0](self.stem(standardised(denoised(unsharp(rgb)) if self.enhanced else rgb)))
+        middle = self.trunk[0](self.stem(normalise_rgb(denoised(unsharp(rgb)) if self.enhanced else rgb)))
         return middle, self.maps(self.reduce(self.trunk[1](middle)).relu())
 
     def vote(self, maps: Tensor, regions: Tensor) -> tuple[Tensor, Tensor]:
@@ -102,7 +102,7 @@ class Rfcn(DetectorNetwork):
         return votes[:, :-4], votes[:, -4:]
 
     def loss(self, batch: Batch) -> Tensor:
-        with half_precision(batch.views.device):
+        with mixed_precision(batch.views.device):
             middle, maps = self.features(batch.views)
         targets, loss = self.proposer.learn([middle.float()], batch)
         for own_maps, own in zip(maps.float(), targets, strict=True):
@@ -128,8 +128,8 @@ METHOD = Method(
         "unsharp": Option(True),
         "imagenet": Option(True),
         "optimiser": Option("adamw", ("adamw", "sgd")),
-        **descent(6e-4, 2),
-        **variety(1.35, 0.2, 0.5, 0.15, turned=0.05, crowds=0.25),
+        **optimiser_options(6e-4, 2),
+        **augmentation_options(1.35, 0.2, 0.5, 0.15, turned=0.05, crowds=0.25),
     },
     sizes={0: {"depth": 18, "pixels": 448 * 256}, 6: {"depth": 50, "pixels": 640 * 352}, 100: {"depth": 101}},
 )

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from shoalwatch.training.methods.classifier import ClassifierNetwork, Description, fine_tuning
 from shoalwatch.training.methods.method import Method
-from shoalwatch.training.options import Hyperparameters, Option, share
+from shoalwatch.training.options import Hyperparameters, Option, fraction
 
 WIDTHS = 16, 16, 32, 32, 64, 64
 GRID, HIDDEN = 8, 1024
@@ -17,7 +17,7 @@ class ShallowCnn(ClassifierNetwork):
     def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
         self.side, self.channels = settings["side"], 3 + settings["flow"]
-        self.averaged = self._annealed = settings["preset"] != "paper"
+        self.use_ema = self._annealed = settings["preset"] != "paper"
         self.maps = nn.Sequential()
         for number, (inputs, outputs) in enumerate(pairwise((self.channels, *WIDTHS)), 1):
             self.maps.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(inplace=True)])
@@ -33,8 +33,8 @@ class ShallowCnn(ClassifierNetwork):
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 nn.init.kaiming_normal_(layer.weight)  # with no batch norm, the signal would fade
 
-    def reach(self, progress: float) -> float:
-        return super().reach(progress) if self._annealed else 1.0
+    def lr_schedule(self, progress: float) -> float:
+        return super().lr_schedule(progress) if self._annealed else 1.0
 
     def describe(self, planes: Tensor) -> Description:
         maps = self.maps(2 * planes - 1)
@@ -49,7 +49,7 @@ METHOD = Method(
         "side": Option(128, (32, 64, 96, 128, 160, 192, 224, 256)),
         "layers": Option(3, (2, 3)),
         "pools": Option(True),
-        "dropout": share(0.3, (0, 0.6)),
+        "dropout": fraction(0.3, (0, 0.6)),
         "flow": Option(False),
         "optimiser": Option("adamw", ("adamw", "sgd")),
         "preset": Option("ours", ("ours", "paper")),

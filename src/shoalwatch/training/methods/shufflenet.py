@@ -6,7 +6,7 @@ from torchvision.ops import SqueezeExcitation
 
 from shoalwatch.training.methods.classifier import Pooled, fine_tuning
 from shoalwatch.training.methods.enhance import unsharp
-from shoalwatch.training.methods.method import Method, standardised
+from shoalwatch.training.methods.method import Method, normalise_rgb
 from shoalwatch.training.options import Hyperparameters, Option
 
 WIDTHS = {
@@ -31,7 +31,7 @@ class ShufflenetSe(Pooled):
         self.sharpened = settings["unsharp"]
 
     def prepared(self, planes: Tensor) -> Tensor:
-        return standardised(unsharp(planes) if self.sharpened else planes)
+        return normalise_rgb(unsharp(planes) if self.sharpened else planes)
 
 
 METHOD = Method(

@@ -12,20 +12,17 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.training.job import Job
+from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.options import Hyperparameters, Option
-from shoalwatch.training.trainer import AstrayError
+from shoalwatch.training.trainer import DivergenceError
 from shoalwatch.training.tuning.samplers import Space, can_go_on, sampler_named
 from shoalwatch.training.workspace import Workspace
 
-TUNING_SHARE = 0.6
-"""Of the time that is left for training. The rest trains the model that is kept."""
-
-Trial = Callable[[Hyperparameters, float], float]
+Objective = Callable[[Hyperparameters, float], float]
 """From settings, and the seconds that it may take, to a cost."""
 
 
-def space_of(options: dict[str, Option], fixed: Hyperparameters) -> Space:
+def search_space(options: dict[str, Option], fixed: Hyperparameters) -> Space:
     """Ranges that span a factor of ten are searched by their logarithm."""
 
     def distribution(option: Option) -> BaseDistribution:
@@ -45,19 +42,19 @@ def space_of(options: dict[str, Option], fixed: Hyperparameters) -> Space:
 
 
 def tune(
-    job: Job,
+    job: TrainingJob,
     space: Space,
     start: Hyperparameters,
-    trial: Trial,
+    objective: Objective,
     seconds: float,
-    folder: Workspace,
+    workspace: Workspace,
     seed: int = 0,
 ) -> Hyperparameters:
     """The best settings that were tried. `start` is tried first, and wins a tie."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     deadline = time.monotonic() + seconds
     storage = optuna.storages.RDBStorage(
-        "sqlite:///study", {"creator": lambda: sqlite3.connect(folder.study)}
+        "sqlite:///study", {"creator": lambda: sqlite3.connect(workspace.study)}
     )
     study = optuna.create_study(storage=storage, study_name="shoalwatch", load_if_exists=True)
     done = study.get_trials(states=[TrialState.COMPLETE])
@@ -65,9 +62,9 @@ def tune(
         job.listener.say(f"Resuming the search after {len(done)} of {job.trials} trials.")
     study.sampler = sampler_named(str(job.tune), space, job.trials - 1, seed, len(done))
     costs = {_key(each.params): each.value for each in done}
-    number, planned = len(done), len(done) if done and folder.checkpoint.exists() else job.trials
-    work = partial(_costs, trial, start)
-    with job.executor.gathered(job.listener):
+    number, planned = len(done), len(done) if done and workspace.checkpoint.exists() else job.trials
+    work = partial(_costs, objective, start)
+    with job.executor.start(job.listener):
         while number < planned:
             if (left_s := deadline - time.monotonic()) <= 0 and number:
                 job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
@@ -97,12 +94,12 @@ def tune(
 
 
 def _costs(
-    trial: Trial, start: Hyperparameters, tasks: list[tuple[tuple, float]]
+    objective: Objective, start: Hyperparameters, tasks: list[tuple[tuple, float]]
 ) -> Iterator[tuple[tuple, float]]:
     for key, seconds in tasks:
         try:
-            yield key, trial(start | dict(key), seconds)
-        except AstrayError:
+            yield key, objective(start | dict(key), seconds)
+        except DivergenceError:
             yield key, math.inf
 
 
