@@ -31,8 +31,8 @@ def test_measures_follow_their_definitions(card, out):
     assert (row.max_n_file, row.max_n_frame) == ("drop.mp4", 20)
     assert (out / "summary.csv").read_text().splitlines() == [
         "deployment,taxon,max_n,max_n_time_s,mean_count,first_arrival_s,tracks,analysed_s,"
-        "status,window_start_s,max_n_file,max_n_frame",
-        "drop,fish,3,2.0,1.6,1.0,3,5.0,complete,0.0,drop.mp4,20",
+        "status,window_start_s,max_n_file,max_n_frame,observed_share,crowded,counted_by,named_by",
+        "drop,fish,3,2.0,1.6,1.0,3,5.0,complete,0.0,drop.mp4,20,1.0,false,squares,",
     ]
     detections = table(out / "detections.csv")
     assert len(detections) == 40
