@@ -110,6 +110,8 @@ def test_a_suggestion_counts_but_is_never_a_persons_word(person, out):
     person.frame(5, ([200, 100, 240, 130], UNKNOWN))
     assert rows(person)[1] == ("cod", 2, "suggestion", False)
     assert {crop.box[0] for crop in labelled_crops(out, None, Listener())[0]} == {20}
+    assert "rejected" not in (out / "report.html").read_text("utf-8")
+    assert "removed" not in (out / "report.html").read_text("utf-8")
 
     person.frame(5, taxon="cod")
     suggest(out, drop={2: "ling", 3: NOT_FISH})

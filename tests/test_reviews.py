@@ -94,8 +94,8 @@ def test_a_review_follows_its_files_when_they_are_grouped_reordered_and_parted(r
 
 
 def test_of_two_deployments_on_one_file_the_one_reviewed_keeps_the_review(regroup, out):
-    regroup("early,b.mp4,0s,2s", "late,b.mp4,0.6s,2.4s", header="deployment,file,start,duration")
-    Reviewer(out, "early").tracks(Reject, 1, sample=4)
+    regroup("early,b.mp4,0s,0.6s", "late,b.mp4,0.6s,2.4s", header="deployment,file,start,duration")
+    Reviewer(out, "early").tracks(Reject, 1, sample=2)
     Reviewer(out, "early").do(SetIgnoredRegions(value=[[60, 0, 120, 180]]))
     results = Reviewer(out).publish()
     assert [found(results)[name, "fish"][0] for name in ("early", "late")] == [1, 3]

@@ -26,7 +26,7 @@ from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.crowding import is_crowded
 from shoalwatch.imaging.drawing import downscale, thumbnail, to_jpeg
 from shoalwatch.imaging.flow import NO_FLOW, FlowMeter
-from shoalwatch.measures.events import LEAST_SURGE, STARTLE, activity_anomalies, startles
+from shoalwatch.measures.events import MIN_SURGE, STARTLE, activity_anomalies, startles
 from shoalwatch.tracking.track_filter import TrackFilter
 
 PREVIEW_PX, PREVIEW_EVERY_S = 320, 4.0
@@ -160,7 +160,7 @@ class DeploymentProcessor:
             self._new_thumbnails.add(track)
 
     def _update_previews(self, frame: Frame, time_s: float) -> None:
-        every_s = 0.5 if self.flows[-1].surge >= LEAST_SURGE else PREVIEW_EVERY_S
+        every_s = 0.5 if self.flows[-1].surge >= MIN_SURGE else PREVIEW_EVERY_S
         if not self._previews or time_s - self._previews[-1][0] >= every_s:
             self._previews.append((time_s, to_jpeg(downscale(frame.image, PREVIEW_PX), 75)))
 

@@ -11,7 +11,7 @@ from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.core.taxa import name_key
 
-BROADSIDE = 90
+LENGTH_PERCENTILE = 90
 """A fish that turns looks shorter, so its length is this percentile of its masks' lengths."""
 
 
@@ -119,7 +119,7 @@ def _mask_lengths(analysis: Analysis) -> dict[int, float]:
     for track, outline, size in zip(fish.tracks.tolist(), fish.detections.outlines, frames, strict=True):
         if len(outline) and outline.min() > 1 and (outline < np.subtract(size, 1)).all():
             lengths.setdefault(track, []).append(2 * cv2.minEnclosingCircle(outline.astype(np.float32))[1])
-    return {track: float(np.percentile(own, BROADSIDE)) for track, own in lengths.items()}
+    return {track: float(np.percentile(own, LENGTH_PERCENTILE)) for track, own in lengths.items()}
 
 
 def _rounded(grams: float) -> float:

@@ -16,28 +16,28 @@ from shoalwatch.measures.school import group_means
 
 STARTLE, HIGH, LOW = "startle", "high activity", "low activity"
 
-LEAST_SURGE = 0.17
+MIN_SURGE = 0.17
 """Diagonals a second, gained in each 0.2 s, over `BURST_S`."""
-LEAST_RISE = 1.5
+MIN_RISE = 1.5
 """The burst's fastest speed, over that of the `CALM_S` before it."""
 OVER_USUAL = 2.0
 """A tank that is always lively must surge this many times more than it usually does."""
 BURST_S, CALM_S, REST_S, USUAL_SAMPLES = 0.6, 2.0, 1.5, 151
 
-LEAST_BASELINE_S = 20
+MIN_BASELINE_S = 20
 SPELL_RATIO = 2.0
-SMOOTHING_S, LEAST_SPELL_S = 3, {HIGH: 4, LOW: 10}
+SMOOTHING_S, MIN_SPELL_S = 3, {HIGH: 4, LOW: 10}
 QUIET = 5e-4
 """Activity that is as good as none. It keeps the ratio to a still scene finite."""
 
 STEADINESS = 0.9
 """The chance that a behaviour lasts from one second to the next."""
 EVIDENCE = 0.5
-"""Neighbouring seconds share frames, so each counts for less than a fresh look."""
+"""Neighbouring seconds share frames, so each counts for less than an independent one."""
 
 
 def startles(
-    times_s: np.ndarray, flows: np.ndarray, least_surge: float = LEAST_SURGE, least_rise: float = LEAST_RISE
+    times_s: np.ndarray, flows: np.ndarray, min_surge: float = MIN_SURGE, min_rise: float = MIN_RISE
 ) -> list[Event]:
     """Something that was already in view speeds up sharply. Only the past is used, so none is found late."""
     known = ~np.isnan(flows["surge"])
@@ -55,8 +55,8 @@ def startles(
         np.nan_to_num(burst), USUAL_SAMPLES, mode="constant", origin=USUAL_SAMPLES // 2
     )
     rise = mean_within(fastest, BURST_S, 0) / (mean_within(fastest, BURST_S + CALM_S, BURST_S) + 1e-3)
-    strength = burst / np.maximum(least_surge, OVER_USUAL * usual)
-    rows = np.flatnonzero((strength >= 1) & (rise >= least_rise))
+    strength = burst / np.maximum(min_surge, OVER_USUAL * usual)
+    rows = np.flatnonzero((strength >= 1) & (rise >= min_rise))
     runs = np.split(rows, np.flatnonzero(np.diff(times[rows]) > REST_S) + 1) if len(rows) else []
     return [
         _event(times[run[0]] - BURST_S / 2, times[run[-1]], STARTLE, 1 - 0.5 / strength[run].max())
@@ -71,14 +71,14 @@ def activity_anomalies(times_s: np.ndarray, activity: np.ndarray) -> list[Event]
     seconds, rows = by_second(times_s)
     levels = group_means(rows, activity, len(seconds)) + QUIET
     seen = ~np.isnan(levels)
-    if seen.sum() < LEAST_BASELINE_S:
+    if seen.sum() < MIN_BASELINE_S:
         return []
     levels[seen] = scipy.ndimage.median_filter(levels[seen], SMOOTHING_S, mode="nearest")
     ratios, events = levels / np.median(levels[seen]), []
     for kind, excess in (HIGH, ratios), (LOW, 1 / ratios):
         for run in _runs(excess > SPELL_RATIO**0.5):  # it ends only once it is half-way back
             beyond = np.flatnonzero(excess[run] > SPELL_RATIO)
-            if len(beyond) >= LEAST_SPELL_S[kind]:
+            if len(beyond) >= MIN_SPELL_S[kind]:
                 score = 1 - 1 / np.median(excess[run][beyond])
                 events.append(_event(seconds[run][beyond[0]], seconds[run][-1] + 1, kind, score))
     return events

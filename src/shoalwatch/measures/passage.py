@@ -8,7 +8,7 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.detections import centres
 
-LEAST_TRAVEL = 0.05
+MIN_TRAVEL = 0.05
 """Between a track's first and last places, in widths and heights of the frame."""
 
 
@@ -66,5 +66,5 @@ def crossings(tracks: np.ndarray, places: np.ndarray, ends: np.ndarray) -> tuple
     )
     through = np.bincount(owners[steps], np.diff(beyond)[steps] * ((where >= 0) & (where <= 1)), len(firsts))
     ways = beyond[lasts] - beyond[firsts]
-    passed = (ways * through > 0) & (np.linalg.norm(offsets[lasts] - offsets[firsts], axis=1) >= LEAST_TRAVEL)
+    passed = (ways * through > 0) & (np.linalg.norm(offsets[lasts] - offsets[firsts], axis=1) >= MIN_TRAVEL)
     return order[lasts[passed]], ways[passed]

@@ -10,9 +10,9 @@ from shoalwatch.core.detections import box_sizes, centres
 from shoalwatch.imaging.motion import LEAST_STEP_S
 
 SCHOOL = "fish", "speed", "polarisation", "nearest_neighbour", "flocking_index", "height"
-LONGEST_STEP_S = 1.1
-"""Sightings that are farther apart give no speed."""
-STIRRING = 0.1
+MAX_STEP_S = 1.1
+"""Detections that are farther apart give no speed."""
+MIN_SPEED = 0.1
 """A slower fish has no heading."""
 
 
@@ -27,7 +27,7 @@ def school_measures(
     places, lengths = centres(boxes), box_sizes(boxes).max(1, initial=0)
     velocities = _velocities(fish.tracks, samples["time_s"][fish.samples], places) / lengths[:, None]
     speeds = np.hypot(*velocities.T)
-    heading = speeds > STIRRING
+    heading = speeds > MIN_SPEED
     headings, owners = velocities[heading] / speeds[heading, None], fish.samples[heading]
     movers = np.bincount(owners, minlength=len(samples))
     pull = np.hypot(*(np.bincount(owners, axis, len(samples)) for axis in headings.T))
@@ -68,11 +68,11 @@ def spacing_of(places: np.ndarray) -> tuple[float, float]:
 
 
 def _velocities(tracks: np.ndarray, times: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Of each sighting, since its track's last. Boxes jitter, so a high rate looks about 0.2 s back."""
+    """Of each detection, since its track's last. Boxes jitter, so a high rate looks about 0.2 s back."""
     order, velocities = np.argsort(tracks, kind="stable"), np.full_like(places, math.nan)
-    clock = (times + tracks * (np.ptp(times) + 2 * LONGEST_STEP_S))[order] if len(times) else times
+    clock = (times + tracks * (np.ptp(times) + 2 * MAX_STEP_S))[order] if len(times) else times
     earlier = (np.searchsorted(clock, clock - LEAST_STEP_S, "right") - 1).clip(0)
     steps = clock - clock[earlier]
-    known = (steps >= LEAST_STEP_S) & (steps <= LONGEST_STEP_S)
+    known = (steps >= LEAST_STEP_S) & (steps <= MAX_STEP_S)
     velocities[order[known]] = (places[order] - places[order[earlier]])[known] / steps[known, None]
     return velocities

@@ -10,6 +10,7 @@ from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import InputError, ShoalwatchError
 from shoalwatch.core.files import atomic_write
 from shoalwatch.core.listener import Listener
+from shoalwatch.core.review import NameSource
 from shoalwatch.formats.times import clock
 from shoalwatch.imaging.drawing import Colour, draw_box, draw_tag, to_jpeg, track_colour
 from shoalwatch.results.layout import ANNOTATED, MAXN_FRAMES, file_stem
@@ -22,15 +23,24 @@ REGION, LINE, REJECTED = (200, 200, 200), (255, 214, 10), (255, 64, 64)
 
 def annotated(image: np.ndarray, analysis: Analysis, row: int, label: int | None = None) -> np.ndarray:
     """A copy of a sampled frame with its counted fish, tagged; or with one taxon's, untagged."""
-    image, sample, here = image.copy(), analysis.samples[row], analysis.tracked.at(row)
-    fish = here[here.counted if label is None else here.counted & (here.detections.classes == label)]
-    found = fish.detections.rescaled((sample["width"], sample["height"]), (image.shape[1], image.shape[0]))
-    for box, outline, track, own in zip(
-        found.boxes, found.each_outline(), fish.tracks, found.classes, strict=False
-    ):
-        name = f" {analysis.taxa[own]}" if len(analysis.taxa) > 1 else ""
-        draw_box(image, box, track_colour(track), f"{track}{name}" if label is None else "", outline)
+    image, sample, tracked = image.copy(), analysis.samples[row], analysis.tracked
+    rows = np.arange(*np.searchsorted(tracked.samples, [row, row + 1]))
+    rows = rows[tracked.counted[rows] & (label is None or tracked.detections.classes[rows] == label)]
+    found = tracked.detections[rows].rescaled((sample["width"], sample["height"]), image.shape[1::-1])
+    for box, outline, own in zip(found.boxes, found.each_outline(), rows, strict=False):
+        text = tag(analysis, own) if label is None else ""
+        draw_box(image, box, track_colour(tracked.tracks[own]), text, outline)
     return image
+
+
+def tag(analysis: Analysis, detection: int) -> str:
+    """Its track and, where there are several taxa, its name. A suggested name has a question mark."""
+    tracked, review = analysis.tracked, analysis.review
+    if len(analysis.taxa) < 2:
+        return str(tracked.tracks[detection])
+    suggested = review and review.marks["name_source"][detection] == NameSource.SUGGESTION
+    name = analysis.taxa[tracked.detections.classes[detection]]
+    return f"{tracked.tracks[detection]} {name}{'?' if suggested else ''}"
 
 
 def with_review(image: np.ndarray, analysis: Analysis, row: int, line: list[float] | None) -> np.ndarray:
@@ -40,7 +50,8 @@ def with_review(image: np.ndarray, analysis: Analysis, row: int, line: list[floa
     scale, thickness = size / ([sample["width"], sample["height"]] * 2), max(round(size.max() / 640), 1)
 
     def draw_line(ends: np.ndarray, colour: Colour) -> None:
-        cv2.line(image, *ends.round().astype(int).reshape(2, 2).tolist(), colour, thickness, cv2.LINE_AA)
+        start, end = ends.round().astype(int).reshape(2, 2).tolist()
+        cv2.line(image, start, end, colour, thickness, cv2.LINE_AA)
 
     if review:
         for region in np.reshape(review.ignored, (-1, 4)) * scale:

@@ -54,7 +54,7 @@ class Campaign:
     """Sites are compared, and richness is worked out, on valid samples alone."""
 
     def __init__(self, summary: list[SummaryRow], matrix: Matrix, taxa: TaxonList) -> None:
-        by_deployment, by_taxon = defaultdict(list), defaultdict(list)
+        by_deployment, by_taxon = defaultdict(list), defaultdict[str, list[SummaryRow]](list)
         for row in summary:
             by_deployment[row.deployment].append(row)
             by_taxon[row.taxon] += [row] if row.max_n else []

@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ COLOURS = "#0b7285", "#e8590c", "#9c36b5", "#2f9e44", "#b08900", "#66737a"
 FILL, GAP, RULE, TEXT = "#bfe3e8", "#d8d3cc", "#d9e2e4", "#44575d"
 WIDTH_PT, TIME_BINS = 300, 300
 TIME_STEPS_S = 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400
-STYLE = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "shoalwatch",  # the same results give the same bytes
     "text.parse_math": False,

@@ -16,7 +16,7 @@ from shoalwatch.measures.deployment import Measurements
 from shoalwatch.measures.provenance import name_sources
 from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
-from shoalwatch.report.annotated import annotated, picture_path, with_review
+from shoalwatch.report.annotated import annotated, picture_path, tag, with_review
 from shoalwatch.report.charts import activity_chart, counts_chart
 from shoalwatch.report.pages import fragment, inline
 from shoalwatch.results.layout import MAXN_FRAMES
@@ -54,8 +54,8 @@ def draw_frames(measurements: Measurements, folder: Path, drawn: Mapping[str, st
         rows = np.flatnonzero(analysis.tracked.samples == sample)
         here, picture = analysis.tracked[rows], analysis.pictures[sample]
         content = (
-            np.c_[here.tracks, here.counted, here.detections.boxes].tolist(),
-            [analysis.taxa[label] for label in here.detections.classes if len(analysis.taxa) > 1],
+            np.c_[here.counted, here.detections.boxes].tolist(),
+            [tag(analysis, row) for row in rows],
             review and (review.ignored, review.marks["rejected"][rows].tolist()),
             measurements.line,
         )

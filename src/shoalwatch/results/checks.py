@@ -12,7 +12,7 @@ from shoalwatch.results.corrections import Corrections
 from shoalwatch.results.replay import MOVED_PX
 from shoalwatch.results.window import samples_within
 
-LEAST_SIDE_PX = 4
+MIN_SIDE_PX = 4
 STACKED_IOU = 0.9
 
 
@@ -118,7 +118,7 @@ def _check_frame(corrections: Corrections, action: actions.SetFrame) -> None:
     changed = np.ones(len(boxes), bool)
     for place, row in corrections.match_boxes(boxes, sample).items():
         changed[place] = np.abs(boxes[place] - corrections["box"][row]).max() > MOVED_PX
-    _require(bool((box_sizes(boxes[changed]) >= LEAST_SIDE_PX).all()), "That box is too small to be a fish.")
+    _require(bool((box_sizes(boxes[changed]) >= MIN_SIDE_PX).all()), "That box is too small to be a fish.")
     _require(not corrections.is_ignored(boxes[changed]).any(), "That box is in an ignored region.")
     _require(
         bool(((iou(boxes[changed], boxes) >= STACKED_IOU).sum(1) < 2).all()), "There is already a box there."

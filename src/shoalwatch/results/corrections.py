@@ -172,7 +172,8 @@ class Corrections(Replay):
         marks = np.empty(len(rows), MARKS)
         proposed = np.append(self.base.tracked.counted, np.zeros(self.rows - len(self.base.tracked), bool))
         marks["checked"] = self["checked"][rows]
-        marks["rejected"] = (proposed & (self["rejected"] | ~self["counted"]))[rows]
+        removed = ~self["counted"][rows] & ~self._dismissed(rows)  # nobody is shown a dismissed box
+        marks["rejected"] = proposed[rows] & (self["rejected"][rows] | removed)
         marks["dismissed"] = self.kept(rows) & self._dismissed(rows)
         marks["drawn"] = rows >= len(self.base.tracked)
         marks["examined"] = self["named"][rows] | (self._suggestions(rows) != NO_SUGGESTION)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from shoalwatch.core import actions
 from shoalwatch.core.actions import Action
@@ -98,13 +97,18 @@ class Replay(EditableDetections):
         return self["counted"][rows] & ~self["rejected"][rows] & ~self.is_ignored(self["box"][rows])
 
     def match_boxes(self, boxes: np.ndarray, sample: int) -> dict[int, int]:
-        """For each of these boxes that is already in the frame, its row."""
+        """For each of these boxes that is already in the frame, its row. The closest pairs go first."""
         rows = self.rows_at(sample)
         rows = rows[self.kept(rows)]
         overlaps = iou(boxes, self["box"][rows])
-        overlaps = np.where(overlaps >= SAME_BOX_IOU, overlaps, 0) ** 2  # an exact match beats two loose ones
-        pairs = zip(*scipy.optimize.linear_sum_assignment(overlaps, maximize=True), strict=True)
-        return {int(ours): int(rows[theirs]) for ours, theirs in pairs if overlaps[ours, theirs]}
+        ours, theirs = np.nonzero(overlaps >= SAME_BOX_IOU)
+        places: dict[int, int] = {}
+        taken = set()
+        for pair in np.argsort(-overlaps[ours, theirs], kind="stable"):
+            if (place := int(ours[pair])) not in places and theirs[pair] not in taken:
+                places[place] = int(rows[theirs[pair]])
+                taken.add(theirs[pair])
+        return places
 
     def label_of(self, taxon: str) -> int:
         """`fish` and `unknown` are one label."""

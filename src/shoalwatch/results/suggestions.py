@@ -14,7 +14,8 @@ def save_suggestions(record: Record, suggestions: Mapping[str, Mapping[int, str]
     """
     texts = {name: _dump(tracks) for name, tracks in suggestions.items()}
     query = """INSERT INTO suggestions SELECT id, :step, :tracks FROM deployments WHERE name = :name
-        ON CONFLICT DO UPDATE SET step = :step, tracks = :tracks WHERE tracks != :tracks OR step < :renamed"""
+        ON CONFLICT (deployment) DO UPDATE SET step = :step, tracks = :tracks
+        WHERE tracks != :tracks OR step < :renamed"""
     with record.transaction() as database:
         renamed = max((each.step for each in record.reviews.vocabulary.renamings), default=0)
         steps = {"step": record.reviews.latest_step(), "renamed": renamed}

@@ -73,7 +73,8 @@ FROM (
 ) AS made;
 INSERT INTO origins SELECT origin, deployment FROM homes;
 INSERT INTO origin_files
-SELECT origin, part, iif(footage = '' AND part = 0, 'deployment ' || homes.deployment, fingerprint), offset_s
+SELECT origin, part,
+    CASE WHEN footage = '' AND part = 0 THEN 'deployment ' || homes.deployment ELSE fingerprint END, offset_s
 FROM homes JOIN files ON files.deployment = home;
 INSERT INTO origin_files SELECT origin, 0, footage, 0 FROM homes WHERE home IS NULL;
 
