@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shoalwatch.analysis.classify import classify
     from shoalwatch.analysis.demo import demo
     from shoalwatch.analysis.exclusion import exclude, include
+    from shoalwatch.analysis.plan import plan
     from shoalwatch.app.serve import review
     from shoalwatch.evaluation.api import evaluate
     from shoalwatch.exports.export import export
@@ -40,6 +41,7 @@ _HOMES = {
     "include": "analysis.exclusion",
     "fetch": "models.backbone",
     "list_models": "models.loading",
+    "plan": "analysis.plan",
     "simulate": "simulation.simulator",
     "train_detector": "training.detector",
     "train_species": "training.species",
@@ -65,6 +67,7 @@ __all__ = [
     "fetch",
     "include",
     "list_models",
+    "plan",
     "review",
     "simulate",
     "train_behaviour",

@@ -1,6 +1,5 @@
 """The commands and their options. Anything slow to import waits until a command runs."""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import shoalwatch
+from shoalwatch.cli.app import open_app, review
 from shoalwatch.cli.options import (
     Backbone,
     Behaviour,
@@ -31,7 +31,9 @@ from shoalwatch.cli.options import (
     Timezone,
     Workers,
     progress,
+    stop_gently,
 )
+from shoalwatch.cli.plan import plan
 from shoalwatch.cli.training import train
 
 DeploymentNames = Annotated[list[str], Argument(metavar="DEPLOYMENT...", help="Names, as in summary.csv.")]
@@ -45,11 +47,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(train, name="train")
-
-
-def _stop_gently() -> None:
-    """A service's stop saves everything, as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+app.command("app")(open_app)
+app.command()(review)
+app.command()(plan)
 
 
 def _show_version(asked: bool) -> None:
@@ -149,30 +149,6 @@ def analyse(
 
 
 @app.command()
-def review(
-    folder: ResultsFolder,
-    port: Annotated[
-        int, Option(metavar="N", help="On 127.0.0.1. [default: any that is free]", show_default=False)
-    ] = 0,
-    browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
-    species_list: SpeciesList = None,
-    length_weight: LengthWeight = None,
-) -> None:
-    """Confirm, correct, name and measure, on a local page."""
-    _stop_gently()
-    with progress() as listener:
-        results = shoalwatch.review(
-            folder,
-            port=port,
-            browser=browser,
-            species_list=species_list,
-            length_weight=length_weight,
-            listener=listener,
-        )
-    print(f"Report: {results.report.absolute()}")
-
-
-@app.command()
 def exclude(folder: ResultsFolder, deployments: DeploymentNames) -> None:
     """Leave deployments out of the tables, the report and exports. Nothing is deleted."""
     with progress() as listener:
@@ -244,7 +220,7 @@ def watch(
     backbone: Backbone = None,
 ) -> None:
     """Watch a live camera, and raise alerts."""
-    _stop_gently()
+    stop_gently()
     with progress() as listener:
         results = shoalwatch.watch(
             source,

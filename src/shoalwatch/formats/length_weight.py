@@ -1,15 +1,17 @@
 """The length-weight sheet: each species' `a` and `b`, or weighed fish to fit them to."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from shoalwatch.core.errors import parse_errors
+from shoalwatch.core.errors import InputError, parse_errors
+from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.core.taxa import name_key
-from shoalwatch.formats.numbers import decimal_point, number
+from shoalwatch.formats.numbers import decimal_point, is_missing, number, split_unit
 from shoalwatch.formats.sheet import Table, first_of
 from shoalwatch.formats.species_list import name_in
 
@@ -20,37 +22,72 @@ FEWEST_FISH = 5
 AT_10_CM_G, POWERS = (0.2, 80), (2, 4)
 """From a pipefish to a boxfish. Outside these, the units are wrong."""
 
-_MEASURE = re.compile(r"(?:(?:total|fork|standard|wet)_)?(length|weight|mass|tl|fl|sl)(?:_([a-z]+))?")
+_KINDS = {"total": "tl", "fork": "fl", "standard": "sl"}
+_UNIT_WORDS = {
+    **dict.fromkeys(("gram", "grams", "gr"), "g"),
+    **dict.fromkeys(("kilograms", "kgs"), "kg"),
+    **dict.fromkeys(("millimetres", "millimeters"), "mm"),
+    **dict.fromkeys(("centimetres", "centimeters"), "cm"),
+}
+_MEASURE = re.compile(
+    r"(?:(?P<kind>total|fork|standard)_?|(?:wet|body|fish|whole|live)_)?(?P<what>length|weight|mass|wt|[tfs]l)"
+    r"(?:_(?P<short>[tfs]l))?(?:_in)?(?:_(?P<unit>(?!(?:units?|type|kind)$)[a-z]+))?"
+)
 
 
-def read_relations(path: Path) -> list[LengthWeightRelation]:
+class _WeighedFish(NamedTuple):
+    taxon: str
+    lengths_cm: dict[str, float]
+    """By kind: `tl`, `fl`, `sl`, or `length` where the sheet does not say."""
+    weight_g: float
+
+
+def read_relations(path: Path, listener: Listener = SILENT) -> list[LengthWeightRelation]:
+    """The listener hears what each fit was made from, and which rows were passed over."""
+
     def is_header(keys: list[str]) -> bool:
         return {"a", "b"} <= set(keys) or sum(bool(_MEASURE.fullmatch(key)) for key in keys) > 1
 
     table = Table(
         path, is_header, "header row with `species` and either `a` and `b`, or `length_cm` and `weight_g`"
     )
-    relations, fish = (
-        dict[str, LengthWeightRelation](),
-        defaultdict[str, list[tuple[str, float, float]]](list),
-    )
-    for line, row in table:
+    relations: dict[str, LengthWeightRelation] = {}
+    fish = defaultdict[str, list[_WeighedFish]](list)
+    is_published, blank_lines = {"a", "b"} <= set(table.keys), []
+    for line, typed in table:
+        row = {key: cell for key, cell in typed.items() if not is_missing(cell)}
         with parse_errors(path, f"line {line}"):
-            if not (taxon := name_in(row)):
+            weighed = None if is_published else _weighed(name_in(typed), row, table.decimal_mark)
+            if not (weighed or (is_published and row.keys() & {"a", "b"})):
+                blank_lines.append(line)
+            elif not (taxon := name_in(typed)):
                 raise ValueError("the row names no species")
-            if "a" not in table.keys:
-                length, weight = _measured(row, "length", CENTIMETRES), _measured(row, "weight", GRAMS)
-                if not AT_10_CM_G[0] <= weight * (10 / length) ** 3 <= AT_10_CM_G[1]:
-                    raise ValueError(f"no fish of {length:g} cm weighs {weight:g} g. Check the units.")
-                fish[name_key(taxon)].append((taxon, length, weight))
-            elif (
-                relations.setdefault(name_key(taxon), relation := _published(taxon, row))[1:] != relation[1:]
-            ):
+            elif weighed:
+                fish[name_key(taxon)].append(weighed)
+            elif relations.setdefault(name_key(taxon), new := _published(taxon, row))[1:] != new[1:]:
                 raise ValueError(f"{taxon} already has another a and b")
+    for note in table.notes:
+        listener.say(note)
     for key, own in fish.items():
-        with parse_errors(path, own[0][0]):
-            relations[key] = _plausible(fit_relation(own[0][0], *np.array([each[1:] for each in own]).T))
+        with parse_errors(path, own[0].taxon):
+            relations[key] = _fit_one_kind(own, listener)
+    if not relations:
+        raise InputError(f"{path}: no row has both {'a and b' if is_published else 'a length and a weight'}")
+    if blank_lines:
+        listener.say(
+            f"{path.name}: {len(blank_lines)} row(s) with blanks are left out, from line {blank_lines[0]}."
+        )
     return list(relations.values())
+
+
+def _fit_one_kind(fish: list[_WeighedFish], listener: Listener) -> LengthWeightRelation:
+    """A standard length is some 15% under a total length, so only the kind that most fish have is used."""
+    kind = Counter(kind for each in fish for kind in each.lengths_cm).most_common(1)[0][0]
+    pairs = np.array([(each.lengths_cm[kind], each.weight_g) for each in fish if kind in each.lengths_cm])
+    relation = _plausible(fit_relation(fish[0].taxon, pairs[:, 0], pairs[:, 1]))
+    name = next((f"{word} length" for word, short in _KINDS.items() if short == kind), kind)
+    listener.say(f"{relation.taxon}: weight is fitted to the {name} of {len(pairs)} of {len(fish)} fish.")
+    return relation
 
 
 def fit_relation(taxon: str, lengths_cm: np.ndarray, weights_g: np.ndarray) -> LengthWeightRelation:
@@ -87,17 +124,46 @@ def _published(taxon: str, row: dict[str, str]) -> LengthWeightRelation:
     return _plausible(LengthWeightRelation(taxon, a * weight / length ** min(abs(b), 10), b, scatter))
 
 
-def _measured(row: dict[str, str], what: str, units: dict[str, float]) -> float:
+def _weighed(taxon: str, row: dict[str, str], decimal_mark: str | None) -> _WeighedFish | None:
+    """None if a length or the weight is blank. With no decimal mark known, its size settles `1,250`."""
+    for mark in [decimal_mark] if decimal_mark else ".,":
+        lengths, weights = (_measured(row, what, mark) for what in ("length", "weight"))
+        if not (lengths and weights):
+            return None
+        weight = next(iter(weights.values()))
+        odd = [cm for cm in lengths.values() if not AT_10_CM_G[0] <= weight * (10 / cm) ** 3 <= AT_10_CM_G[1]]
+        if not odd:
+            return _WeighedFish(taxon, lengths, weight)
+    raise ValueError(f"no fish of {odd[0]:g} cm weighs {weight:g} g. Check the units.")
+
+
+def _measured(row: dict[str, str], what: str, decimal_mark: str) -> dict[str, float]:
+    """The row's lengths in centimetres, or its weights in grams, by kind."""
+    units, values = CENTIMETRES if what == "length" else GRAMS, dict[str, float]()
+    unknown_unit = False
     for key, cell in row.items():
         column = _MEASURE.fullmatch(key)
-        if column and column[2] != "unit" and (column[1] in ("weight", "mass")) == (what == "weight"):
-            if (unit := column[2] or row.get(f"{what}_unit", "").lower()) not in units:
-                titles = " or ".join(f"{what}_{each}" for each in units)
-                raise ValueError(f"the {what} has no known unit. Call its column {titles}.")
-            if (value := number(cell)) <= 0:
-                raise ValueError(f"the {what} is not above zero")
-            return value * units[unit]
-    raise ValueError(f"the row has no {what}")
+        if not column or (column["what"] in ("weight", "mass", "wt")) != (what == "weight"):
+            continue
+        amount, unit = split_unit(cell)
+        unit = unit or column["unit"] or first_of(row, (f"{what}_unit", f"{what}_units")).lower()
+        if (unit := _UNIT_WORDS.get(unit, unit)) not in units:
+            unknown_unit = True
+        elif (value := number(amount, decimal_mark)) <= 0:
+            raise ValueError(f"the {what} is not above zero. Leave it blank if it was not measured.")
+        else:
+            values.setdefault(_kind(column, row), value * units[unit])
+    if unknown_unit and not values:
+        titles = " or ".join(f"{what}_{each}" for each in units)
+        raise ValueError(f"the {what} has no known unit. Call its column {titles}.")
+    return values
+
+
+def _kind(column: re.Match[str], row: dict[str, str]) -> str:
+    kind = column["kind"] or column["short"] or column["what"]
+    if kind == "length":
+        kind = first_of(row, ("length_type", "length_kind")).lower().removesuffix(" length") or kind
+    return _KINDS.get(kind, kind)
 
 
 def _plausible(relation: LengthWeightRelation) -> LengthWeightRelation:

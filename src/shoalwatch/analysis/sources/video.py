@@ -37,7 +37,7 @@ class VideoSource(FileSource):
 
     @cached_property
     def _lengths_s(self) -> list[float | None]:
-        return [_declared_length(part) for part in self.deployment.parts]
+        return [declared_length(part) for part in self.deployment.parts]
 
     @property
     def expected_frames(self) -> float:
@@ -225,7 +225,7 @@ def _follows_on(earlier: Part, later: Part, *lengths_s: float | None) -> bool:
     return any(abs(between_s - length_s) <= MAX_CLOCK_ERROR_S for length_s in lengths_s if length_s)
 
 
-def _declared_length(part: Part) -> float | None:
+def declared_length(part: Part) -> float | None:
     try:
         check_present(part)
         with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
