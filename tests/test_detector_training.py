@@ -143,7 +143,7 @@ def test_the_shipped_int8_graph_agrees_with_its_pytorch_weights(method):
 
 @pytest.mark.parametrize("method", ["general", "fast"])
 def test_steps_teach_a_network_something_new(square_examples, method):
-    """A white square in a corner is no fish to the shipped networks, until they are told so."""
+    """A white square in a corner is no fish to the shipped networks, until they are trained on it."""
     torch.manual_seed(0)
     trainer = Trainer(shipped_network(method, 2, None), TrainerConfig(1e-3, frozen_norms=True))
     config = AugmentationConfig()
