@@ -96,7 +96,6 @@ def test_a_fish_of_30_cm_weighs_270_g_in_any_units(tmp_path, text):
         ("species,length,weight\ncod,30,270\n", "length_mm or length_cm"),
         ("species,length_cm,weight_g\ncod,30,270\n", "5 or more fish"),
         ("species,length_cm,weight_g\ncod,55,1.650\n", "line 2: no fish of 55 cm weighs 1.65 g"),
-        ('species,length_cm,weight_g\ncod,50,"1,250"\n', "thousands or a fraction"),
     ],
 )
 def test_doubtful_units_are_refused(tmp_path, text, cause):

@@ -17,7 +17,14 @@ from shoalwatch.formats.dates import (
 from shoalwatch.formats.numbers import is_missing, plain_number, split_unit
 from shoalwatch.formats.sheet_column import Column
 from shoalwatch.formats.sheet_layout import SheetLayout
-from shoalwatch.formats.sheet_meanings import DECIMAL_MARKS, TIME_ROLES, Answers, ColumnReading, parse_answers
+from shoalwatch.formats.sheet_meanings import (
+    DECIMAL_MARKS,
+    TIME_ROLES,
+    Answers,
+    ColumnReading,
+    Question,
+    parse_answers,
+)
 from shoalwatch.formats.sheet_roles import is_right_side
 from shoalwatch.formats.sheet_windows import cell_seconds
 
@@ -40,6 +47,8 @@ class DeploymentSheet:
     entries: list[SheetEntry]
     columns: list[ColumnReading]
     notes: list[str] = field(default_factory=list)
+    short_window_questions: list[Question] = field(default_factory=list)
+    """About windows of a few seconds with no unit. They need asking only if the footage is long."""
 
     def describe(self) -> list[str]:
         """How the sheet was read, in a few lines for the person who runs the analysis."""
@@ -83,7 +92,9 @@ def read_deployment_sheet(path: Path, timezone: str | None = None, columns: Answ
         entry.metadata = {title: "; ".join(each) for title, each in values.get(key, {}).items()}
         if not entry.files:  # the right camera is all that there is
             entry.files, entry.right_files = entry.right_files, []
-    return DeploymentSheet(list(entries.values()), layout.readings(), layout.table.notes)
+    return DeploymentSheet(
+        list(entries.values()), layout.readings(), layout.table.notes, layout.short_window_questions
+    )
 
 
 def _cells(row: dict[str, str], layout: SheetLayout, *roles: str) -> list[tuple[Column, str]]:

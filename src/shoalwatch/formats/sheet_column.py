@@ -46,7 +46,8 @@ def parse_title(text: str) -> Title:
     zone = _ZONE.search(text)
     letters = unicodedata.normalize("NFKD", _ZONE.sub(" ", text))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    key = column_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID\b|\d)", "_", plain.replace("file(s)", "files")))
+    plain = re.sub(r"(name|file|video)\(s\)", r"\1s", plain, flags=re.IGNORECASE)
+    key = column_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID\b|\d)", "_", plain))
     forms = []
     for pattern, form in _FORMS.items():
         key, found = re.subn(rf"_({pattern})(?=_|$)", "", key)

@@ -35,6 +35,7 @@ class SheetLayout:
         self.columns = _columns(self.table, self.rows)
         self._answers = {self._key_of(title): meaning for title, meaning in answers.items()}
         self._questions: dict[str, Question] = {}
+        self.short_window_questions: list[Question] = []
         roles = assign_roles(self.columns, self._answers)
         self.meanings = {
             column.key: self._answers.get(column.key, Meaning(roles.get(column.key, "metadata")))
@@ -148,12 +149,16 @@ class SheetLayout:
             self.meanings[each.key].form == "min" and each.key in self._answers and not each.parsed.time_form
             for each in self._having("duration", "end")
         )
-        for column in unitless if may_be_minutes or said_minutes else []:
+        is_short = 0 < max(lengths, default=0) < USUAL_SOAK_MINUTES[0]
+        for column in unitless:
             meaning = self.meanings[column.key]
             bare = (cell for cell in column.values if re.search("[1-9]", cell) and lacks_unit(cell, mark))
             if (cell := next(bare, None)) and not (meaning.role == "start" and ":" in cell):
-                with self._gathering(column):
-                    raise ask_unit(column, meaning, cell)
+                question = ask_unit(column, meaning, cell).question
+                if may_be_minutes or said_minutes:
+                    self._questions.setdefault(column.key, question)
+                elif is_short:
+                    self.short_window_questions.append(question)
 
     def _date_order(self, column: Column) -> str:
         """One date with only one reading settles its column. Failing that, one in another column does."""

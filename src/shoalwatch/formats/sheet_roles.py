@@ -11,7 +11,7 @@ from shoalwatch.formats.sheet_windows import forms_of, is_length_of_time
 from shoalwatch.video.file_types import IMAGE_ENDINGS, VIDEO_ENDINGS
 
 _ID = "(_?(id|name|code|no|number))?"
-_FILES = "(file|video|movie|clip|footage|media)s?(_s)?(_?(file|name|path)s?(_s)?){0,2}"
+_FILES = "(file|video|movie|clip|footage|media)s?(_?(file|name|path)s?){0,2}"
 _SIDE = "(left|right|l|r)"
 NAME_TITLES = (
     "deployment",
@@ -76,15 +76,14 @@ def assign_roles(columns: list[Column], answers: dict[str, Meaning]) -> dict[str
             roles.update((column.key, role) for column in candidates if column.key not in roles)
 
     assign("deployment", first(NAME_TITLES)[:1])
-    assign("file", first(FILE_TITLES)[:1])
+    roles.update((column.key, "file") for column in first(FILE_TITLES)[:1])
     if not {"deployment", "file"} & {roles[key] for key in roles.keys() - answers.keys()}:
         assign("deployment", first(SPARE_NAME_TITLES)[:1])
     cameras = [each for each in columns if _CAMERA.fullmatch(each.parsed.stem) and _lists_files(each)]
     rights = [column for column in cameras if re.search(r"^r|(right|_r)$", column.parsed.stem)]
     assign("file", [column for column in cameras if column not in rights][:1])
+    assign("file", [each for each in first(OTHER_FILE_TITLES) if not each.mostly(_is_flag_or_count)])
     assign("right-file", rights[:1] if "file" in roles.values() else [])
-    if "file" not in roles.values():
-        assign("file", [each for each in first(OTHER_FILE_TITLES) if not each.mostly(_is_flag_or_count)])
     for column in columns:
         role = _role_by_title(column)
         if role and column.key not in roles and role not in (answers[key].role for key in answers):
@@ -158,8 +157,7 @@ def _is_time_of_deployment(column: Column, roles: dict[str, str]) -> bool:
         return False
     if column.parsed.time_form not in ("", "h:mm", "h:mm:ss") or not column.mostly(_is_time_of_day):
         return False
-    within_first_hour = all(re.match("0?0:", cell) for cell in column.values)
-    return not within_first_hour and ("date" in roles.values() or column.mostly(lambda cell: ":" in cell))
+    return "date" in roles.values() or any(re.match(r"(?!0?0:)\d+:", cell) for cell in column.values)
 
 
 def _has_ending(cell: str, endings: frozenset[str]) -> bool:

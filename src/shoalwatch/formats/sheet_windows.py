@@ -4,7 +4,7 @@ import re
 
 from shoalwatch.formats.dates import date_readings
 from shoalwatch.formats.numbers import AmbiguousNumberError
-from shoalwatch.formats.sheet_column import Column
+from shoalwatch.formats.sheet_column import Column, DoubtError
 from shoalwatch.formats.sheet_meanings import DECIMAL_MARKS, Meaning
 from shoalwatch.formats.times import BARE_NUMBER, CLOCK, plain_time, seconds
 
@@ -76,7 +76,7 @@ def lacks_unit(cell: str, decimal_mark: str | None) -> bool:
     return bool(BARE_NUMBER.fullmatch(text)) or text.count(":") == 1
 
 
-def ask_unit(column: Column, meaning: Meaning, cell: str) -> Exception:
+def ask_unit(column: Column, meaning: Meaning, cell: str) -> DoubtError:
     if ":" in cell:
         cause, forms = f"'{cell}' could be hours or minutes", ["h:mm", "mm:ss"]
     else:
@@ -114,7 +114,7 @@ def _check_not_time_of_day(column: Column, meaning: Meaning, texts: dict[str, st
             meanings = [Meaning("date"), meaning._replace(form="s")]
             raise column.doubt(cell, f"'{cell}' could be a spreadsheet's number for a date", meanings)
         if (french := re.fullmatch(r"(\d\d?)h[0-5]\d", text)) and int(french[1]) >= EARLIEST_FIELDWORK_HOUR:
-            raise column.doubt(cell, f"'{cell}' looks like a time of day", [Meaning("time")])
+            raise column.doubt(cell, f"'{cell}' could be a time of day", [Meaning("time"), meaning])
     if any(int(match[1]) > 23 and not match[3] for match in clocks.values()):
         return  # one value that is no time of day settles its column
     for cell, match in clocks.items():

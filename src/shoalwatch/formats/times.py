@@ -48,6 +48,7 @@ def _typed_seconds(value: str, bare_unit: int) -> float:
         fields = [float(field) for field in text.split(":")]
         last_unit = 60 if len(fields) == 2 and bare_unit == UNITS["h"] else 1
         return last_unit * sum(field * 60**power for power, field in enumerate(reversed(fields)))
+    text = re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1m", text)
     terms = re.findall(rf"({_NUMBER}) *([a-z]+)\.? *|(.)", text)
     if not terms or any(unit not in UNITS for _, unit, _ in terms):
         raise ValueError(f"'{value}' is not a length of time such as 90s, 5m, 1h30m or 0:01:30")
