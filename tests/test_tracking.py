@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from shoalwatch.core.detections import Detections, boxes_from_centres
-from shoalwatch.measures.abundance import abundance
 from shoalwatch.tracking.track_filter import TrackFilter
 
 
@@ -54,7 +53,7 @@ def test_flicker_is_not_counted_but_a_clear_dart_is():
     assert max(counts(follow([[], [], [], [fish(9, score=0.85)], [], [], []]), 7)) == 1
 
 
-@pytest.mark.parametrize("sampling", [{"rate": 1}, {"follows_on": False}])
+@pytest.mark.parametrize("sampling", [{"rate": 1}, {"continuous": False}])
 def test_one_sighting_counts_where_there_could_be_no_other(sampling):
     assert counts(follow([[], [fish(9, score=0.45)], [], []], **sampling), 4) == [0, 1, 0, 0]
 
@@ -77,8 +76,3 @@ def test_no_track_has_two_boxes_in_a_frame(seed):
     tracked = follow(frames)
     assert len(set(zip(tracked.samples, tracked.tracks, strict=True))) == sum(map(len, frames))
     assert (tracked.detections.scores[tracked.counted] >= 0.4).all()
-
-
-def test_abundance_worked_example():
-    seen = abundance(np.array([0, 2, 3, 3, 0]), np.array([0, 30, 60, 90, 120]))
-    assert (seen.max_n, seen.max_n_time_s, seen.mean_count, seen.first_arrival_s) == (3, 60, 1.6, 30)

@@ -1,12 +1,13 @@
 """The main job: camera files in, counts and a report out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shoalwatch.analysis.config import AnalysisConfig, as_paths
 from shoalwatch.analysis.incremental import check_folder
 from shoalwatch.analysis.job import AnalysisJob
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.formats.sheet_meanings import Answers
 from shoalwatch.report.publishing import Results
 from shoalwatch.results.record import Record, open_record
 
@@ -23,7 +24,7 @@ def analyse(
     start: float | str = 0,
     duration: float | str | None = None,
     deployments: str | Path | None = None,
-    columns: Mapping[str, str] | Sequence[str] | None = None,
+    columns: Answers = None,
     timezone: str | None = None,
     time_lapse: float | str | None = None,
     line: str | Sequence[float] | None = None,
@@ -96,6 +97,7 @@ def analyse(
         overwrite=overwrite,
         discard_others=discard_others,
         backbone=backbone,
+        listener=listener,
     )
     paths, folder = as_paths(inputs), Path(output)
     check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])

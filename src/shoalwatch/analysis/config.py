@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from shoalwatch.analysis.behaviour import BEHAVIOUR_RATE
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.formats.length_weight import read_relations
+from shoalwatch.formats.sheet_meanings import Answers
 from shoalwatch.formats.times import option_seconds
 
 
@@ -30,7 +32,7 @@ class AnalysisConfig:
     start_s: float = 0.0
     duration_s: float | None = None
     deployments: Path | None = None
-    columns: Mapping[str, str] | Sequence[str] | None = None
+    columns: Answers = None
     timezone: str | None = None
     frame_interval_s: float | None = None
     line: tuple[float, ...] | None = None
@@ -65,6 +67,7 @@ class AnalysisConfig:
         time_lapse: float | str | None = None,
         line: str | Sequence[float] | None = None,
         length_weight: str | Path | None = None,
+        listener: Listener = SILENT,
         **others: Any,
     ) -> Self:
         """From options as people type them. The `others` need no parsing, and have their fields' names."""
@@ -75,7 +78,7 @@ class AnalysisConfig:
             deployments=Path(deployments) if deployments else None,
             frame_interval_s=None if time_lapse is None else option_seconds("--time-lapse", time_lapse),
             line=None if line is None else _parse_line(line),
-            relations=tuple(read_relations(Path(length_weight))) if length_weight else (),
+            relations=tuple(read_relations(Path(length_weight), listener)) if length_weight else (),
             **others,
         )
 

@@ -10,8 +10,8 @@ from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import printable
 from shoalwatch.results.layout import is_generated
 from shoalwatch.video.chapters import chapter_of, recording_of
-from shoalwatch.video.file_types import unsupported_cause
-from shoalwatch.video.folders import FolderScan, scan_folder
+from shoalwatch.video.file_types import holds_video, unsupported_cause
+from shoalwatch.video.folders import FolderScan, is_media, scan_folder
 
 SIDE_FILES = ".lrv", ".thm"
 
@@ -66,7 +66,8 @@ def _scan_file(path: Path) -> FolderScan:
         return FolderScan([], [])
     if not os.path.exists(path):  # noqa: PTH110 - unlike Path's, it never raises
         return FolderScan([], [(path, "it is a link that leads nowhere")])
-    return FolderScan([], [(path, cause)]) if (cause := unsupported_cause(path)) else FolderScan([path], [])
+    cause = None if is_media(path) or holds_video(path) else unsupported_cause(path)
+    return FolderScan([], [(path, cause)]) if cause else FolderScan([path], [])
 
 
 def _distinct_names(depths: dict[Path, int]) -> dict[Path, PurePosixPath]:

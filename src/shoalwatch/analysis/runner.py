@@ -11,6 +11,7 @@ from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.inference import detect_in_threads
 from shoalwatch.analysis.models import Models, load_models, run_settings
 from shoalwatch.analysis.processor import DeploymentProcessor
+from shoalwatch.analysis.small_fish import with_small_fish
 from shoalwatch.analysis.sources.base import FileSource
 from shoalwatch.analysis.sources.frames import ReadCursor, SampledFrame
 from shoalwatch.analysis.sources.stills import StillsSource, is_stills
@@ -24,6 +25,7 @@ from shoalwatch.core.errors import ModelError
 from shoalwatch.core.version import code_checksum
 from shoalwatch.models.card import shipped_names
 from shoalwatch.results.checkpoints import deserialise, serialise
+from shoalwatch.tracking.static_objects import without_static_objects
 from shoalwatch.video.reader import Gap
 
 MAX_BATCH_FRAMES = 80
@@ -136,7 +138,10 @@ class Runner:
                 yield Checkpoint(name, serialise(state))
             if reached := batch[-1].sampled if batch else following:
                 yield Progress(name, source.progress(reached))
-        yield processor.finish(source.deployment, source.coverage)
+        analysis = processor.finish(source.deployment, source.coverage)
+        if isinstance(source, VideoSource):
+            analysis = with_small_fish(analysis, self.models.detector, self.models.min_score)
+        yield without_static_objects(analysis)
 
 
 def _detect(item: _Item) -> Detections:

@@ -86,7 +86,7 @@ def show_results(results: "Results") -> None:
         [
             row.deployment,
             row.taxon,
-            "" if row.max_n is None else str(row.max_n),
+            "" if row.max_n is None else f"{row.max_n} or more" if row.crowded else str(row.max_n),
             "" if row.max_n_time_s is None else clock(row.max_n_time_s),
             row.status,
         ]
@@ -103,7 +103,7 @@ def show_scores(scores: "Scores | ClassScores", folder: Path) -> None:
     if hasattr(scores, "parts"):
         _show_detection_scores(cast("Scores", scores))
     else:
-        for name, value in scores.in_brief().items():
+        for name, value in scores.summary().items():
             print(f"{name.capitalize()}: {value}")
     print(f"Report: {(folder / EVALUATION).absolute()}")
 
@@ -128,7 +128,7 @@ def _show_detection_scores(scores: "Scores") -> None:
     ]
     _print_table(["Source", "AP50", "Precision", "Recall", "MaxN error"], rows)
     print(f"Mean AP50 over sources: {100 * scores.mean_ap50:.1f}")
-    if masks := scores.in_brief().get("masks"):
+    if masks := scores.summary().get("masks"):
         print(f"Masks: {masks}")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from shoalwatch.core.frame import Size
@@ -60,12 +61,9 @@ class Detections:
     def nms(self, max_iou: float) -> "Detections":
         """Greedy non-maximum suppression across all classes. The best score comes first."""
         ranked = self[np.argsort(-self.scores, kind="stable")]
-        same_fish = np.triu(iou(ranked.boxes, ranked.boxes) > max_iou, 1)
-        keep = np.ones(len(ranked), bool)
-        for row in np.flatnonzero(same_fish.any(1)):
-            if keep[row]:
-                keep &= ~same_fish[row]
-        return ranked[keep]
+        rectangles = np.c_[ranked.boxes[:, :2], box_sizes(ranked.boxes)].astype(float)
+        ranks = np.arange(len(ranked), 0, -1, dtype=np.float32)  # in place of scores, which may tie
+        return ranked[np.array(cv2.dnn.NMSBoxes(rectangles, ranks, 0, max_iou), int)]  # type: ignore[arg-type]
 
 
 def ragged(outlines: Iterable[np.ndarray]) -> np.ndarray:

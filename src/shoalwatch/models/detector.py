@@ -12,7 +12,7 @@ from shoalwatch.imaging.motion import with_live_motion, with_motion
 from shoalwatch.models.card import checked_score
 from shoalwatch.models.runtime import OnnxNetwork
 
-MAX_CANDIDATES = 2000
+MAX_CANDIDATES = 10_000
 IMAGENET_MEAN = 0.485, 0.456, 0.406
 IMAGENET_STD = 0.229, 0.224, 0.225
 
@@ -44,6 +44,7 @@ class Detector(ABC):
         """The size to which a frame of this size must be scaled."""
 
     def still_input_size(self, size: Size) -> Size:
+        """The size for the most careful detection, which stills and a video's fullest frames get."""
         return self.input_size(size)
 
     def predict(self, frame: Frame, floor: float) -> Detections:

@@ -8,18 +8,17 @@ import cv2
 import numpy as np
 
 from shoalwatch.core.detections import Detections, box_sizes, iou, ragged, scaled
-from shoalwatch.core.frame import CHANNELS, Frame, MotionViews, Size, resized, size_with_area
+from shoalwatch.core.frame import CHANNELS, Frame, MotionViews, Size, size_with_area
 from shoalwatch.core.masks import mask_to_polygon
 from shoalwatch.imaging.mixture import motion_boxes, with_foreground
 from shoalwatch.models import cuda
 from shoalwatch.models.card import GPU_GRAPH, GRAPH, read_card
 from shoalwatch.models.detector import Detector, candidates
 from shoalwatch.models.runtime import backbone_for, load_network
+from shoalwatch.models.tiling import small_and_whole, split_into_tiles, tiled_size
 
 NMS_IOU = 0.5
 VOTING_IOU = 0.55
-STILL_AREA_FACTOR = 2
-"""A still has no motion cues and no need for speed, so it is also run at this multiple of the input area."""
 
 
 def merge_boxes(scores: np.ndarray, boxes: np.ndarray, floor: float) -> Detections:
@@ -60,7 +59,7 @@ class NativeDetector(Detector):
         on_gpu = self.precision == "FP32" and cuda.cuda_works()  # CUDA lacks these graphs' INT8 operators
         self.network = load_network(folder, backbone_for(card, backbone), graph, on_gpu)
         self._mixture = card.settings.get("mixture", False)
-        self._multi_scale = card.method in ("general", "fast")
+        self._takes_tiles = card.method in ("general", "fast")
         scores_shape = self.network.session.get_outputs()[0].shape
         if len(scores_shape) == 2:  # a two-stage graph ends with a fixed number of boxes
             self.max_boxes = scores_shape[0]
@@ -74,24 +73,27 @@ class NativeDetector(Detector):
         return size_with_area(size, self.card.pixels, self.card.multiple)
 
     def still_input_size(self, size: Size) -> Size:
-        return (
-            size_with_area(size, self.card.pixels * STILL_AREA_FACTOR, self.card.multiple)
-            if self._multi_scale
-            else self.input_size(size)
-        )
+        return tiled_size(self.input_size(size)) if self._takes_tiles else self.input_size(size)
 
     def detect(self, views: MotionViews, floor: float) -> Detections:
         size = views.image.shape[1], views.image.shape[0]
-        if self._multi_scale and np.prod(size) > self.card.pixels * (1 + STILL_AREA_FACTOR) / 2:
-            return self._detect_two_scales(views.image, size, floor)
+        if self._takes_tiles and np.prod(size) > 2 * self.card.pixels:
+            return self._detect_tiled(views, size, floor)
         return decode_outputs(self.network.run(*graph_inputs(views, self._mixture)), floor)
 
-    def _detect_two_scales(self, image: np.ndarray, size: Size, floor: float) -> Detections:
-        base_size = self.input_size(size)
-        (large_scores, large_boxes), (scores, boxes) = (
-            self.network.run(MotionViews.still(scaled_image).stacked()[None])
-            for scaled_image in (image, resized(image, base_size))
-        )
-        return merge_boxes(
-            np.vstack([large_scores[0], scores[0]]), np.vstack([large_boxes[0], scaled(boxes[0], base_size, size)]), floor
-        )
+    def _detect_tiled(self, views: MotionViews, size: Size, floor: float) -> Detections:
+        """The boxes of the whole picture, merged with the small ones of its tiles."""
+        tile_size = self.input_size(size)
+        scores, boxes = self._cells(views.resized(tile_size))
+        parts = [(scores, scaled(boxes, tile_size, size))]
+        for tile, tile_views in split_into_tiles(views, tile_size):
+            scores, boxes = self._cells(tile_views)
+            boxes = boxes + np.tile(tile[:2], 2)
+            kept = small_and_whole(boxes, tile, size)
+            parts.append((scores[kept], boxes[kept]))
+        all_scores, all_boxes = map(np.vstack, zip(*parts, strict=True))
+        return merge_boxes(all_scores, all_boxes, floor)
+
+    def _cells(self, views: MotionViews) -> tuple[np.ndarray, np.ndarray]:
+        scores, boxes = self.network.run(*graph_inputs(views, mixture=False))
+        return scores[0], boxes[0]

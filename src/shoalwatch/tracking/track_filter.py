@@ -1,4 +1,4 @@
-"""Follow a deployment's detections, then judge each box by its whole track."""
+"""Track a deployment's detections, then decide from each box's track whether it counts."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -17,7 +17,7 @@ SUPPORT_S = 0.5
 """A box's score draws on its track this far either side."""
 OWN_WEIGHT = 0.5
 FLICKER_S = 0.3
-SURE = 0.7
+CONFIDENT = 0.7
 """A fish that darts through is seen once, but clearly."""
 NESTED = 0.75
 NESTED_AREA = 0.3
@@ -33,7 +33,7 @@ class TrackFilter:
         self.tracker = Tracker(
             STRONG * threshold, STRONG * min(threshold, min_score), min(SCORE_FLOOR, min_score)
         )
-        self._found: list[Detections] = []
+        self._detections: list[Detections] = []
         self._tracks: list[np.ndarray] = []
         self._times: list[float] = []
         self._breaks: list[bool] = []
@@ -42,27 +42,27 @@ class TrackFilter:
         """Returns each box's track. A still, or the first frame after a gap, does not follow on."""
         if not continuous:
             self.tracker.forget()
-        self._found.append(found)
+        self._detections.append(found)
         self._times.append(time_s)
         self._breaks.append(not continuous)
         self._tracks.append(self.tracker.update(time_s, found.boxes, found.scores))
         return self._tracks[-1]
 
     def finish(self, since_s: float = -np.inf) -> TrackedDetections:
-        """Judge the frames from this time on. More may still be added."""
+        """The frames from this time on. More may still be added."""
         first = bisect_left(self._times, since_s)
-        frames = self._found[first:]
+        frames = self._detections[first:]
         found, tracks = Detections.joined(frames), np.concatenate([np.empty(0, int), *self._tracks[first:]])
         samples = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
         times, runs = np.array(self._times[first:]), np.cumsum(self._breaks[first:], dtype=int)
         scores = _rescored(found.scores, samples, tracks, times, runs)
-        judged = replace(found, scores=scores, classes=_voted(found, tracks))
+        rescored = replace(found, scores=scores, classes=_voted(found, tracks))
         counted = (scores >= self.min_score) & ~_flicker(found.scores, samples, tracks, times, runs)
         rows = np.flatnonzero(counted)
         for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):
             if len(frame) > 1:
-                counted[frame] = ~_nested(judged[frame])
-        return TrackedDetections(judged, samples + first, tracks, counted)
+                counted[frame] = ~_nested(rescored[frame])
+        return TrackedDetections(rescored, samples + first, tracks, counted)
 
 
 def _rescored(
@@ -94,8 +94,8 @@ def _flicker(
     dense, tracked = steps <= SUPPORT_S, np.bincount(tracks)[tracks]
     brief = tracked * (np.median(steps[dense]) if dense.any() else np.inf) < FLICKER_S
     brief &= (np.append(dense, False) | np.append(False, dense))[samples]  # a skim is dense only in parts
-    ever_sure = np.bincount(tracks, scores >= SURE)[tracks] > 0
-    return brief & ~ever_sure & (2 * tracked < np.bincount(runs)[runs[samples]])
+    ever_confident = np.bincount(tracks, scores >= CONFIDENT)[tracks] > 0
+    return brief & ~ever_confident & (2 * tracked < np.bincount(runs)[runs[samples]])
 
 
 def _voted(found: Detections, tracks: np.ndarray) -> np.ndarray:
