@@ -122,23 +122,25 @@ def test_no_row_is_one_that_checkem_drops(drop, sheet, name, taxon):
 
 
 def test_only_observed_footage_is_a_sample_or_an_absence(finder, card, out, sheet):
-    squares_clip(card / "drop.mp4", [0, 3])
-    squares_clip(card / "empty.mp4", [0, 0])
+    squares_clip(card / "drop.mp4", [0, 0, 0, 3])
+    squares_clip(card / "empty.mp4", [0] * 4)
     squares_clip(card / "short.mp4", [0])
     squares_clip(card / "short-with-fish.mp4", [2])
-    write_video(card / "black.mp4", ((n / 10, np.zeros((180, 320, 3), np.uint8)) for n in range(20)), 10)
+    write_video(card / "black.mp4", ((n / 10, np.zeros((180, 320, 3), np.uint8)) for n in range(40)), 10)
     (card / "lost.mp4").touch()
-    path = sheet(*(file.stem for file in card.iterdir()), more_titles=";Duration (s)", more_cells=";2")
+    path = sheet(*(file.stem for file in card.iterdir()), more_titles=";Duration (s)", more_cells=";4")
     shoalwatch.analyse(card, out, deployments=path)
     found = Archives(out)
-    assert [name for name, flag in found.successful.items() if flag == "Yes"] == ["drop", "empty"]
+    assert {name for name, flag in found.successful.items() if flag == "Yes"} == {"drop", "empty"}
     assert found.counted() == [("drop", "Pisces", "Unknown", "spp", "3")]
-    assert found.stated("occurrenceStatus") == [
+    assert sorted(found.stated("occurrenceStatus")) == [
         ("drop", "Pisces", "3", "present"),
         ("empty", "Pisces", "0", "absent"),
         ("short-with-fish", "Pisces", "2", "present"),
     ]
-    assert "lower bound, as 50.0% of its window" in found.occurrences[2]["occurrenceRemarks"]
+    assert "lower bound, as 25.0% of its window" in " ".join(
+        row["occurrenceRemarks"] for row in found.occurrences
+    )
 
 
 def test_a_soak_that_only_the_exports_sheet_gives(drop, sheet):

@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 
 import numpy as np
+import openpyxl
 import pytest
 from PIL import Image
 from pycocotools import mask as run_lengths
@@ -302,3 +303,14 @@ def test_a_viame_table_without_boxes_does_not_stop_its_neighbours(reef_video, tm
     (tmp_path / "reef.csv").write_text(header + "7,,10,20,30,52,54,1,-1,cod,1\n")
     labels = read_splits(tmp_path)[0]
     assert ([frame.index for frame in labels.frames], len(labels.repairs)) == ([60], 1)
+
+
+def test_a_workbook_of_intervals_is_found_beside_its_video(tmp_path):
+    touch(tmp_path, "a.mp4", "~$events.xlsx")
+    book = openpyxl.Workbook()
+    for row in ("Video", "Start (s)", "Stop (s)", "Behavior"), ("a.mp4", 1.25, 3, "calm"):
+        book.active.append(row)
+    book.save(tmp_path / "events.xlsx")
+    assert [(each.name, each.start_s, each.end_s) for each in read_intervals(tmp_path)[0]] == [
+        ("calm", 1.25, 3)
+    ]

@@ -3,8 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from dateutil.tz import gettz
-
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import SILENT, Listener
@@ -15,7 +13,9 @@ from shoalwatch.exports.request import ExportRequest
 from shoalwatch.exports.staging import write_staged
 from shoalwatch.exports.tracks import write_mot, write_viame
 from shoalwatch.exports.yolo import write_yolo
+from shoalwatch.formats.dates import parse_timezone
 from shoalwatch.formats.deployment_sheet import read_deployment_sheet
+from shoalwatch.formats.sheet_meanings import Answers
 from shoalwatch.formats.species_list import read_species_list
 from shoalwatch.results.record import Record, open_results
 
@@ -43,6 +43,7 @@ def export(
     *,
     format: str,
     deployments: str | Path | None = None,
+    columns: Answers = (),
     timezone: str | None = None,
     species_list: str | Path | None = None,
     overwrite: bool = False,
@@ -55,6 +56,7 @@ def export(
         output: The folder to write into.
         format: "coco", "yolo", "viame", "mot", "checkem" or "darwin-core".
         deployments: A sheet with metadata that the analysis was not given.
+        columns: What the sheet's unclear columns mean.
         timezone: The zone of times that have none, such as "Australia/Perth" or "+08:00".
         species_list: A sheet with each species' family and codes.
         overwrite: Replace files of the same names.
@@ -70,6 +72,7 @@ def export(
             output,
             format=format,
             deployments=deployments,
+            columns=columns,
             timezone=timezone,
             species_list=species_list,
             overwrite=overwrite,
@@ -84,6 +87,7 @@ def export_record(
     *,
     format: str,
     deployments: str | Path | None = None,
+    columns: Answers = (),
     timezone: str | None = None,
     species_list: str | Path | None = None,
     overwrite: bool = False,
@@ -92,12 +96,14 @@ def export_record(
     """As `export`, for a caller that holds the folder's record open."""
     if not (write := WRITERS.get(format.strip().lower())):
         raise UsageError(f"--format is {format}. Choose from {', '.join(WRITERS)}.")
-    sheet = read_deployment_sheet(Path(deployments), timezone) if deployments else None
+    sheet = read_deployment_sheet(Path(deployments), timezone, columns) if deployments else None
+    for line in sheet.describe() if sheet else []:
+        listener.say(line)
     request = ExportRequest(
         record=record,
         folder_name=Path(folder).resolve().name,
         entries=sheet.entries if sheet else [],
-        timezone=gettz(timezone) if timezone else None,
+        timezone=parse_timezone(timezone) if timezone else None,
         species=record.reviews.species_list()
         | (read_species_list(Path(species_list)) if species_list else {}),
         listener=listener,

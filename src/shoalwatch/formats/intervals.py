@@ -11,6 +11,7 @@ from shoalwatch.core.taxa import UNKNOWN, name_key
 from shoalwatch.formats.boris import Playlists, signed_seconds
 from shoalwatch.formats.class_folders import class_folders, split_name
 from shoalwatch.formats.dataset_builder import clean_name, recording_of
+from shoalwatch.formats.media import tables_in
 from shoalwatch.formats.sheet import Table, first_of, has_header
 from shoalwatch.formats.times import UNITS
 from shoalwatch.video.folders import files_below, is_media
@@ -29,9 +30,7 @@ def read_intervals(data: str | Path) -> Splits:
     if not path.exists():
         raise UsageError(f"{data} does not exist.")
     files = files_below(path) if path.is_dir() else []
-    sheets = [
-        file for file in files if file.parent == path and file.suffix.lower() in (".csv", ".tsv", ".txt")
-    ]
+    sheets = tables_in(path, files)
     if sheets := [file for file in sheets if has_header(file, _is_header)] if path.is_dir() else [path]:
         val_sheets = [file for file in sheets if split_name(file.stem) == "val"]
         train, val = (

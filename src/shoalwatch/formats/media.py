@@ -8,6 +8,7 @@ import numpy as np
 
 from shoalwatch.core.errors import prefix_errors
 from shoalwatch.core.frame import Size
+from shoalwatch.formats.workbook import is_workbook
 from shoalwatch.video.folders import media_below
 from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.stills import is_still, still_size
@@ -43,6 +44,15 @@ def by_name(paths: list[Path]) -> dict[str, list[Path]]:
         for name in dict.fromkeys([path.name.casefold(), path.stem.casefold()]):
             files[name].append(path)
     return files
+
+
+def tables_in(path: Path, files: list[Path]) -> list[Path]:
+    """The tables that are `path`, or lie directly in it. A workbook gives way to its copy as text."""
+    here = [file for file in files if path in (file, file.parent) and not file.name.startswith("~$")]
+    texts = [file for file in here if file.suffix.lower() in (".csv", ".tsv", ".txt")]
+    return texts + [
+        file for file in here if is_workbook(file) and all(file.stem != text.stem for text in texts)
+    ]
 
 
 class MediaIndex:
