@@ -33,7 +33,9 @@ TIMED_ACTION = """async (edit) => {
 def make_record(folder):
     rng, video = np.random.default_rng(0), folder / "drop.mp4"
     video.write_text("never opened, as the record has the frames that are shown")
-    samples = np.array([(0, 6 * row, row / 5, row / 5, 1920, 1080, True, False) for row in range(SAMPLES)], SAMPLE)
+    samples = np.array(
+        [(0, 6 * row, row / 5, row / 5, 1920, 1080, True, False) for row in range(SAMPLES)], SAMPLE
+    )
     frames = (np.sort(rng.integers(SAMPLES - SIGHTINGS, size=TRACKS))[:, None] + np.arange(SIGHTINGS)).ravel()
     order, tracks = np.argsort(frames, kind="stable"), np.arange(TRACKS).repeat(SIGHTINGS)
     boxes = boxes_from_centres(rng.uniform(100, 980, (TRACKS, 2)), rng.uniform(30, 120, (TRACKS, 2))).round(

@@ -14,10 +14,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from pydantic import TypeAdapter
 
-from shoalwatch.app.edits import Edit
-from shoalwatch.app.session import ReviewSession
 from shoalwatch.core.actions import Reject
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.listener import Listener
@@ -109,14 +106,6 @@ class SquareFinder(Detector):
         stats = cv2.connectedComponentsWithStats((views.image[..., 1] > 140).view(np.uint8))[2][1:]
         boxes = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:4]].astype(float)
         return Detections(boxes, np.full(len(boxes), 0.9), np.zeros(len(boxes), int))
-
-
-def act(where, **edit):
-    """One edit to the first deployment of a folder or a desk, as the page would make it."""
-    if isinstance(where, Path):
-        with open_record(where) as record:
-            return act(ReviewSession(record), **edit)
-    return where.act(0, TypeAdapter(Edit).validate_python(edit).action(where.deployment_review(0)))
 
 
 def reject_first_track(folder, name):

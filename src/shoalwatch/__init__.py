@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from shoalwatch.analysis.demo import demo
     from shoalwatch.analysis.exclusion import exclude, include
     from shoalwatch.analysis.plan import plan
-    from shoalwatch.app.serve import review
+    from shoalwatch.app.serve import open_app, review
     from shoalwatch.evaluation.api import evaluate
     from shoalwatch.exports.export import export
     from shoalwatch.live.watch import watch
@@ -48,6 +48,7 @@ _HOMES = {
     "train_behaviour": "training.behaviour",
     "watch": "live.watch",
     "export": "exports.export",
+    "open_app": "app.serve",
     "review": "app.serve",
 }
 
@@ -67,6 +68,7 @@ __all__ = [
     "fetch",
     "include",
     "list_models",
+    "open_app",
     "plan",
     "review",
     "simulate",

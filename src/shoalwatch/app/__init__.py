@@ -1,1 +1,1 @@
-"""The local page on which a person checks and corrects results."""
+"""The local page for the whole job: choosing footage, counting, naming, confirming and exporting."""

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 import traceback
 from collections.abc import Callable
 
@@ -18,60 +19,78 @@ def explain(error: Exception, listener: Listener) -> str:
     if isinstance(error, ShoalwatchError | OSError | sqlite3.Error):
         return str(error)
     listener.say("".join(traceback.format_exception(error)))
-    return f"This is a fault in shoalwatch ({type(error).__name__}: {error}). The terminal has the details."
+    return f"this is a fault in shoalwatch ({type(error).__name__}: {error}). The terminal has the details."
 
 
 class Worker:
-    """A thread that calls `work` after each `wake`. Wakes that come during a call lead to one more."""
+    """A thread that calls `work` after each `wake`. Wakes that come during a call lead to one more.
 
-    def __init__(self, title: str, work: Callable[[], object], listener: Listener) -> None:
-        self.title, self._work, self._listener = title, work, listener
+    It waits until `quiet_s` have passed without a wake, so that a run of edits costs one call.
+    """
+
+    def __init__(
+        self, title: str, work: Callable[[], object], listener: Listener, quiet_s: float = 0
+    ) -> None:
+        self.title, self.quiet_s, self._work, self._listener = title, quiet_s, work, listener
         self.failure = ""
         """Why the latest call failed. The page shows it until a call succeeds."""
         self.closing = threading.Event()
-        self._state, self._woken, self._working = threading.Condition(), False, False
+        self._state, self._working = threading.Condition(), False
+        self._woken_at: float | None = None
         self._thread = threading.Thread(target=self._run, name=title, daemon=True)
         self._thread.start()
 
     @property
     def busy(self) -> bool:
         with self._state:
-            return self._woken or self._working
+            return self._woken_at is not None or self._working
 
     def wake(self) -> None:
         with self._state:
-            self._woken = True
+            self._woken_at = time.monotonic()
             self._state.notify_all()
 
+    def give_way(self) -> None:
+        """For long work to call between its parts: it ends the call if another is due, or none is wanted."""
+        if self._woken_at is not None or self.closing.is_set():
+            raise Interrupted
+
     def wait(self) -> None:
-        """Until all that was asked for has been done."""
+        """Until all that was asked for has been done. Whoever waits wants no more pauses."""
         with self._state:
+            self.quiet_s = 0
+            self._state.notify_all()
             self._state.wait_for(lambda: not self.busy or self.closing.is_set())
 
     def close(self) -> None:
-        """It waits for the call in progress, which may watch `closing`, and makes no other."""
+        """It waits for the call in progress, and makes no other."""
         with self._state:
             self.closing.set()
             self._state.notify_all()
         self._thread.join()
 
     def _run(self) -> None:
-        while self._take_wake():
+        while self._await_turn():
             try:
                 self._work()
                 self.failure = ""
             except Interrupted:
                 pass
             except Exception as error:
-                failure = f"{self.title} failed. {explain(error, self._listener)}"
+                failure = f"{self.title} failed: {explain(error, self._listener)}"
                 if failure != self.failure:
                     self._listener.say(failure)
                 self.failure = failure
 
-    def _take_wake(self) -> bool:
+    def _await_turn(self) -> bool:
+        """The wake is taken before the work reads anything, so no change can fall between the two."""
         with self._state:
             self._working = False
             self._state.notify_all()
-            self._state.wait_for(lambda: self._woken or self.closing.is_set())
-            self._woken, self._working = False, not self.closing.is_set()
+            while not self.closing.is_set():
+                left_s = None if self._woken_at is None else self._woken_at + self.quiet_s - time.monotonic()
+                if left_s is not None and left_s <= 0:
+                    self._woken_at, self._working = None, True
+                    break
+                self._state.wait(left_s)
             return self._working

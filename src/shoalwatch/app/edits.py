@@ -1,75 +1,142 @@
-"""What the page may ask for. Each edit is checked, and becomes an action that needs no track numbers."""
+"""What the page may ask to change in one deployment. Each edit becomes actions that need no track numbers."""
 
 import math
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, Field
 
-from shoalwatch.app.session import DeploymentReview
+from shoalwatch.app.session import DeploymentReview, ReviewSession, StaleEdit
+from shoalwatch.app.tracks import track_anchors
+from shoalwatch.app.views import shown_rows
 from shoalwatch.core import actions
 from shoalwatch.core.actions import Action
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.taxa import FISH, is_unnamed
 from shoalwatch.formats.dataset_builder import clean_name
-from shoalwatch.results.window import samples_within
+from shoalwatch.results.checks import check_action, side_effects
+from shoalwatch.results.reviews import Step
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e9)]
 Four = Annotated[list[Number], Field(min_length=4, max_length=4)]
 Text = Annotated[str, Field(max_length=200), AfterValidator(clean_name)]
+Name = Annotated[Text, Field(min_length=1)]
 Whole = Annotated[int, Field(ge=0, le=2**31)]
+Tracks = Annotated[list[Whole], Field(min_length=1, max_length=5000)]
 
 
-class TrackEdit(BaseModel):
-    kind: Literal["accept", "reject", "rename", "merge", "split", "length"]
-    tracks: Annotated[list[Whole], Field(min_length=1, max_length=5000)]
-    taxon: Text = ""
-    sample: Whole | None = None
+class TracksEdit(BaseModel):
+    kind: Literal["accept", "reject", "merge"]
+    tracks: Tracks
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        fish = track_anchors(review.corrections, self.tracks)
+        if self.kind == "merge":
+            return [actions.Merge(fish=fish)]
+        return [actions.Accept(fish=fish) if self.kind == "accept" else actions.Reject(fish=fish)]
+
+
+class RenameEdit(BaseModel):
+    kind: Literal["rename"]
+    tracks: Tracks
+    taxon: Name
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        return [actions.Rename(fish=track_anchors(review.corrections, self.tracks), taxon=self.taxon)]
+
+
+class AcceptNamesEdit(BaseModel):
+    """The person agrees with the names that were shown, which makes them their own."""
+
+    kind: Literal["accept-names"]
+    names: Annotated[dict[Whole, Name], Field(min_length=1, max_length=5000)]
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        made: list[Action] = []
+        for taxon in dict.fromkeys(self.names.values()):
+            tracks = [track for track, name in self.names.items() if name == taxon]
+            fish = track_anchors(review.corrections, tracks)
+            made.append(
+                actions.Accept(fish=fish) if is_unnamed(taxon) else actions.Rename(fish=fish, taxon=taxon)
+            )
+        return made
+
+
+class FishEdit(BaseModel):
+    """Of one fish in one frame."""
+
+    kind: Literal["split", "length"]
+    sample: Whole
+    track: Whole
     points: Four | None = None
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
-        _require(self.kind != "rename" or bool(self.taxon), "Type a name.")
-        _require(self.kind != "merge" or len(set(self.tracks)) > 1, "Select two or more tracks to merge.")
-        _require(self.kind != "split" or self.sample is not None, "A track is split at a frame.")
-        _require(self.kind != "length" or _has_length(self.points), "Click the snout, and then the tail.")
-        fish = deployment_review.anchors(self.tracks, self.sample)
-        match self.kind:
-            case "accept":
-                return actions.Accept(fish=fish)
-            case "reject":
-                return actions.Reject(fish=fish)
-            case "rename":
-                return actions.Rename(fish=fish, taxon=self.taxon)
-            case "merge":
-                return actions.Merge(fish=fish)
-            case "split":
-                return actions.Split(fish=fish)
-        return actions.MeasureLength(fish=fish, points=self.points or [])
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        rows = shown_rows(review.corrections, review.checked_sample(self.sample))
+        fish = review.corrections.anchors(rows[[_place_of(review, rows, self.track)]])
+        if self.kind == "split":
+            return [actions.Split(fish=fish)]
+        if not (self.points and _has_length(self.points)):
+            raise UsageError("Click the snout, and then the tail.")
+        return [actions.MeasureLength(fish=fish, points=self.points)]
 
 
-class Fish(BaseModel):
-    box: Four
-    taxon: Text
+class BoxEdit(BaseModel):
+    """With no track it adds a box, with no box it removes one, and with both it moves one."""
 
-
-class FrameEdit(BaseModel):
-    kind: Literal["frame"]
+    kind: Literal["box"]
     sample: Whole
-    fish: Annotated[list[Fish], Field(max_length=5000)]
-    confirmed: bool = False
+    track: Whole | None = None
+    box: Four | None = None
+    taxon: Text = ""
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
-        _require(self.sample < len(deployment_review.analysis.samples), "There is no such frame.")
-        own = deployment_review.analysis.samples[self.sample]
-        size = [int(own["width"]), int(own["height"])] * 2
-        boxes = [
-            [round(min(edge, side), 2) for edge, side in zip(each.box, size, strict=True)]
-            for each in self.fish
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        corrections, own = review.corrections, review.analysis.samples[review.checked_sample(self.sample)]
+        rows = shown_rows(corrections, self.sample)
+        _require(self.track is not None or self.box is not None, "Give a box, or the fish to remove.")
+        kept = rows if self.track is None else np.delete(rows, _place_of(review, rows, self.track))
+        boxes, taxa = corrections["box"][kept].tolist(), [""] * len(kept)
+        if self.box:
+            box = np.minimum(self.box, [own["width"], own["height"]] * 2).round(2).tolist()
+            _require(_has_area(box), "Drag to draw a box inside the picture.")
+            boxes, taxa = [*boxes, box], [*taxa, self.taxon]
+        moved = np.setdiff1d(rows, kept)
+        if self.box and len(moved) and len(kept) not in corrections.match_boxes(np.array(boxes), self.sample):
+            taxa[-1] = corrections.taxa[corrections.labels(moved)[0]]  # so far that it is a new track
+        return [actions.SetFrame(time_s=float(corrections.times[self.sample]), boxes=boxes, taxa=taxa)]
+
+
+class ConfirmEdit(BaseModel):
+    """One taxon's count in a frame; or with none, that every fish in the frame has a box."""
+
+    kind: Literal["confirm"]
+    sample: Whole
+    names: Annotated[dict[Whole, Text], Field(max_length=5000)]
+    """Every track that was shown, with the name that the person vouches for, or with none."""
+    taxon: Text = ""
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        corrections = review.corrections
+        rows = shown_rows(corrections, review.checked_sample(self.sample))
+        tracks = corrections["track"][rows].tolist()
+        if set(tracks) != self.names.keys():  # a suggestion can change them, and that is no new version
+            raise StaleEdit
+        return [
+            actions.SetFrame(
+                time_s=float(corrections.times[self.sample]),
+                boxes=corrections["box"][rows].tolist(),
+                taxa=[_vouched(self.names[track]) for track in tracks],
+                confirmed=not self.taxon,
+                confirmed_taxon=_vouched(self.taxon),
+            )
         ]
-        _require(
-            all(map(_has_area, boxes)) and all(each.taxon for each in self.fish),
-            "Each fish needs a name and a box.",
-        )
-        taxa = [each.taxon for each in self.fish]
-        return actions.SetFrame(time_s=float(own["time_s"]), boxes=boxes, taxa=taxa, confirmed=self.confirmed)
+
+
+class EmptyEdit(BaseModel):
+    kind: Literal["empty"]
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        start_s, end_s = review.corrections.span_s
+        return [actions.ConfirmEmpty(start_s=start_s, end_s=end_s)]
 
 
 class IntervalEdit(BaseModel):
@@ -78,40 +145,34 @@ class IntervalEdit(BaseModel):
     end_s: Number
     behaviour: Text
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
-        _require(self.end_s > self.start_s, "An interval must end after it starts.")
-        return actions.MarkInterval(start_s=self.start_s, end_s=self.end_s, behaviour=self.behaviour)
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        return [actions.MarkInterval(start_s=self.start_s, end_s=self.end_s, behaviour=self.behaviour)]
 
 
 class LineEdit(BaseModel):
     kind: Literal["line"]
     value: Four | None
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
+    def actions(self, review: DeploymentReview) -> list[Action]:
         _require(self.value is None or _has_length(self.value), "Drag to draw the line.")
-        return actions.SetLine(value=self.value)
+        return [actions.SetLine(value=self.value)]
 
 
 class IgnoreEdit(BaseModel):
     kind: Literal["ignore"]
     value: Annotated[list[Four], Field(max_length=100)]
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
+    def actions(self, review: DeploymentReview) -> list[Action]:
         _require(all(map(_has_area, self.value)), "Drag to draw the region.")
-        return actions.SetIgnoredRegions(value=self.value)
+        return [actions.SetIgnoredRegions(value=self.value)]
 
 
 class WindowEdit(BaseModel):
     kind: Literal["window"]
     value: tuple[Number, Number] | None
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
-        kept = samples_within(deployment_review.state.times, *(self.value or (0, math.inf)))
-        _require(
-            kept.start < kept.stop and deployment_review.analysis.analysed_s > 0,
-            "The window must hold some of the video.",
-        )
-        return actions.SetWindow(value=self.value)
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        return [actions.SetWindow(value=self.value)]
 
 
 class ScaleEdit(BaseModel):
@@ -119,18 +180,42 @@ class ScaleEdit(BaseModel):
     value: Annotated[float, Field(ge=1e-3, le=1e5)] | None
     """Pixels to the centimetre."""
 
-    def action(self, deployment_review: DeploymentReview) -> Action:
-        return actions.SetScale(value=self.value)
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        return [actions.SetScale(value=self.value)]
 
 
 Edit = Annotated[
-    TrackEdit | FrameEdit | IntervalEdit | LineEdit | IgnoreEdit | WindowEdit | ScaleEdit,
+    TracksEdit | RenameEdit | AcceptNamesEdit | FishEdit | BoxEdit | ConfirmEdit | EmptyEdit
+    | IntervalEdit | LineEdit | IgnoreEdit | WindowEdit | ScaleEdit,
     Field(discriminator="kind"),
-]
+]  # fmt: skip
 
 
-def _has_length(points: list[float] | None) -> bool:
-    return points is not None and math.dist(points[:2], points[2:]) >= 2
+def save_edit(session: ReviewSession, name: str, version: int, edit: Edit) -> tuple[Step, list[str]]:
+    """Check an edit against the version that it was made on, and save it. Also gives its side effects."""
+    with session.lock:
+        review = session.deployment(name)
+        session.require_versions({name: version})
+        made, effects = edit.actions(review), []
+        for action in made:
+            check_action(review.corrections, action)
+            effects += side_effects(review.corrections, action)
+        return session.save({name: made}), effects
+
+
+def _place_of(review: DeploymentReview, rows: np.ndarray, track: int) -> int:
+    if not len(places := np.flatnonzero(review.corrections["track"][rows] == track)):
+        raise StaleEdit
+    return int(places[0])
+
+
+def _vouched(taxon: str) -> str:
+    """To confirm a fish that a model left `unknown` is not to say that it cannot be named."""
+    return FISH if is_unnamed(taxon) else taxon
+
+
+def _has_length(points: list[float]) -> bool:
+    return math.dist(points[:2], points[2:]) >= 2
 
 
 def _has_area(box: list[float]) -> bool:

@@ -1,25 +1,72 @@
-"""Serve the review page on this computer alone."""
+"""Serve the app on this computer alone."""
 
 import socket
 import sys
 import threading
 import webbrowser
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
 
 from shoalwatch.app.access import TokenGuard
-from shoalwatch.app.publisher import Publisher
+from shoalwatch.app.folders import AllowedFolders
 from shoalwatch.app.routes import make_app
 from shoalwatch.app.session import ReviewSession
+from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.formats.length_weight import read_relations
 from shoalwatch.formats.species_list import read_species_list
 from shoalwatch.report.publishing import Results
-from shoalwatch.results.record import open_results
+from shoalwatch.results.record import Record, open_record, open_results
+
+DEFAULT_FOLDER = "shoalwatch-results"
+
+
+def open_app(
+    folder: str | Path = DEFAULT_FOLDER,
+    *,
+    port: int = 0,
+    browser: bool = True,
+    allow: Iterable[str | Path] | None = None,
+    species_list: str | Path | None = None,
+    length_weight: str | Path | None = None,
+    backbone: str | Path | None = None,
+    stop: threading.Event | None = None,
+    listener: Listener = SILENT,
+) -> Results | None:
+    """Open a page for the whole job, from footage to tables. It returns once stopped.
+
+    There are no results if nothing has been analysed by then.
+
+    Args:
+        folder: The results folder, new or not. Each action is saved in it at once, and its tables follow.
+        port: On 127.0.0.1. The default is any that is free.
+        browser: Open the page in the default browser.
+        allow: Folders that the page may choose files from, besides the home folder, attached drives, the
+            working folder and the one that holds `folder`.
+        species_list: Names to complete from: one a line, or a sheet. The folder keeps them.
+        length_weight: A sheet of each species' `a` and `b`, or of weighed fish.
+        backbone: A folder made by `fetch`, for use offline.
+        stop: Set it from another thread to end the app. Ctrl-C does the same.
+        listener: Hears the page's address, which holds the token that admits its holder.
+
+    Raises:
+        ShoalwatchError: The folder, a sheet or the port is at fault.
+    """
+    path, others = Path(folder).absolute(), [Path(each) for each in allow or ()]
+    if missing := [each for each in others if not each.is_dir()]:
+        raise UsageError(f"--allow is {missing[0]}, which is not a folder.")
+    if path.is_file():
+        raise UsageError(f"{folder} is a file. Give a folder for the results.")
+    with _listening(port) as listening, open_record(path) as record:
+        _take_sheets(record, species_list, length_weight, listener)
+        workspace = _workspace(record, path, others, backbone, listener)
+        return _run(workspace, listening, "", browser, stop)
 
 
 def review(
@@ -29,63 +76,79 @@ def review(
     browser: bool = True,
     species_list: str | Path | None = None,
     length_weight: str | Path | None = None,
+    backbone: str | Path | None = None,
     stop: threading.Event | None = None,
     listener: Listener = SILENT,
 ) -> Results:
-    """Open a page on which to confirm, correct, name and measure. It returns once stopped.
+    """Open the app at its review of a folder that holds results. `open_app` explains the arguments."""
+    with _listening(port) as listening, open_results(Path(folder)) as record:
+        _take_sheets(record, species_list, length_weight, listener)
+        workspace = _workspace(record, Path(folder).absolute(), [], backbone, listener)
+        if not (results := _run(workspace, listening, "#confirm", browser, stop)):
+            raise UsageError(f"No deployment in {folder} has been analysed yet.")
+        return results
 
-    Args:
-        folder: A results folder. Each action is saved in its record at once, and its tables follow.
-        port: On 127.0.0.1. The default is any that is free.
-        browser: Open the page in the default browser.
-        species_list: Names to complete from: one a line, or a sheet.
-        length_weight: A sheet of each species' `a` and `b`, or of weighed fish.
-        stop: Set it from another thread to end the review. Ctrl-C does the same.
-        listener: Hears the page's address.
 
-    Raises:
-        ShoalwatchError: The folder, a sheet or the port is at fault.
-    """
-    species = [each.name for each in read_species_list(Path(species_list)).values()] if species_list else []
+@contextmanager
+def _listening(port: int) -> Iterator[socket.socket]:
     try:
         listening = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise UsageError(
             f"Port {port} cannot be used. Leave out --port, to take any that is free."
         ) from error
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with listening, open_results(Path(folder)) as record:
-        if length_weight:
-            record.update_settings(replace(record.settings, relations=read_relations(Path(length_weight))))
-        session, port = ReviewSession(record), listening.getsockname()[1]
-        session.deployment_review(0)
-        guard = TokenGuard(
-            make_app(session, publisher := Publisher(record, Path(folder), listener), species), port
-        )
-        config = uvicorn.Config(
-            guard, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=2
-        )
-        listener.say(f"Reviewing at {guard.address} until Ctrl-C. Every action is saved at once.")
-        if browser:
-            threading.Thread(target=webbrowser.open, args=[guard.launch_address], daemon=True).start()
-        try:
-            _serve(uvicorn.Server(config), listening, stop or threading.Event())
-        finally:
-            results = publisher.finish()
-    assert results
-    return results
+    with listening:
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        yield listening
 
 
-def _serve(server: uvicorn.Server, listening: socket.socket, stop: threading.Event) -> None:
-    thread, interval = (
-        threading.Thread(target=server.run, args=[[listening]], name="review"),
-        sys.getswitchinterval(),
+def _take_sheets(
+    record: Record, species_list: str | Path | None, length_weight: str | Path | None, listener: Listener
+) -> None:
+    if species_list:
+        record.reviews.add_species_list(read_species_list(Path(species_list)).values())
+    if length_weight and not record.has_run:
+        raise UsageError("--length-weight is for a folder that holds results. Analyse some footage first.")
+    if length_weight:
+        relations = read_relations(Path(length_weight), listener)
+        record.update_settings(replace(record.settings, relations=relations))
+
+
+def _workspace(
+    record: Record, folder: Path, others: list[Path], backbone: str | Path | None, listener: Listener
+) -> Workspace:
+    allowed = AllowedFolders([*others, Path.cwd(), folder.parent])
+    return Workspace(ReviewSession(record, folder, listener), allowed, Path(backbone) if backbone else None)
+
+
+def _run(
+    workspace: Workspace, listening: socket.socket, screen: str, browser: bool, stop: threading.Event | None
+) -> Results | None:
+    with closing(workspace.session):
+        with closing(workspace):
+            guard = TokenGuard(make_app(workspace), listening.getsockname()[1])
+            workspace.session.listener.say(
+                f"shoalwatch is at {guard.address}{screen} until Ctrl-C. Every action is saved at once."
+            )
+            if browser:
+                threading.Thread(
+                    target=webbrowser.open, args=[guard.launch_address + screen], daemon=True
+                ).start()
+            _serve(guard, listening, stop or threading.Event())
+        return workspace.publisher.finish()
+
+
+def _serve(guard: TokenGuard, listening: socket.socket, stop: threading.Event) -> None:
+    config = uvicorn.Config(
+        guard, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
-    sys.setswitchinterval(0.0005)  # or writing the tables would hold up every answer
-    thread.start()
-    with suppress(KeyboardInterrupt):
-        while thread.is_alive() and not stop.wait(0.2):
-            pass
-    server.should_exit = True
-    thread.join()
+    server, interval = uvicorn.Server(config), sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)  # or the work behind the page would hold up every answer
+    with ThreadPoolExecutor(1, "server") as pool:
+        serving = pool.submit(server.run, [listening])
+        with suppress(KeyboardInterrupt):
+            while not serving.done() and not stop.wait(0.2):
+                pass
+        server.should_exit = True
     sys.setswitchinterval(interval)
+    serving.result()

@@ -172,8 +172,10 @@ def export(
         str, Option("--format", metavar="NAME", help="coco, yolo, viame, mot, checkem or darwin-core.")
     ],
     deployments: Annotated[
-        Path | None, Option(metavar="CSV", help="Metadata that `analyse` was not given.")
+        Path | None, Option(metavar="SHEET", help="Metadata that `analyse` was not given.")
     ] = None,
+    columns: Columns = None,
+    timezone: Timezone = None,
     species_list: SpeciesList = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files of the same names.")] = False,
 ) -> None:
@@ -184,11 +186,14 @@ def export(
             output,
             format=format,
             deployments=deployments,
+            columns=columns,
+            timezone=timezone,
             species_list=species_list,
             overwrite=overwrite,
             listener=listener,
         )
     print(f"Wrote {len(files)} file(s) into {output.absolute()}")
+    raise typer.Exit(3 if files.problems else 0)
 
 
 @app.command()

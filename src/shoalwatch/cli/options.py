@@ -1,5 +1,6 @@
 """Options that several commands share. A command's parameters have the names of its function's."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -46,6 +47,11 @@ Group = Annotated[
         help="What related pictures share: a sheet's column, or a part of their names.",
     ),
 ]
+
+
+def stop_gently() -> None:
+    """A service's stop saves everything, as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def progress() -> "Display":

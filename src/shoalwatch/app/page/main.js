@@ -1,98 +1,144 @@
-// The frame of the page: views, deployments, the keyboard, and undo.
+// Opens the screen that the address names, keeps it up to date, and undoes and redoes.
 
-import { saveBox } from "./boxes.js";
-import { label, maxn, navigation } from "./checking.js";
-import { $, api, element, here, notify, run, state } from "./common.js";
-import { tracks } from "./gallery.js";
-import { setup } from "./setup.js";
-import { draw, show, stop, useTool, viewer } from "./viewer.js";
+import { post, ServerGone } from "./lib/api.js";
+import { hooks, load, refreshIfIdle } from "./lib/commands.js";
+import { byId, fill } from "./lib/dom.js";
+import { listenForKeys } from "./lib/keys.js";
+import { here, href } from "./lib/navigation.js";
+import { notify, notifyError } from "./lib/notice.js";
+import { emptyState, link } from "./lib/widgets.js";
+import { openBrowse } from "./screens/browse.js";
+import { openConfirm } from "./screens/confirm.js";
+import { openCount } from "./screens/count.js";
+import { openFootage } from "./screens/footage.js";
+import { openName } from "./screens/name.js";
+import { openOverview } from "./screens/overview.js";
+import { openResults } from "./screens/results.js";
+import { openSetup } from "./screens/setup.js";
+import { openTaxa } from "./screens/taxa.js";
+import { openTeach } from "./screens/teach.js";
+import { openTracks } from "./screens/tracks.js";
+import { drawServerGone, drawShell, showShortcuts } from "./shell.js";
+import { fetchNaming, fetchStatus, latest } from "./status.js";
 
-const views = { maxn, tracks, label, setup };
-let name = "maxn";
+/** @typedef {import("./types.js").Screen} Screen */
 
-const remember = () => history.replaceState(null, "", `#${name}/${state.number}`);
-const commandsOf = (keys) => Object.assign({}, ...keys.map((entry) => entry[2]));
+const POLL_MS = 1000;
 
-async function open(number) {
-  state.number = Math.max(0, Math.min(number, state.project.deployments.length - 1));
-  state.overview = await api(here());
-  $("deployment").selectedIndex = state.number;
-  viewer.frame = viewer.selected = null;
-  remember();
+/** @type {Record<string, { open: (place: URLSearchParams) => Promise<Screen>, section?: string, needsResults?: true }>} */
+const SCREENS = {
+  overview: { open: openOverview },
+  footage: { open: openFootage },
+  count: { open: openCount },
+  name: { open: openName, needsResults: true },
+  confirm: { open: openConfirm, needsResults: true },
+  tracks: { open: openTracks, needsResults: true, section: "confirm" },
+  setup: { open: openSetup, needsResults: true, section: "confirm" },
+  results: { open: openResults, needsResults: true },
+  taxa: { open: openTaxa },
+  browse: { open: openBrowse, needsResults: true, section: "taxa" },
+  teach: { open: openTeach, needsResults: true },
+};
+
+/** @type {Screen | null} */
+let screen = null;
+let section = "overview";
+let openings = 0;
+let shownRevision = -1;
+
+async function openScreen() {
+  const [{ screen: asked, place }, opening] = [here(), ++openings];
+  const name = Object.hasOwn(SCREENS, asked) ? asked : "overview";
+  const { open, needsResults } = SCREENS[name];
+  screen?.close?.();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  [screen, section] = [null, SCREENS[name].section ?? name];
+  await Promise.all([fetchStatus(), latest.naming ?? fetchNaming()]);
+  drawShell(section, commands);
+  const { revision, deployments } = latest.status;
+  const opened = needsResults && !deployments.analysed ? nothingYet() : await open(place).catch(cannotOpen);
+  if (opening !== openings) return opened.close?.();
+  [screen, shownRevision] = [opened, revision];
+  fill(byId("screen"), opened.element);
+  scrollTo(0, opened.scroll ?? 0);
 }
 
-function switchTo(wanted) {
-  name = wanted;
-  const { frames, keys } = views[name];
-  [$("viewer").hidden, $("gallery").hidden] = [!frames, Boolean(frames)];
-  for (const button of document.querySelectorAll("nav button")) button.ariaPressed = button.dataset.view === name;
-  const legend = ([shown, words, commands]) =>
-    element("button", { className: "row", onclick: () => press(Object.values(commands)[0], true) }, element("kbd", {}, shown), words);
-  $("keys").replaceChildren(element("h2", {}, "Keys"), ...[...keys, everywhere[0]].map(legend));
-  useTool(null);
-  remember();
+/** @returns {Screen} */
+const nothingYet = () => ({
+  element: emptyState(
+    "Nothing has been counted yet",
+    "This opens as soon as the first deployment is done.",
+    latest.status.unfinished
+      ? link("See the progress", href("count"), "button")
+      : link("Choose footage", href("footage"), "button primary"),
+  ),
+  onStatus: () => latest.status.deployments.analysed && load(openScreen),
+});
+
+/** @type {(error: Error) => Screen} */
+const cannotOpen = (error) => ({
+  element: emptyState(
+    "This cannot be shown",
+    error.message,
+    link("Go to the overview", href("overview"), "button"),
+  ),
+});
+
+/** @param {"undo" | "redo"} direction */
+async function travel(direction) {
+  const step = latest.status[direction];
+  if (!step) return notify(`There is nothing to ${direction}.`);
+  const change = await post(direction, { step: step.id });
+  const undone = direction === "undo";
+  if (!(await screen?.showChange?.(change, undone)) && change.deployment !== null) {
+    history.pushState(null, "", href("confirm", { deployment: change.deployment }));
+    await openScreen();
+    await screen?.showChange?.(change, undone);
+  }
+  notify(`${undone ? "Undid" : "Redid"} ${change.description}.`);
 }
 
-const enter = (wanted) => (switchTo(wanted), views[name].enter());
+const commands = {
+  undo: () => travel("undo"),
+  redo: () => travel("redo"),
+  help: () => showShortcuts(shortcuts()),
+};
 
-async function visit(number) {
-  await open(number);
-  await enter(name === "label" ? "maxn" : name);
-}
-
-async function undo() {
-  const undone = await api("api/undo", {});
-  const sample = undone.sample ?? (undone.deployment === state.number ? viewer.frame?.sample : undefined);
-  await open(undone.deployment);
-  await (views[name].frames ? show(sample) : tracks.refresh());
-  notify(`Undid the last ${undone.kind === "frame" ? "change to this frame" : undone.kind}.`);
-}
-
-const everywhere = [
-  ["] [", "Next or previous deployment", { "]": () => visit(state.number + 1), "[": () => visit(state.number - 1) }],
-  ["", "", { u: undo, "Ctrl+z": undo, Escape: () => (useTool(null), draw()) }],
-  ["", "", Object.fromEntries(Object.keys(views).map((view, place) => [place + 1, () => enter(view)]))],
+/** @returns {import("./lib/keys.js").Shortcut[]} */
+const shortcuts = () => [
+  ...(screen?.shortcuts ?? []),
+  { label: "U", purpose: "Undo; also Ctrl+Z", commands: { u: commands.undo, "Ctrl+z": commands.undo } },
+  {
+    label: "Shift+U",
+    purpose: "Redo; also Ctrl+Y",
+    commands: { "Shift+u": commands.redo, "Ctrl+y": commands.redo, "Ctrl+Shift+z": commands.redo },
+  },
+  { label: "?", purpose: "Show these keys", commands: { "?": commands.help } },
 ];
 
-// During playback, any command only stops it, on the frame that it began from.
-function press(command, needsFrame) {
-  const playback = stop();
-  run(() => (playback ? show(playback.from) : needsFrame && views[name].frames && !viewer.frame ? null : command()));
+/** @param {() => Promise<unknown>} fetchFirst */
+async function update(fetchFirst) {
+  try {
+    await fetchFirst();
+    drawShell(section, commands);
+    const [shown, { revision }] = [screen, latest.status];
+    await shown?.onStatus?.();
+    if (shown?.refresh && revision !== shownRevision && (await refreshIfIdle(shown.refresh)))
+      shownRevision = revision;
+  } catch (error) {
+    if (error instanceof ServerGone) drawServerGone();
+    else notifyError(error);
+  }
 }
 
-addEventListener("keydown", (event) => {
-  if ($("ask").open || event.target.matches("select") || event.altKey) return;
-  const letter = event.key.length === 1;
-  const key = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.shiftKey && !letter ? "Shift+" : ""}${letter ? event.key.toLowerCase() : event.key}`;
-  const [own, common] = [commandsOf(views[name].keys)[key], commandsOf(everywhere)[key]];
-  if (!(own ?? common)) return;
-  event.preventDefault();
-  if (!event.repeat || (key.includes("Arrow") && document.body.ariaBusy !== "true")) press(own ?? common, Boolean(own));
-});
-addEventListener("click", (event) => event.target.closest("button")?.blur());
-
-async function showProgress() {
-  const { written, trouble, unconfirmed } = await api("api/progress").catch(() => ({ trouble: "The review has stopped" }));
-  $("saved").textContent = trouble || (written ? "Saved, and the tables are up to date" : "Saved. Writing the tables…");
-  unconfirmed?.forEach((waits, number) => {
-    const [option, words] = [$("deployment").options[number], `${state.project.deployments[number]}${waits ? " (to confirm)" : ""}`];
-    if (option.textContent !== words) option.textContent = words;
-  });
-  setTimeout(showProgress, 1000);
+async function poll() {
+  await update(() => Promise.all([fetchStatus(), fetchNaming()]));
+  setTimeout(poll, POLL_MS);
 }
 
-Object.assign(viewer, { onBox: saveBox, onChange: () => views[name].frames && views[name].draw() });
-navigation.open = open;
-navigation.inspect = ({ track, sample }) => (switchTo("maxn"), (viewer.selected = track), show(sample));
-for (const button of document.querySelectorAll("nav button")) button.onclick = () => (stop(), run(() => enter(button.dataset.view)));
-$("undo").onclick = () => press(undo);
-$("deployment").onchange = ({ target }) => (target.blur(), stop(), run(() => visit(target.selectedIndex)));
-
-run(async () => {
-  const [view, number] = location.hash.slice(1).split("/");
-  state.project = await api("api/project");
-  $("deployment").replaceChildren(...state.project.deployments.map((each) => new Option(each)));
-  await open(Number(number) || 0);
-  await enter(Object.hasOwn(views, view) ? view : "maxn");
-  showProgress();
-});
+hooks.afterCommand = () => update(fetchStatus);
+hooks.onStale = async () => (screen?.onStale ?? (await screen?.refresh?.()))?.();
+listenForKeys(shortcuts);
+addEventListener("hashchange", () => load(openScreen));
+await load(openScreen);
+setTimeout(poll, POLL_MS);

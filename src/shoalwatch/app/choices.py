@@ -1,0 +1,137 @@
+"""What the person chose to analyse, and how. The results folder keeps it, so that a run can be resumed."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from shoalwatch.analysis.config import AnalysisConfig, as_paths
+from shoalwatch.analysis.discovery import discover
+from shoalwatch.analysis.plan import Plan, plan
+from shoalwatch.core.analysis import RunSettings
+from shoalwatch.core.errors import parse_errors
+from shoalwatch.core.files import atomic_write
+from shoalwatch.formats.times import option_seconds
+
+CHOICES, CORRECTED_SHEET = "app.json", "corrected-deployments.csv"
+SHEET_COLUMNS = {
+    "deployment": "deployment",
+    "file": "file",
+    "right_file": "right-file",
+    "start_s": "start:s",
+    "duration_s": "duration:s",
+    "interval_s": "interval:s",
+}
+
+Typed = Annotated[str, Field(max_length=4096)]
+
+
+class Correction(BaseModel):
+    """The person's own name and window for one deployment."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    start: Typed
+    duration: Typed
+
+
+class Choices(BaseModel):
+    """Options are kept as they were typed. An empty one takes its default."""
+
+    inputs: Annotated[list[Typed], Field(max_length=2000)] = []
+    sheet: Typed = ""
+    columns: dict[Typed, Typed] = {}
+    corrections: dict[Typed, Correction] = {}
+    """By the name that the deployment would otherwise have."""
+    start: Typed = ""
+    duration: Typed = ""
+    timezone: Typed = ""
+    time_lapse: Typed = ""
+    rate: Typed = "5"
+    effort: Literal["standard", "thorough", "skim"] = "standard"
+    detector: Typed = "general"
+    species: Typed = ""
+    planned: list[str] = []
+    """The deployments that the latest run set out to analyse, until it has finished."""
+
+    @classmethod
+    def load(cls, folder: Path, settings: RunSettings | None) -> Self:
+        """A folder that the command line made has none, and offers the settings of its results."""
+        if (path := folder / CHOICES).is_file():
+            with parse_errors(path):
+                return cls.model_validate_json(path.read_bytes())
+        if not settings:
+            return cls()
+        thorough = settings.detector == "general" and not settings.fast_detector
+        return cls(
+            rate=f"{settings.rate:g}" if settings.rate else "all",
+            effort="skim" if settings.skim else "thorough" if thorough else "standard",
+            detector=settings.detector,
+            species=settings.species.name if settings.species else "",
+        )
+
+    def save(self, folder: Path) -> None:
+        with atomic_write(folder / CHOICES) as unfinished:
+            unfinished.write_text(self.model_dump_json(indent=1), "utf-8")
+
+    def plan(self, folder: Path) -> Plan:
+        """The columns are always those of the person's own sheet."""
+        own = plan(self.inputs, **self._footage_options())
+        if own.questions or not self.corrections:
+            return own
+        return replace(own, deployments=plan(self.inputs, **self._corrected_options(folder)).deployments)
+
+    def config(self, folder: Path, **others: Any) -> AnalysisConfig:
+        return AnalysisConfig.parse(
+            **(self._corrected_options(folder) if self.corrections else self._footage_options()),
+            rate=self.rate or 5,
+            detector=self.detector,
+            species=self.species or None,
+            thorough=self.effort == "thorough",
+            skim=self.effort == "skim",
+            **others,
+        )
+
+    def _footage_options(self) -> dict[str, Any]:
+        return {
+            "deployments": self.sheet or None,
+            "columns": self.columns if self.sheet else {},
+            "timezone": self.timezone or None,
+            "start": self.start or 0,
+            "duration": self.duration or None,
+            "time_lapse": self.time_lapse or None,
+        }
+
+    def _corrected_options(self, folder: Path) -> dict[str, Any]:
+        """Corrections go into a sheet of our own, since the person's is never changed."""
+        rows = self._corrected_rows()
+        titles = list(dict.fromkeys(title for row in rows for title, cell in row.items() if cell != ""))
+        with (
+            atomic_write(folder / CORRECTED_SHEET) as unfinished,
+            unfinished.open("w", encoding="utf-8-sig", newline="") as file,
+        ):
+            writer = csv.DictWriter(file, titles, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(rows)
+        columns = {title: SHEET_COLUMNS.get(title, "metadata") for title in titles}
+        return {"deployments": folder / CORRECTED_SHEET, "columns": columns}
+
+    def _corrected_rows(self) -> list[dict[str, object]]:
+        found = discover(as_paths(self.inputs), AnalysisConfig.parse(**self._footage_options()))
+        rows = []
+        for deployment in found.deployments:
+            name, start_s, duration_s = deployment.name, deployment.start_s, deployment.duration_s
+            if own := self.corrections.get(name):
+                name, start_s = own.name, option_seconds("The start", own.start or 0, may_be_zero=True)
+                duration_s = option_seconds("The soak time", own.duration) if own.duration else None
+            cells: dict[str, object] = {
+                "deployment": name,
+                "file": ";".join(part.name for part in deployment.parts),
+                "right_file": ";".join(found.right_files.get(deployment.name, [])),
+                "start_s": start_s,
+                "duration_s": duration_s or "",
+                "interval_s": deployment.parts[0].frame_interval_s or "",
+            }
+            rows.append(cells | {key: cell for key, cell in deployment.metadata.items() if key not in cells})
+        return rows

@@ -1,0 +1,109 @@
+"""Routes for what a review yields: a taught detector, the tables and report, and exports."""
+
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Response
+from fastapi.responses import FileResponse
+
+from shoalwatch.app.teaching import FrameToLabel, frames_to_label, taught_detectors, train
+from shoalwatch.app.views import Json
+from shoalwatch.app.workspace import Workspace
+from shoalwatch.core.errors import UsageError
+from shoalwatch.exports.export import WRITERS, export_record
+from shoalwatch.results.layout import CLIPS, DERIVED, REPORT
+
+EXPORTS = "exports"
+REPORT_POLICY = {
+    "Content-Security-Policy": "default-src 'self' data:; style-src 'unsafe-inline'; script-src 'none'"
+}
+
+
+def output_router(workspace: Workspace) -> APIRouter:
+    router, record, folder = APIRouter(), workspace.record, workspace.folder
+
+    @lru_cache(1)
+    def worth_labelling(_detector: str, _names: tuple[str, ...]) -> list[FrameToLabel]:
+        return frames_to_label(record)
+
+    @router.get("/teaching")
+    def teaching() -> Json:
+        names = tuple(record.statuses())
+        frames = worth_labelling(record.settings.detector_checksum, names) if names else []
+        reviewed = record.reviews.reviewed()
+        labelled = {name: record.reviews.confirmed_times(name) for name in names if name in reviewed}
+        return {
+            "frames": [
+                frame._asdict() | {"labelled": frame.time in labelled.get(frame.deployment, ())}
+                for frame in frames
+            ],
+            "labelled": sum(map(len, labelled.values())),
+            "vouch_for_names": bool(names) and len(record.settings.taxa) > 1 and not record.settings.species,
+            "detectors": [str(path) for path in taught_detectors(folder)],
+            "messages": list(workspace.training.messages),
+        }
+
+    @router.post("/training/start")
+    def start_training(minutes: Annotated[float, Body(embed=True, gt=0, le=24 * 60)]) -> Json:
+        job = workspace.training
+        job.start(lambda: f"{train(record, folder, 60 * minutes, workspace.backbone, job).name} is ready.")
+        return {}
+
+    @router.post("/training/stop")
+    def stop_training() -> Json:
+        workspace.training.stop()
+        return {}
+
+    @router.get("/results")
+    def results() -> Json:
+        matrix = published.matrix if (published := workspace.publisher.results) else None
+        return {
+            "taxa": matrix.taxa if matrix else [],
+            "rows": list(matrix.rows.items()) if matrix else [],
+            "confirmed": [[row.deployment, row.taxon] for row in published.summary if row.confirmed]
+            if published
+            else [],
+            "report": REPORT if (folder / REPORT).is_file() else None,
+            "tables": [name for name in DERIVED if name.endswith(".csv") and (folder / name).is_file()],
+            "formats": list(WRITERS),
+            "messages": list(workspace.exporting.messages),
+        }
+
+    @router.get("/files/{name:path}")
+    def file(name: str) -> Response:
+        """Only what the record publishes: the tables, the report and its pictures."""
+        path, published = (folder / name).resolve(), [folder.resolve() / each for each in (*DERIVED, CLIPS)]
+        if not (any(map(path.is_relative_to, published)) and path.is_file()):
+            return Response("There is no such file among the results.", 404, media_type="text/plain")
+        return FileResponse(
+            path, headers=REPORT_POLICY, filename=path.name if path.suffix == ".csv" else None
+        )
+
+    @router.post("/export")
+    def export(
+        format: Annotated[str, Body()],
+        sheet: Annotated[str, Body()] = "",
+        overwrite: Annotated[bool, Body()] = False,
+    ) -> Json:
+        if format not in WRITERS:
+            raise UsageError(f"{format} is no format. Choose from {', '.join(WRITERS)}.")
+        job, output = workspace.exporting, folder / EXPORTS / format
+        deployments = workspace.allowed.checked(sheet) if sheet else None
+
+        def write() -> str:
+            files = export_record(
+                record,
+                folder,
+                output,
+                format=format,
+                deployments=deployments,
+                overwrite=overwrite,
+                listener=job,
+            )
+            left_out = " Some footage was left out: see the notes." if files.problems else ""
+            return f"Wrote {len(files)} file(s) into {output}.{left_out}"
+
+        job.start(write)
+        return {}
+
+    return router

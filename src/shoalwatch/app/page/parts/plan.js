@@ -1,0 +1,148 @@
+// How the files and the sheet were understood, with the means to correct it.
+
+import { run } from "../lib/commands.js";
+import { askForm } from "../lib/dialogs.js";
+import { html } from "../lib/dom.js";
+import { capitalised, clock, counted } from "../lib/format.js";
+import { badge, button, callout, field, hint, panel, row, select, table } from "../lib/widgets.js";
+import { foldedList } from "./job.js";
+
+/** @typedef {import("../types.js").Choices} Choices */
+/** @typedef {import("../types.js").PlannedDeployment} PlannedDeployment */
+/** @typedef {(changes: Partial<Choices>) => Promise<void>} Change */
+
+const MOST_ROWS = 500;
+
+/**
+ * @param {import("../types.js").Plan} plan
+ * @param {import("../types.js").Answers["choices"]} offered
+ * @param {Change} change
+ */
+export function planView(plan, { choices, meanings }, change) {
+  /** @type {(column: string, meaning: string) => Promise<void>} */
+  const answer = (column, meaning) => change({ columns: { ...choices.columns, [column]: meaning } });
+  const questions = plan.questions.map(({ column, cause, choices: answers }) =>
+    callout(
+      "warn",
+      html("p", {}, html("b", {}, `What does the column “${column}” hold? `), capitalised(cause)),
+      row(
+        ...answers.map(({ meaning, description }) =>
+          button(capitalised(description), () => answer(column, meaning)),
+        ),
+      ),
+    ),
+  );
+  const columns = plan.columns.map(({ title, example, meaning, description }) => {
+    const others = meanings.filter((each) => each.meaning !== meaning);
+    /** @type {[string, string][]} */
+    const options = [{ meaning, description: description || "not yet known" }, ...others].map((each) => [
+      each.meaning,
+      capitalised(each.description),
+    ]);
+    return [
+      title,
+      example,
+      select(`Meaning of ${title}`, options, meaning, (value) => run(() => answer(title, value))),
+    ];
+  });
+  const { deployments } = plan;
+  const hours = deployments.reduce((sum, each) => sum + (each.footage_s ?? 0), 0);
+  const warned = deployments.filter(({ warnings }) => warnings.length).length;
+  return [
+    ...questions,
+    deployments.length > 0 &&
+      panel(
+        `${counted(deployments.length, "deployment")}, with ${clock(hours)} of footage`,
+        hint(
+          warned
+            ? `${counted(warned, "has", "have")} a warning. Check those before you start.`
+            : "Check the names and the times to be counted before you start.",
+        ),
+        foldedList(
+          `${counted(plan.skipped.length, "file")} will be passed over`,
+          plan.skipped.map(({ file, deployment, cause }) => `${file || deployment}: ${cause}`),
+          plan.skipped.length < 5,
+        ),
+        html(
+          "div",
+          "scrolling",
+          table(
+            ["Deployment", "Files", "Length", "Counted", ""],
+            deployments.slice(0, MOST_ROWS).map((each) => deploymentRow(each, choices, change)),
+          ),
+        ),
+        deployments.length > MOST_ROWS &&
+          hint(`And ${counted(deployments.length - MOST_ROWS, "more", "more")}.`),
+      ),
+    columns.length > 0 &&
+      panel(
+        "How the sheet was read",
+        ...plan.notes.map((note) => hint(note)),
+        table(["Column", "Example", "Read as"], columns),
+      ),
+  ];
+}
+
+/** @type {(deployment: PlannedDeployment, choices: Choices, change: Change) => import("../lib/dom.js").Child[]} */
+function deploymentRow(deployment, choices, change) {
+  const {
+    name,
+    files,
+    right_files: right,
+    start_s: start,
+    duration_s: duration,
+    footage_s: length,
+    warnings,
+  } = deployment;
+  const names = files.map((file) => (file.found ? file.name : `${file.name} (missing)`));
+  const original = Object.keys(choices.corrections).find((key) => choices.corrections[key].name === name);
+  return [
+    html(
+      "div",
+      {},
+      html("b", {}, name),
+      " ",
+      original !== undefined && badge("corrected"),
+      ...warnings.map((words) => html("p", "warning", capitalised(words))),
+    ),
+    html(
+      "div",
+      "muted",
+      foldedList(counted(names.length, "file"), names.length > 2 ? names : []) || names.join(", "),
+      right.length > 0 && hint(`Right camera: ${right.join(", ")}`),
+    ),
+    length ? clock(length) : "",
+    `${clock(start)} to ${duration ? clock(start + duration) : "the end"}`,
+    row(
+      button("Correct…", () => correct(deployment, original ?? name, choices, change), { style: "quiet" }),
+      original !== undefined &&
+        button(
+          "Reset",
+          () =>
+            change({
+              corrections: Object.fromEntries(
+                Object.entries(choices.corrections).filter(([key]) => key !== original),
+              ),
+            }),
+          { style: "quiet" },
+        ),
+    ),
+  ];
+}
+
+/** @type {(deployment: PlannedDeployment, key: string, choices: Choices, change: Change) => Promise<unknown>} */
+function correct({ name, start_s: start, duration_s: duration }, key, { corrections }, change) {
+  const written = (/** @type {number} */ seconds) => clock(seconds, !Number.isInteger(seconds));
+  const named = html("input", { value: name, required: true, maxLength: 200 });
+  const from = html("input", { value: written(start) });
+  const soak = html("input", { value: duration ? written(duration) : "", placeholder: "To the end" });
+  const fields = [
+    field("Name", named),
+    field("Counting starts at", from, "From the start of its first file, as 2:30 or 1:02:30."),
+    field("Soak time", soak, "As 60m or 1:00:00."),
+  ];
+  return askForm(`Correct ${name}`, fields, "Save", () => {
+    const correction = { name: named.value.trim(), start: from.value.trim(), duration: soak.value.trim() };
+    return change({ corrections: { ...corrections, [key]: correction } });
+  });
+}

@@ -1,0 +1,191 @@
+// The species table, the report, the other tables, and exports.
+
+import { get, post } from "../lib/api.js";
+import { askFirst } from "../lib/dialogs.js";
+import { fillIfChanged, html } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { href } from "../lib/navigation.js";
+import { notify } from "../lib/notice.js";
+import {
+  button,
+  callout,
+  field,
+  heading,
+  hint,
+  link,
+  panel,
+  progressBar,
+  row,
+  select,
+} from "../lib/widgets.js";
+import { choosePath } from "../parts/chooser.js";
+import { foldedList, jobView, needsOverwrite } from "../parts/job.js";
+import { taxonName } from "../parts/taxon-dialog.js";
+import { isRunning, latest } from "../status.js";
+
+/** @type {Record<string, string>} */
+const TABLES = {
+  "matrix.csv": "MaxN, with a row a deployment and a column a taxon",
+  "summary.csv": "MaxN, MeanCount and first arrival, and who stands behind each",
+  "detections.csv": "Every box",
+  "problems.csv": "Gaps, and files that could not be read",
+  "names.csv": "What the species model made of each track",
+  "activity.csv": "How the fish moved",
+  "events.csv": "Behaviour and sudden changes",
+  "passage.csv": "Fish that crossed the line",
+  "lengths.csv": "Each measured fish",
+  "biomass.csv": "Weight by taxon",
+};
+/** @type {Record<string, string>} */
+const FORMATS = {
+  checkem: "CheckEM and GlobalArchive",
+  "darwin-core": "Darwin Core, for OBIS and GBIF",
+  viame: "VIAME and DIVE tracks",
+  coco: "COCO boxes",
+  yolo: "YOLO boxes",
+  mot: "MOT tracks",
+};
+
+/** @returns {Promise<import("../types.js").Screen>} */
+export async function openResults() {
+  let results = await get("results");
+  let sheet = "";
+  const [top, matrix, tables, exporting] = [
+    html("div", "stack"),
+    html("div", "stack"),
+    html("div", "downloads"),
+    html("div", "stack"),
+  ];
+  const job = jobView(null);
+  const formats = [...new Set([...Object.keys(FORMATS), ...results.formats])].filter((name) =>
+    results.formats.includes(name),
+  );
+  const format = select(
+    "Format",
+    formats.map((name) => [name, FORMATS[name] ?? name]),
+    formats[0],
+  );
+
+  const startExport = (overwrite = false) => post("export", { format: format.value, sheet, overwrite });
+  async function replaceExport() {
+    if (
+      await askFirst(
+        "Replace the earlier export?",
+        "Any changes that you made to its files are lost.",
+        "Replace",
+      )
+    )
+      await startExport(true);
+  }
+  async function chooseSheet() {
+    sheet = (await choosePath("Choose a sheet of metadata", "sheet")) ?? sheet;
+  }
+  async function saveModel() {
+    notify(
+      `Saved in ${(await post("naming/model")).folder}. Next season, choose it as the species model.`,
+      "warning",
+    );
+  }
+
+  function draw() {
+    const { max_ns: maxNs, deployments, tables_up_to_date: written, export: exported } = latest.status;
+    const cautions = [
+      deployments.waiting > 0 &&
+        `${counted(deployments.waiting, "deployment is", "deployments are")} not counted yet.`,
+      maxNs.total > maxNs.confirmed &&
+        `${counted(maxNs.total - maxNs.confirmed, "MaxN is", "MaxNs are")} not confirmed, and the tables say so.`,
+    ].filter(Boolean);
+    const report =
+      results.report &&
+      html(
+        "a",
+        { href: `api/files/${results.report}`, target: "_blank", className: "button primary" },
+        "Open the report",
+      );
+    fillIfChanged(top, [cautions, results.report], () => [
+      heading("Results", `All of these files are in ${latest.status.folder}`, report),
+      cautions.length > 0 &&
+        callout("warn", html("p", {}, cautions.join(" ")), link("Confirm them", href("confirm"), "button")),
+    ]);
+    fillIfChanged(matrix, [results.taxa, results.rows, results.confirmed, written], () => [
+      !written &&
+        html("div", "tally", progressBar(null), html("span", "muted", "Updating after your latest changes…")),
+      ...matrixView(results),
+    ]);
+    fillIfChanged(tables, [results.tables, written], () =>
+      results.tables.flatMap((name) => [
+        written ? link(name, `api/files/${name}`) : html("span", "muted", name),
+        hint(TABLES[name]),
+      ]),
+    );
+    job.draw(exported);
+    fillIfChanged(exporting, [exported.state, exported.outcome, sheet, results.messages], () => [
+      sheet && hint(`With metadata from ${sheet}`),
+      row(
+        button("Export", () => startExport(), { style: "primary", disabled: isRunning(exported) }),
+        needsOverwrite(exported) && button("Replace the earlier export…", replaceExport),
+        button("Add metadata from a sheet…", chooseSheet, { style: "quiet" }),
+      ),
+      foldedList("Notes on this export", results.messages, true),
+    ]);
+  }
+
+  draw();
+  return {
+    element: html(
+      "div",
+      "page",
+      top,
+      panel("MaxN by deployment", matrix),
+      html(
+        "div",
+        "pair",
+        panel("Tables", tables),
+        html(
+          "div",
+          "stack",
+          panel("Export for another tool", field("Format", format), exporting, job.element),
+          panel(
+            "Names for next season",
+            hint("Save what was learned from your names, to suggest names in another campaign."),
+            row(button("Save the naming model", saveModel)),
+          ),
+        ),
+      ),
+    ),
+    async onStatus() {
+      results = await get("results");
+      draw();
+    },
+  };
+}
+
+/** @param {import("../types.js").Results} results */
+function matrixView({ taxa, rows, confirmed }) {
+  if (!taxa.length) return [];
+  const sure = new Set(confirmed.map((pair) => JSON.stringify(pair)));
+  /** @type {(deployment: string, taxon: string, count: number | null) => HTMLElement} */
+  const cell = (deployment, taxon, count) =>
+    count
+      ? html(
+          "td",
+          sure.has(JSON.stringify([deployment, taxon])) ? "confirmed" : "",
+          link(count, href("confirm", { deployment, taxon })),
+        )
+      : html("td", "muted", count);
+  const head = html(
+    "tr",
+    {},
+    html("th", {}, "Deployment"),
+    ...taxa.map((taxon) => html("th", {}, taxonName(taxon))),
+  );
+  const body = rows.map(([name, counts]) =>
+    html("tr", {}, html("th", {}, name), ...counts.map((count, place) => cell(name, taxa[place], count))),
+  );
+  return [
+    html("div", "scrolling", html("table", "matrix", html("thead", {}, head), html("tbody", {}, ...body))),
+    hint(
+      "A number with a tick is confirmed; click any to see its frame. A blank is not a zero: the taxon was not looked for, or the sample is not valid.",
+    ),
+  ];
+}
