@@ -12,6 +12,7 @@ import shoalwatch
 from shoalwatch import ShoalwatchError
 from shoalwatch.core.actions import Reject, SetLine
 from shoalwatch.core.listener import SILENT
+from shoalwatch.report import publishing
 from shoalwatch.report.pages import amount
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.published import cached_summary
@@ -88,6 +89,14 @@ def test_skipped_inputs_and_deployments_left_out_are_reported(person, card, out)
     assert {row["file"] for row in table(out / "problems.csv")} >= set(skipped)
     assert all(text in report for text in (*skipped, "Left out of every table: drop and other"))
     assert [*out.glob("maxn/*")] == []
+
+
+def test_a_long_campaign_has_one_picture_of_each_deployment_and_links_to_the_rest(person, monkeypatch):
+    monkeypatch.setattr(publishing, "MAX_DETAILED", 1)
+    person.name_as("cod", 1)
+    report = person.publish().report.read_text("utf-8")
+    assert report.count("data:image/jpeg") == 2
+    assert all(f'href="maxn/drop%2B{sample}.jpg"' in report for sample in (0, 5))
 
 
 def test_amounts_have_no_exponent():

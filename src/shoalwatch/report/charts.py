@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 COLOURS = "#0b7285", "#e8590c", "#9c36b5", "#2f9e44", "#b08900", "#66737a"
 """In the order of the style sheet's `kind0` to `kind5`."""
 FILL, GAP, RULE, TEXT = "#bfe3e8", "#d8d3cc", "#d9e2e4", "#44575d"
-WIDTH_PT, TIME_BINS = 300, 300
+WIDTH_PT, TIME_BINS = 300, 200
 TIME_STEPS_S = 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -42,6 +43,8 @@ STYLE: dict[Any, Any] = {
 
 def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
     """Several taxa have a lane each, to its own scale. Of the frames on one point, the fullest is drawn."""
+    from matplotlib.patches import StepPatch
+
     times_s = analysis.samples["time_s"] - analysis.deployment.start_s
     length_s = max(analysis.window_s, times_s[-1] + np.median(np.diff(times_s)), 1e-3)
     _, firsts = np.unique((times_s / length_s * TIME_BINS).astype(int), return_index=True)
@@ -52,10 +55,14 @@ def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
             if lanes:
                 heights = floor + 0.55 * heights / own.max()
                 axes.text(0, floor + 0.64, taxon.replace("_", " "), fontsize=8.5, zorder=4)
-            steps = np.append(heights, heights[-1])
-            axes.fill_between(
-                edges, floor, steps, step="post", facecolor=FILL, edgecolor=COLOURS[0], linewidth=0.7
-            )
+            changes = np.flatnonzero(np.diff(heights, prepend=np.inf))
+            style: dict[str, Any] = {
+                "fill": True,
+                "facecolor": FILL,
+                "edgecolor": COLOURS[0],
+                "linewidth": 0.7,
+            }
+            axes.add_artist(StepPatch(heights[changes], edges[[*changes, -1]], baseline=floor, **style))
         if lanes:
             axes.set_yticks(0.5 - np.arange(len(counts)), [str(own.max()) for own in counts.values()])
             axes.set_ylim(1 - len(counts), 1)
@@ -133,7 +140,10 @@ def _picture(axes: "Axes") -> str:
     svg = io.BytesIO()
     unstamped = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     axes.figure.canvas.print_figure(svg, format="svg", metadata=unstamped)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    short = re.sub(
+        rb"([ML] \d+\.?\d?)\d* (\d+\.?\d?)\d* \n", rb"\1 \2", svg.getvalue()
+    )  # to a tenth of a point
+    return "data:image/svg+xml;base64," + base64.b64encode(short).decode()
 
 
 def _count_axis(axes: "Axes", highest: int) -> None:

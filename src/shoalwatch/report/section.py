@@ -55,7 +55,7 @@ def draw_frames(measurements: Measurements, folder: Path, drawn: Mapping[str, st
         here, picture = analysis.tracked[rows], analysis.pictures[sample]
         content = (
             np.c_[here.counted, here.detections.boxes].tolist(),
-            [tag(analysis, row) for row in rows],
+            [tag(analysis, row) for row in rows.tolist()],
             review and (review.ignored, review.marks["rejected"][rows].tolist()),
             measurements.line,
         )
