@@ -8,7 +8,7 @@ LAYERS = {
     **dict.fromkeys(["models", "tracking", "measures", "metrics"], 3),
     **dict.fromkeys(["results", "report", "exports"], 4),
     "analysis": 5,
-    **dict.fromkeys(["datasets", "evaluation", "training", "live"], 6),
+    **dict.fromkeys(["datasets", "evaluation", "training", "live", "naming"], 6),
     **dict.fromkeys(["cli", "app"], 7),
 }
 

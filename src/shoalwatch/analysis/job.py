@@ -8,6 +8,7 @@ from typing import Self
 
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.discovery import Discovery, discover
+from shoalwatch.analysis.embedding import embed_deployment
 from shoalwatch.analysis.incremental import Work, prepare_record
 from shoalwatch.analysis.input_files import absolute
 from shoalwatch.analysis.models import Models, load_models, run_settings
@@ -20,6 +21,7 @@ from shoalwatch.core.listener import Listener
 from shoalwatch.core.version import code_checksum
 from shoalwatch.executors.base import Executor
 from shoalwatch.executors.executor import make_executor
+from shoalwatch.models.native import NativeDetector
 from shoalwatch.report.annotated import remove_pictures, render_deployment
 from shoalwatch.report.publishing import Results, publish
 from shoalwatch.results.loading import load_reviewed
@@ -96,14 +98,18 @@ class AnalysisJob:
                     record.checkpoints.add(*result)
                     continue
                 if isinstance(result, Analysis):
-                    self._save(record, result)
+                    self._save(record, result, done, total)
                     result = Progress(result.deployment.name, expected[result.deployment.name])
                 done, reached[result.name] = done + result.frames - reached[result.name], result.frames
                 self.listener.advance("Counting", done, total)
 
-    def _save(self, record: Record, analysis: Analysis) -> None:
+    def _save(self, record: Record, analysis: Analysis, done: float, total: float) -> None:
         record.save(analysis)
         self.listener.finished(analysis.deployment.name)
+        detector = self.models.detector
+        if isinstance(detector, NativeDetector) and detector.card.backbone:  # so that nothing is downloaded
+            name, backbone = analysis.deployment.name, self.config.backbone
+            embed_deployment(record, name, backbone, lambda _: self.listener.advance("Counting", done, total))
 
     def _name_species(self, record: Record, name: str) -> None:
         assert self.models.species

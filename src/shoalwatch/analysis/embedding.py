@@ -1,0 +1,49 @@
+"""Give each track an embedding. It is made from the stored thumbnail, so the footage need not be at hand."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from shoalwatch.imaging.drawing import from_jpeg
+from shoalwatch.models.backbone import backbone_file
+from shoalwatch.models.embedder import WIDTH, Embedder, embedder_checksum
+from shoalwatch.results.embeddings import Embeddings, load_embeddings, save_embeddings
+from shoalwatch.results.record import Record
+
+_one_at_a_time = threading.Lock()
+"""The app embeds what it finds missing while an analysis embeds what it saves."""
+
+
+def embed_deployment(
+    record: Record,
+    name: str,
+    backbone: str | Path | None = None,
+    report: Callable[[int], None] = lambda _: None,
+) -> None:
+    """Embed the thumbnails that have no embedding yet. The backbone is downloaded if it has to be.
+
+    `report` hears how many are done, and can stop the work by raising.
+    """
+    with _one_at_a_time:
+        with record.transaction():
+            thumbnails = _thumbnails(record, name)
+            done = load_embeddings(record, name, embedder_checksum(), WIDTH)
+        if not (tracks := sorted(thumbnails.keys() - set(done.tracks.tolist()))):
+            return
+        vectors = _embedder(backbone).embed((from_jpeg(thumbnails[track]) for track in tracks), report)
+        embeddings = Embeddings(np.append(done.tracks, tracks), np.vstack([done.vectors, vectors]))
+        with record.transaction():
+            if thumbnails.items() <= _thumbnails(record, name).items():  # not analysed again meanwhile
+                save_embeddings(record, name, embedder_checksum(), embeddings)
+
+
+def _thumbnails(record: Record, name: str) -> dict[int, bytes]:
+    return record.thumbnails(name) if name in record.statuses() else {}
+
+
+@lru_cache(1)
+def _embedder(backbone: str | Path | None) -> Embedder:
+    return Embedder(backbone_file(backbone))

@@ -1,0 +1,1 @@
+"""Name a whole campaign's tracks from the few that a person names."""
