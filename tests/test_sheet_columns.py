@@ -231,6 +231,11 @@ def test_excels_encodings(read, encoding, site):
     assert read(one_row("site", site), encoding).entries[0].metadata == {"site": site}
 
 
+def test_accents_and_digits_have_one_form(read):
+    (entry,) = read(one_row("site,depth,lat", "Re\u0301cif,\uff11\uff18\uff0e\uff15,\u221234")).entries
+    assert entry.metadata == {"site": "Récif", "depth": "18.5", "lat": "-34"}
+
+
 def test_a_workbook_reads_as_its_keeper_sees_it(tmp_path):
     workbook = openpyxl.Workbook()
     workbook.active.append(["deployment", "The name of the drop"])

@@ -9,6 +9,7 @@ from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.identity import content_of, fuller_copies, identify, overlap
 from shoalwatch.analysis.input_files import InputFiles, find_input_files
 from shoalwatch.analysis.sheet_files import files_of_entries
+from shoalwatch.analysis.short_windows import check_short_windows
 from shoalwatch.analysis.sources.stills import is_stills
 from shoalwatch.core.analysis import Deployment, Part, Problem
 from shoalwatch.core.errors import UsageError
@@ -50,6 +51,8 @@ def discover(inputs: list[Path], config: AnalysisConfig) -> Discovery:
     for name, count in Counter(deployment.name for deployment in builder.deployments).items():
         if count > 1:
             raise UsageError(f"Two deployments would be called {name}. Give one another name in the sheet.")
+    if sheet and config.deployments:
+        check_short_windows(config.deployments, sheet, builder.deployments)
     return Discovery(
         deployments=builder.deployments,
         sheet=sheet,

@@ -1,6 +1,7 @@
 """The sheet of `--deployments`: which files belong together, when to count, and any metadata."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
@@ -157,7 +158,7 @@ def _plain_value(key: str, cell: str, decimal_mark: str | None) -> str:
         cell = amount
     if key.startswith(("lat", "lon", "decimall")):  # degrees are never in thousands
         decimal_mark = "," if "," in cell else "."
-    return plain_number(cell, decimal_mark)
+    return plain_number(unicodedata.normalize("NFC", cell), decimal_mark)
 
 
 def _dates(row: dict[str, str], layout: SheetLayout, campaign_zone: tzinfo | None) -> dict[str, str]:

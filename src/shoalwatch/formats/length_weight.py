@@ -58,7 +58,7 @@ def read_relations(path: Path, listener: Listener = SILENT) -> list[LengthWeight
         row = {key: cell for key, cell in typed.items() if not is_missing(cell)}
         with parse_errors(path, f"line {line}"):
             weighed = None if is_published else _weighed(name_in(typed), row, table.decimal_mark)
-            if not (weighed or (is_published and row.keys() & {"a", "b"})):
+            if not (weighed or (is_published and row.keys() >= {"a", "b"})):
                 blank_lines.append(line)
             elif not (taxon := name_in(typed)):
                 raise ValueError("the row names no species")

@@ -14,6 +14,8 @@ _GROUPED = re.compile(
     "[-+]?[1-9]\\d{0,2}(?P<separator>[.,'\N{RIGHT SINGLE QUOTATION MARK}\\s])\\d{3}(?:(?P=separator)\\d{3})*"
     "(?:(?!(?P=separator))(?P<mark>[.,])\\d+)?"
 )
+_TO_ASCII = {ord(sign) + 0xFEE0: sign for sign in "0123456789+-.,"} | {ord("\N{MINUS SIGN}"): "-"}
+"""From the full-width forms that East Asian keyboards type, and the typographer's minus."""
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -49,12 +51,12 @@ def plain_number(cell: str, decimal_mark: str | None = None) -> str:
 
     `decimal_mark` is the sheet's, if it is known. It decides `1,250` and `1.250`; without it both stay.
     """
-    text = cell.replace("\N{MINUS SIGN}", "-")
+    text = cell if cell.isascii() else cell.translate(_TO_ASCII)
     if doubtful := _TWO_READINGS.fullmatch(text):
         return text.replace(doubtful[1], "." if doubtful[1] == decimal_mark else "") if decimal_mark else text
     if grouped := _GROUPED.fullmatch(text):
         return text.replace(grouped["separator"], "").replace(",", ".")
-    return text.replace(",", ".") if _DECIMAL.fullmatch(text) else cell
+    return text.replace(",", ".") if _DECIMAL.fullmatch(text) or text.lstrip("-").isdecimal() else cell
 
 
 def number(cell: str, decimal_mark: str | None = None) -> float:
@@ -65,7 +67,7 @@ def number(cell: str, decimal_mark: str | None = None) -> float:
             f"'{cell}' could be thousands or a fraction: leave out the comma, or use a point"
         )
     try:
-        value = float(text.replace("\N{MINUS SIGN}", "-"))
+        value = float(text)
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

@@ -17,10 +17,11 @@ def is_workbook(path: Path) -> bool:
 
 def read_worksheets(path: Path) -> dict[str, list[list[str]]]:
     """The visible worksheets by name, each from its first row. A formula gives its saved value."""
+    merges = path.suffix.lower() != ".ods"  # the library does not give them for OpenDocument
     try:
         with parse_errors(path), CalamineWorkbook.from_path(within_limit(path)) as workbook:
             return {
-                each.name: _rows(workbook.get_sheet_by_name(each.name))
+                each.name: _rows(workbook.get_sheet_by_name(each.name, load_merged_cells=merges), merges)
                 for each in workbook.sheets_metadata
                 if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
             }
@@ -30,21 +31,14 @@ def read_worksheets(path: Path) -> dict[str, list[list[str]]]:
         ) from error
 
 
-def _rows(worksheet: CalamineSheet) -> list[list[str]]:
+def _rows(worksheet: CalamineSheet, merges: bool) -> list[list[str]]:
     """A cell that is merged down several rows stands in each of them, as it does on the screen."""
     cells = worksheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [[*map(_text, row)] for row in cells]
-    for (top, left), (bottom, _) in _merged_ranges(worksheet):
+    for (top, left), (bottom, _) in worksheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
-
-
-def _merged_ranges(worksheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return worksheet.merged_cell_ranges
-    except CalamineError:  # they are not offered for OpenDocument
-        return []
 
 
 def _text(cell: object) -> str:
