@@ -15,14 +15,14 @@ import shoalwatch
 from shoalwatch.core.analysis import FLOW
 from shoalwatch.core.frame import size_with_area
 from shoalwatch.core.listener import SILENT
-from shoalwatch.datasets.behaviour import PIECE_S, build_behaviour_dataset
+from shoalwatch.datasets.behaviour import SEGMENT_S, build_behaviour_dataset
 from shoalwatch.evaluation.classification import predict_classes
 from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.imaging.flow import FlowMeter
 from shoalwatch.measures.events import MIN_RISE, MIN_SURGE, startles
 from shoalwatch.models.classifier import Classifier
 from shoalwatch.simulation.scenery import SCENERIES
-from shoalwatch.simulation.swimming import HABITS
+from shoalwatch.simulation.swimming import STATES
 from shoalwatch.training.classification import classifier_run
 from shoalwatch.training.job import TrainingJob
 from shoalwatch.video.reader import FrameSampler, VideoReader
@@ -34,7 +34,7 @@ METHODS = {
     "ensemble": {"side": 48, "epochs": 3, "vgg_imagenet": False},
 }
 """The published two are cut down to what two cores train in a minute or two."""
-PIECES = 6
+SEGMENTS = 6
 """Of each labelled interval of the feeding videos."""
 
 
@@ -109,16 +109,16 @@ def predicted_classes(folder, method, train, test):
 
 
 def feeding(folder):
-    pieces = [
-        replace(each, start_s=start, end_s=start + PIECE_S)
+    segments = [
+        replace(each, start_s=start, end_s=start + SEGMENT_S)
         for each in read_intervals(DATA / "behaviour" / "feeding")[0]
         for start in np.linspace(
-            each.start_s, each.end_s - PIECE_S, min(PIECES, int((each.end_s - each.start_s) / PIECE_S))
+            each.start_s, each.end_s - SEGMENT_S, min(SEGMENTS, int((each.end_s - each.start_s) / SEGMENT_S))
         ).tolist()
     ]
     print_header("Method", "Seconds judged", "Leaving one video out", "Random frames")
     for method in METHODS:
-        pictures = build_behaviour_dataset(pieces, run_for(folder, method).settings, SILENT)
+        pictures = build_behaviour_dataset(segments, run_for(folder, method).settings, SILENT)
         predicted = np.empty(len(pictures), int)
         for video in set(pictures.groups):
             own = pictures.groups == video
@@ -127,17 +127,17 @@ def feeding(folder):
             pictures.regrouped(np.arange(len(pictures))),
             np.random.default_rng(0).random(len(pictures)) < 0.25,
         )
-        flattering = balanced_accuracy_score(
+        leaky = balanced_accuracy_score(
             pictures.labels[own], predicted_classes(folder, method, alone[~own], alone[own])
         )
         print_row(
-            method, len(pictures), 100 * balanced_accuracy_score(pictures.labels, predicted), 100 * flattering
+            method, len(pictures), 100 * balanced_accuracy_score(pictures.labels, predicted), 100 * leaky
         )
     seconds = [
-        (piece.path.name, piece.name == "feeding", np.nanmean(second))
-        for piece in pieces
+        (segment.path.name, segment.name == "feeding", np.nanmean(second))
+        for segment in segments
         for second in np.array_split(
-            flows(piece.path, piece.start_s, piece.end_s)[1]["activity"], int(PIECE_S)
+            flows(segment.path, segment.start_s, segment.end_s)[1]["activity"], int(SEGMENT_S)
         )
     ]
     print_header("Video", "AUC of activity alone")
@@ -148,7 +148,7 @@ def feeding(folder):
 
 
 def simulated(folder):
-    for (number, state), take in product(enumerate(HABITS), range(10)):
+    for (number, state), take in product(enumerate(STATES), range(10)):
         scene = {"seed": 100 * number + take, "scenery": [*SCENERIES][take % 3], "state": state}
         frames = shoalwatch.simulate(4 + take % 5, 6, size=(320, 180), fps=5, arriving=False, **scene)
         write_video(

@@ -31,7 +31,7 @@ VARIANTS = {
 }
 
 
-class Sets:
+class Datasets:
     """Rows of file, species and group, and sheets made of them."""
 
     def __init__(self, folder):
@@ -60,7 +60,7 @@ class Sets:
             csv.writer(file).writerows([("file", "species", "group"), *rows])
         return path
 
-    def trained(self, rows, name, **options):
+    def train_model(self, rows, name, **options):
         shoalwatch.train_species(self.sheet(rows), self.folder / name, overwrite=True, **options)
         return self.folder / name
 
@@ -68,7 +68,7 @@ class Sets:
         return shoalwatch.evaluate(self.sheet(rows), self.folder / "scores", model=model)
 
 
-def at_most(rows, count):
+def cap_per_species(rows, count):
     by_species = defaultdict(list)
     for row in np.random.default_rng(0).permutation(len(rows)):
         by_species[rows[row][1]].append(rows[row])
@@ -83,7 +83,7 @@ def milliseconds(model):
     return 50 * (time.thread_time() - started)
 
 
-def best_snapshot_alone(sets, rows, model):
+def best_snapshot_alone(datasets, rows, model):
     import torch
     from safetensors.torch import load_file
 
@@ -96,20 +96,20 @@ def best_snapshot_alone(sets, rows, model):
     network = SPECIES["fusion"].build(len(card.labels), card.settings, None).for_export(None)
     network.load_state_dict(load_file(model / "weights.safetensors"))
     del network.tops[1:]
-    pictures = CropReader("", None, SILENT, 320).pictures(
-        read_crops(sets.sheet(rows), None, SILENT)[0], card.labels
+    pictures = CropReader("", None, SILENT, 320).read(
+        read_crops(datasets.sheet(rows), None, SILENT)[0], card.labels
     )
     stack = torch.from_numpy(np.stack([resized(image, (160, 160)) for image in pictures.images]))
     best = ValidationBatch(stack, None).logits(network).argmax(1).numpy()
     return 100 * (best == pictures.labels).mean(), 100 * (1 - balanced_error(pictures.labels, best))
 
 
-def methods(sets):
+def methods(datasets):
     """Small samples and a fixed number of passes, so that the variants of a method do equal work."""
-    some = [row for row in sets.photos if int(row[2][-2:]) < 15]
-    leaky = at_most(some, len(some))
+    some = [row for row in datasets.photos if int(row[2][-2:]) < 15]
+    leaky = cap_per_species(some, len(some))
     splits = {
-        "reef": (at_most(sets.reef[0], 40), at_most(sets.reef[1], 20)),
+        "reef": (cap_per_species(datasets.reef[0], 40), cap_per_species(datasets.reef[1], 20)),
         "market": [[row for row in some if (int(row[2][-2:]) % 5 == 0) == held] for held in (False, True)],
         "market, split at random": [
             [(*row[:2], row[0].stem) for place, row in enumerate(leaky) if (place % 5 == 0) == held]
@@ -121,9 +121,12 @@ def methods(sets):
         for name, (method, settings) in VARIANTS.items():
             if "," in name and "random" in title:
                 continue
-            teacher = {"teacher": sets.folder / "dinov2"} if "taught" in name else {}
-            model = sets.trained(train, name, method=method, settings=settings | teacher, budget="2h")
-            scores, size = sets.scores(val, model), sum(file.stat().st_size for file in model.iterdir()) / 1e6
+            teacher = {"teacher": datasets.folder / "dinov2"} if "taught" in name else {}
+            model = datasets.train_model(train, name, method=method, settings=settings | teacher, budget="2h")
+            scores, size = (
+                datasets.scores(val, model),
+                sum(file.stat().st_size for file in model.iterdir()) / 1e6,
+            )
             print_row(
                 title,
                 name,
@@ -140,28 +143,31 @@ def methods(sets):
                     "fusion, best snapshot alone",
                     len(train),
                     len(val),
-                    *best_snapshot_alone(sets, val, model),
+                    *best_snapshot_alone(datasets, val, model),
                 )
 
 
-def few(sets):
+def few(datasets):
     print_header("Set", "Seconds", "Top-1", "Macro recall", "Given a name")
-    for title, (train, val) in ("reef", sets.reef), ("market", sets.market):
-        started, model = time.monotonic(), sets.trained(at_most(train, 20), "few", budget="5m")
-        seconds, scores = round(time.monotonic() - started), sets.scores(val, model)
+    for title, (train, val) in ("reef", datasets.reef), ("market", datasets.market):
+        started, model = (
+            time.monotonic(),
+            datasets.train_model(cap_per_species(train, 20), "few", budget="5m"),
+        )
+        seconds, scores = round(time.monotonic() - started), datasets.scores(val, model)
         print_row(title, seconds, 100 * scores.top1, 100 * scores.macro_recall, 100 * scores.named_share)
 
 
-def strangers(sets):
-    train, val = sets.reef
+def strangers(datasets):
+    train, val = datasets.reef
     left_out = np.random.default_rng(0).choice(sorted({row[1] for row in train}), 5, replace=False).tolist()
-    tested = [row for row in val if row[1] not in left_out][::3] + at_most(
+    tested = [row for row in val if row[1] not in left_out][::3] + cap_per_species(
         [row for row in train + val if row[1] in left_out], 100
     )
-    model = sets.trained(
-        at_most([row for row in train if row[1] not in left_out], 200), "strangers", budget="20m"
+    model = datasets.train_model(
+        cap_per_species([row for row in train if row[1] not in left_out], 200), "strangers", budget="20m"
     )
-    scores = sets.scores(tested, model)
+    scores = datasets.scores(tested, model)
     print_header("Left out", "Their crops", "Called unknown", "Known crops", "Given a name", "Rightly")
     print_row(
         ", ".join(left_out),
@@ -173,14 +179,14 @@ def strangers(sets):
     )
 
 
-def copies(sets):
+def copies(datasets):
     from shoalwatch.training.classification.folds import merge_duplicate_groups
 
-    pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.folder / "market", None, SILENT)[0])
+    pictures = CropReader("", None, SILENT, 160).read(read_crops(datasets.folder / "market", None, SILENT)[0])
     found, true = defaultdict(set), defaultdict(set)
     for origin, group in zip(pictures.origins, merge_duplicate_groups(pictures, SILENT).groups, strict=True):
         found[group].add(origin)
-    for path, _, group in sets.photos:
+    for path, _, group in datasets.photos:
         true[group].add(str(path))
     print_header("True groups", "Found", "Recovered exactly", "Kept whole")
     exact, whole = (
@@ -190,13 +196,13 @@ def copies(sets):
     print_row(len(true), len(found), exact, whole)
 
 
-def reef23(sets):
-    val, started = sets.folder / "reef" / "val", time.perf_counter()
-    command = "classify", val, "--model", "reef23", "-o", sets.folder / "names.csv"
+def reef23(datasets):
+    val, started = datasets.folder / "reef" / "val", time.perf_counter()
+    command = "classify", val, "--model", "reef23", "-o", datasets.folder / "names.csv"
     subprocess.run([sys.executable, "-m", "shoalwatch", *command], check=True, stdout=subprocess.DEVNULL)
     seconds, scores = (
         time.perf_counter() - started,
-        shoalwatch.evaluate(val, sets.folder / "scores", model="reef23"),
+        shoalwatch.evaluate(val, datasets.folder / "scores", model="reef23"),
     )
     print_header(
         "Top-1", "Macro recall", "Given a name", "Rightly", "Crops a second", "The same, whole command"
@@ -212,9 +218,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     with tempfile.TemporaryDirectory() as scratch:
-        options, sets = parser.parse_args(), Sets(Path(scratch))
+        options, datasets = parser.parse_args(), Datasets(Path(scratch))
         for name in options.parts:
-            parts[name](sets)
+            parts[name](datasets)
 
 
 if __name__ == "__main__":

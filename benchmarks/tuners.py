@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 from common import print_header, print_row
 from optuna.distributions import FloatDistribution
-from species import Sets, at_most
+from species import Datasets, cap_per_species
 
 from shoalwatch.core.listener import SILENT
 from shoalwatch.datasets.crops import CropReader
@@ -18,7 +18,7 @@ from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.training.classification.ridge import fit_ridge
 from shoalwatch.training.job import TUNERS
 from shoalwatch.training.methods import SPECIES
-from shoalwatch.training.tuning.samplers import sampler_named
+from shoalwatch.training.tuning.samplers import make_sampler
 from shoalwatch.training.tuning.study import search_space
 
 SEEDS = 7
@@ -33,7 +33,7 @@ FUNCTIONS = {
 
 def compare(title, space, cost, trials):
     def least(tuner, seed):
-        study = optuna.create_study(sampler=sampler_named(tuner, space, trials, seed))
+        study = optuna.create_study(sampler=make_sampler(tuner, space, trials, seed))
         for _ in range(trials):
             trial = study.ask(space)
             study.tell(trial, cost(trial.params))
@@ -48,15 +48,15 @@ def compare(title, space, cost, trials):
 
 def market_head(folder):
     """The linear layer's settings, for the market's species in unequal numbers, on `reef23`'s features."""
-    sets, network, sides = Sets(folder), Classifier(SHIPPED / "reef23").network, []
-    species = sorted({row[1] for row in sets.photos})
+    datasets, network, sides = Datasets(folder), Classifier(SHIPPED / "reef23").network, []
+    species = sorted({row[1] for row in datasets.photos})
     uneven = [
         row
         for place, name in enumerate(species)
-        for row in at_most([row for row in sets.market[0] if row[1] == name], 5 + 2 * place**2)
+        for row in cap_per_species([row for row in datasets.market[0] if row[1] == name], 5 + 2 * place**2)
     ]
-    for rows in uneven, sets.market[1]:
-        pictures = CropReader("", None, SILENT, 160).pictures(read_crops(sets.sheet(rows), None, SILENT)[0])
+    for rows in uneven, datasets.market[1]:
+        pictures = CropReader("", None, SILENT, 160).read(read_crops(datasets.sheet(rows), None, SILENT)[0])
         sides.append((infer_images(network, pictures.images).embeddings, pictures.labels, pictures.groups))
     train, (features, labels, _) = sides
     return lambda settings: balanced_error(

@@ -7,7 +7,7 @@ from support import SquareFinder, program, simulated_clip
 
 import shoalwatch.analysis.models
 from shoalwatch.simulation.scenery import SCENERIES
-from shoalwatch.simulation.swimming import HABITS
+from shoalwatch.simulation.swimming import STATES
 
 os.environ["OMP_NUM_THREADS"] = "1"  # two files run at once, and PyTorch's threads would wait on each other
 
@@ -57,7 +57,7 @@ def simulated_labels(tmp_path_factory):
 def simulated_states(tmp_path_factory):
     """Clips of each state: four scenes to learn from, and one to test on."""
     root = tmp_path_factory.mktemp("states")
-    for number, state in enumerate(HABITS):
+    for number, state in enumerate(STATES):
         for take in range(5):
             scene = {"seed": 10 * number + take, "scenery": [*SCENERIES][(number + take) % 3], "state": state}
             frames = shoalwatch.simulate(6, 5, size=(320, 180), fps=5, arriving=False, **scene)

@@ -11,8 +11,10 @@ from support import simulated_clip, squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import InputError, UsageError
+from shoalwatch.core.image_set import LabelledInterval
+from shoalwatch.datasets.behaviour import build_behaviour_dataset
 from shoalwatch.formats.intervals import read_intervals
-from shoalwatch.simulation.swimming import HABITS
+from shoalwatch.simulation.swimming import STATES
 from shoalwatch.training.methods import BEHAVIOURS
 from shoalwatch.training.methods.classifier import Batch
 from shoalwatch.training.methods.ensemble import hard_vote, shallow_vgg
@@ -106,18 +108,18 @@ def test_each_shallow_variant_has_its_size_and_learns_sixteen_pictures(pools, la
     ("method", "settings"),
     [
         ("shallow-cnn", {"epochs": 40, "batch": 16}),
-        ("ensemble", {"epochs": 3, "vgg_imagenet": False, "rate": 1e-3}),
+        ("ensemble", {"epochs": 8, "vgg_imagenet": False, "rate": 1e-3}),
     ],
 )
 def test_the_published_methods_learn_from_the_six_states(simulated_states, tmp_path, out, method, settings):
     """So few scenes teach them nothing that carries to another: benchmarks/behaviour.py has more."""
     data, settings = simulated_states / "train", settings | {"side": 32, "flow": True}
     card = shoalwatch.train_behaviour(data, tmp_path / "model", method=method, settings=settings)
-    assert card.labels == sorted(HABITS)
+    assert card.labels == sorted(STATES)
     assert card.curves[-1]["loss"] < card.curves[0]["loss"]
     scores = shoalwatch.evaluate(data, out, model=tmp_path / "model")
     assert [sum(row) for row in scores.confusion] == [20] * 6
-    assert method == "ensemble" or scores.macro_recall > 0.3
+    assert scores.macro_recall > 0.3  # chance is a sixth
 
 
 def test_the_default_reads_the_six_states_in_unseen_scenes(simulated_states, behaviour_model, card, out):
@@ -127,7 +129,7 @@ def test_the_default_reads_the_six_states_in_unseen_scenes(simulated_states, beh
     )
     simulated_clip(card / "a.mp4", scene, 5)
     shoalwatch.analyse(card, out, detector="fast", behaviour=behaviour_model)
-    intervals = [row for row in table(out / "events.csv") if row["behaviour"] in [*HABITS, "unknown"]]
+    intervals = [row for row in table(out / "events.csv") if row["behaviour"] in [*STATES, "unknown"]]
     assert [intervals[0]["behaviour"], intervals[-1]["behaviour"]] == ["normal", "feeding"]
     assert [row["start_s"] for row in intervals[1:]] == [row["end_s"] for row in intervals[:-1]]
     with pytest.raises(UsageError, match="--rate of 5"):
@@ -145,6 +147,18 @@ def test_one_recording_a_class_gives_a_score_that_is_not_to_be_trusted(tmp_path)
     )
     assert "cannot be trusted" in card.limits[0]
     assert [card.settings[key] for key in ("optimiser", "rate", "batch", "dropout")] == ["sgd", 1e-5, 1, 0.3]
+
+
+def test_behaviours_that_differ_by_case_are_one(tmp_path):
+    clip = squares_clip(tmp_path / "tank.mp4", [1] * 6)
+    intervals = [
+        LabelledInterval(clip, name, "tank", start_s, end_s)
+        for name, start_s, end_s in [("feeding", 0, 3), ("Feeding", 1, 4), ("normal", 4, 6)]
+    ]
+    settings, messages, listener = {"side": 32, "flow": False}, [], shoalwatch.Listener()
+    listener.say = messages.append
+    assert build_behaviour_dataset(intervals, settings, listener).names == ["feeding", "normal"]
+    assert not messages  # their overlap is no conflict
 
 
 def test_an_interval_past_the_end_of_its_video_is_refused(tmp_path, out):

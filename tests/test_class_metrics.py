@@ -64,7 +64,7 @@ def test_one_against_rest_accuracy_flatters_by_the_known_formula():
     assert one_vs_rest(matrix)["one_vs_rest_accuracy"].mean() == pytest.approx(0.9824)
 
 
-def test_strangers_are_scored_apart():
+def test_unseen_classes_are_scored_apart():
     truths, named = np.array([0, 1, UNSEEN_CLASS, UNSEEN_CLASS]), np.array([True, False, False, True])
     ours = scored(truths, np.array([[0.8, 0.2]] * 4), named)
     assert (ours.top1, ours.named_share, ours.named_top1, ours.strangers_unknown) == (0.5, 0.5, 1, 0.5)

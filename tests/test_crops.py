@@ -93,7 +93,7 @@ def test_a_bad_row_is_named_and_a_bad_picture_left_out(tmp_path):
     (tmp_path / "cod" / "broken.png").write_text("no picture")
     said = []
     listener = type("Recorder", (Listener,), {"say": lambda _, words: said.append(words)})()
-    assert len(CropReader("", None, listener, 64).pictures(read_crops(tmp_path, None, QUIET)[0])) == 2
+    assert len(CropReader("", None, listener, 64).read(read_crops(tmp_path, None, QUIET)[0])) == 2
     assert "broken.png" in said[0]
     (tmp_path / "names.csv").write_text("file,species\na.png,cod\ngone.png,ling\n")
     with pytest.raises(InputError, match=r"line 3: gone\.png is not in"):
@@ -106,7 +106,7 @@ def test_boxes_far_apart_in_a_video_are_cut_from_the_right_frames(tmp_path):
     boxes = [{"image_id": each["id"], "category_id": 1, "bbox": [20, 30, 32, 24]} for each in images]
     coco = {"videos": [{"id": 1, "name": "a.mp4"}], "images": images, "annotations": boxes}
     (tmp_path / "labels.json").write_text(json.dumps(coco | {"categories": [{"id": 1, "name": "cod"}]}))
-    pictures = CropReader("", None, QUIET, 64).pictures(read_crops(tmp_path, None, QUIET)[0])
+    pictures = CropReader("", None, QUIET, 64).read(read_crops(tmp_path, None, QUIET)[0])
     assert [image[17, 22, 0] > 200 for image in pictures.images] == [False, True, True]
 
 
@@ -127,7 +127,7 @@ def test_eventmeasure_points_take_the_boxes_under_them(tmp_path, monkeypatch):
     ]
     header = "OpCode\tFilename\tFrame\tImageCol\tImageRow\tFamily\tGenus\tSpecies\tNumber"
     (tmp_path / "2025_Points.TXT").write_text("\n".join([header, *rows]))
-    pictures = CropReader("", None, QUIET, 64).pictures(read_crops(tmp_path, None, QUIET)[0])
+    pictures = CropReader("", None, QUIET, 64).read(read_crops(tmp_path, None, QUIET)[0])
     assert sorted(pictures.names[label] for label in pictures.labels) == ["Gadus morhua", "Molva spp"]
     assert all(image[17, 22, 0] > 200 > image[0, 0, 0] for image in pictures.images)
 
@@ -162,14 +162,14 @@ def test_turned_and_mirrored_copies_are_kept_together(size):
 def test_a_copy_of_a_validation_picture_is_not_trained_on():
     train = build_image_set([(scene(seed), "cod", str(seed), str(seed)) for seed in range(5)])
     val = build_image_set([(copy_of(scene(3), 90, True), "cod", "other", "")])
-    assert remove_leakage(train, val, QUIET, copies=True)[0].origins.tolist() == [*"0124"]
+    assert remove_leakage(train, val, QUIET, merge_duplicates=True)[0].origins.tolist() == [*"0124"]
 
 
 @needs_data
 def test_the_market_sets_copies_are_found(tmp_path):
     zipfile.ZipFile(DATA / "species" / "market.zip").extractall(tmp_path)
     true = {row["path"].split("/")[1]: row["group"] for row in table(tmp_path / "market-groups.csv")}
-    pictures = CropReader("", None, QUIET, 160).pictures(read_crops(tmp_path / "market", None, QUIET)[0])
+    pictures = CropReader("", None, QUIET, 160).read(read_crops(tmp_path / "market", None, QUIET)[0])
     found = merge_duplicate_groups(pictures, QUIET)
     pairs = {
         (true[origin.rpartition("/")[2]], group)

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 from PIL import Image
 from support import Hook, cli, ffmpeg, simulated_clip, squares, tables
-from test_tuning import tuned
+from test_tuning import run_search
 from worker_tasks import count_up, die, die_once, log_rate_error, refuse
 
 import shoalwatch
@@ -70,9 +70,9 @@ def test_a_run_begun_on_a_cluster_ends_alone(cluster, campaign, out):
 @pytest.mark.parametrize("name", ["engo", "miwo"])
 def test_a_search_on_a_cluster_ends_where_it_does_in_one_process(cluster, tmp_path, name):
     objective = partial(log_rate_error, tmp_path)
-    shared = tuned(tmp_path / "shared", name, objective, cluster=cluster.scheduler_address)
+    shared = run_search(tmp_path / "shared", name, objective, cluster=cluster.scheduler_address)
     assert not (tmp_path / f"{os.getpid()}.worked").exists()
-    assert shared == tuned(tmp_path / "alone", name, objective)
+    assert shared == run_search(tmp_path / "alone", name, objective)
 
 
 def test_a_detector_is_tuned_on_a_cluster(cluster, simulated_labels, tmp_path):

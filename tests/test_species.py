@@ -59,10 +59,23 @@ def test_the_card_says_what_was_tested_and_what_was_not(model):
     assert card["scores"]["top-1"].startswith("100.0%")
     assert "untested" in card["limits"][0]
     assert "lone" in card["limits"][0]
+    assert "only 2 of the 3" in card["scores"]["tested on"]
     assert (model / "study.sqlite").exists()
 
 
-def test_classify_names_pictures_and_owns_up_to_the_rest(model, folders, card, tmp_path):
+def test_species_that_are_each_in_one_video_are_untested(folders, tmp_path):
+    rows = [
+        f"{file},{name},{name} video"
+        for name in [*COLOURS][:2]
+        for file in sorted((folders / name).iterdir())[:4]
+    ]
+    (tmp_path / "sheet.csv").write_text("\n".join(["file,species,group", *rows]))
+    card = shoalwatch.train_species(tmp_path / "sheet.csv", tmp_path / "model", settings={"side": 56})
+    assert card.scores == {}
+    assert "untested: <b>blue, =1+1" in card.limits[0]
+
+
+def test_classify_names_pictures_and_reports_the_rest(model, folders, card, tmp_path):
     shutil.copy(next((folders / "=1+1").iterdir()), card / "a.jpg")
     Image.fromarray(next(shoalwatch.simulate(3, arriving=False)).image).save(card / "b.png")
     (card / "c.jpg").write_text("broken")

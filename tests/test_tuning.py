@@ -9,7 +9,7 @@ from shoalwatch import UsageError
 from shoalwatch.training.job import TUNERS, TrainingJob
 from shoalwatch.training.options import Option, parse_settings
 from shoalwatch.training.trainer import DivergenceError
-from shoalwatch.training.tuning.samplers import SEARCHES, decoded, sampler_named
+from shoalwatch.training.tuning.samplers import SEARCHES, decode, make_sampler
 from shoalwatch.training.tuning.searches import engo, miwo, opposition, seed_counts, spread, vertex
 from shoalwatch.training.tuning.study import search_space, tune
 from shoalwatch.training.workspace import Workspace
@@ -63,21 +63,21 @@ def test_the_steps_follow_their_formulas():
 
 
 def test_places_decode_to_each_kind_of_setting():
-    assert decoded(FloatDistribution(1e-4, 1e-2, log=True), 0.5) == pytest.approx(1e-3)
-    assert [decoded(IntDistribution(5, 40), place) for place in (0, 1)] == [5, 40]
-    assert [decoded(CategoricalDistribution("abc"), place) for place in (0, 0.5, 1)] == [*"abc"]
+    assert decode(FloatDistribution(1e-4, 1e-2, log=True), 0.5) == pytest.approx(1e-3)
+    assert [decode(IntDistribution(5, 40), place) for place in (0, 1)] == [5, 40]
+    assert [decode(CategoricalDistribution("abc"), place) for place in (0, 0.5, 1)] == [*"abc"]
 
 
 @pytest.mark.parametrize("name", ["engo", "miwo"])
 def test_a_sampler_serves_a_plain_optuna_study(name):
     space = {f"x{axis}": FloatDistribution(0, 1) for axis in range(5)}
-    study = optuna.create_study(sampler=sampler_named(name, space, 40, 0))
+    study = optuna.create_study(sampler=make_sampler(name, space, 40, 0))
     study.optimize(lambda trial: sphere(np.array([trial.suggest_float(key, 0, 1) for key in space])), 40)
     alone = history(SEARCHES[name](np.random.default_rng(0), 5, 40), 40, sphere)
     assert [trial.value for trial in study.trials] == pytest.approx(alone[:40])
 
 
-def tuned(folder, name, trial, seconds=60, **options):
+def run_search(folder, name, trial, seconds=60, **options):
     job = TrainingJob(task="species", output=folder, method="any", budget=60, tune=name, trials=20, **options)
     start = {key: option.default for key, option in OPTIONS.items()}
     return tune(job, search_space(OPTIONS, {}), start, trial, seconds, Workspace(job, []))
@@ -95,12 +95,12 @@ def test_a_killed_study_resumes_and_repeats_no_trial(tmp_path, name):
             raise DivergenceError
         return abs(math.log(settings["rate"] / 0.01))
 
-    best = tuned(tmp_path / "whole", name, trial)
+    best = run_search(tmp_path / "whole", name, trial)
     whole, tried, kill_at = tried, [], 7
     with pytest.raises(KeyboardInterrupt):
-        tuned(tmp_path / "a folder?", name, trial)
+        run_search(tmp_path / "a folder?", name, trial)
     kill_at = None
-    tuned(tmp_path / "a folder?", name, trial)
+    run_search(tmp_path / "a folder?", name, trial)
     assert best["rate"] < 0.1 < whole[0]["rate"]
     assert best["batch"] != 9
     assert 10 < len({str(settings) for settings in tried}) == len(tried) <= 20
@@ -112,7 +112,7 @@ def test_a_killed_study_resumes_and_repeats_no_trial(tmp_path, name):
 
 
 def test_a_study_with_no_time_keeps_the_defaults(tmp_path):
-    assert tuned(tmp_path, "engo", lambda *_: 1.0, seconds=0)["rate"] == 0.5
+    assert run_search(tmp_path, "engo", lambda *_: 1.0, seconds=0)["rate"] == 0.5
 
 
 def test_settings_are_read_as_people_type_them():

@@ -25,11 +25,11 @@ from shoalwatch.training.detection.recipes import trainer_config
 from shoalwatch.training.detection.validation import as_inputs, on_device
 from shoalwatch.training.export import export_graph
 from shoalwatch.training.methods import DETECTORS
-from shoalwatch.training.methods.capsule_mask_rcnn import aligned
+from shoalwatch.training.methods.capsule_mask_rcnn import multi_scale_roi_align
 from shoalwatch.training.methods.capsules import route, squash
 from shoalwatch.training.methods.detector import Batch
-from shoalwatch.training.methods.kernel_elm import KernelElm, morlet_kernel, solved
-from shoalwatch.training.methods.rfcn import pooled
+from shoalwatch.training.methods.kernel_elm import KernelElm, morlet_kernel, solve_output_weights
+from shoalwatch.training.methods.rfcn import ps_roi_pool
 from shoalwatch.training.options import defaults
 from shoalwatch.training.trainer import Trainer
 
@@ -48,7 +48,7 @@ def small(name, **changes):
 def test_precise_pooling_is_the_mean_of_the_interpolated_map():
     maps = torch.rand(98, 6, 8, dtype=torch.float64)
     regions = torch.tensor([[1.2, 0.4, 6.1, 4.9], [-2, -1.5, 9.5, 3], [3, 2, 3, 5]], dtype=torch.float64)
-    ours, middles = pooled(maps, regions), (np.arange(512) + 0.5) / 512
+    ours, middles = ps_roi_pool(maps, regions), (np.arange(512) + 0.5) / 512
     for region, (left, top, right, bottom) in enumerate(regions[:2].tolist()):
         for label, row, column in (0, 0, 0), (1, 2, 5), (1, 6, 6):
             y, x = top + (row + middles) * (bottom - top) / 7, left + (column + middles) * (right - left) / 7
@@ -57,16 +57,16 @@ def test_precise_pooling_is_the_mean_of_the_interpolated_map():
             assert ours[region, label, row, column] == pytest.approx(expected, abs=1e-4)
     assert not ours[2].any()
     ramp = torch.arange(8, dtype=torch.float64).expand(49, 6, 8)
-    assert pooled(ramp, regions[:1])[0, 0, 3].tolist() == pytest.approx(1.2 + 0.7 * (np.arange(7) + 0.5))
+    assert ps_roi_pool(ramp, regions[:1])[0, 0, 3].tolist() == pytest.approx(1.2 + 0.7 * (np.arange(7) + 0.5))
     assert torch.autograd.gradcheck(
-        pooled, (maps[:49].requires_grad_(), (regions[:2] + 0.013).requires_grad_()), fast_mode=True
+        ps_roi_pool, (maps[:49].requires_grad_(), (regions[:2] + 0.013).requires_grad_()), fast_mode=True
     )
 
 
 def test_rounded_pooling_is_torchvisions():
     maps, regions = torch.rand(98, 20, 24), torch.tensor([[1.2, 2.4, 16.1, 14.9], [3.7, 1.1, 8.2, 10.3]])
     assert torch.allclose(
-        pooled(maps, regions, precise=False), ops.ps_roi_pool(maps[None], [regions], 7), atol=1e-5
+        ps_roi_pool(maps, regions, precise=False), ops.ps_roi_pool(maps[None], [regions], 7), atol=1e-5
     )
 
 
@@ -83,7 +83,7 @@ def test_anchors_and_proposals_are_torchvisions():
     box = torch.tensor([[100.0, 50, 300, 150]])
     targets = proposer._targets(theirs, box, torch.tensor([0]))
     fish = targets.rows(targets.labels > 0)
-    assert torch.allclose(proposer.refined(fish.regions, fish.codes, views), box, atol=1e-2)
+    assert torch.allclose(proposer.decode_boxes(fish.regions, fish.deltas, views), box, atol=1e-2)
 
 
 def test_regions_are_pooled_as_torchvision_pools_them():
@@ -95,7 +95,7 @@ def test_regions_are_pooled_as_torchvision_pools_them():
     theirs = ops.MultiScaleRoIAlign([*"0123"], 7, 2)(
         dict(zip("0123", levels, strict=True)), regions, [(512, 512)] * 2
     )
-    assert torch.allclose(aligned(levels, regions, 7), theirs)
+    assert torch.allclose(multi_scale_roi_align(levels, regions, 7), theirs)
 
 
 def test_squashing_and_routing():
@@ -124,7 +124,7 @@ def test_the_kernel_machine_is_weighted_kernel_ridge():
     assert torch.allclose(kernel, kernel.T)
     assert kernel.diag().tolist() == [1] * 40
     assert torch.linalg.eigvalsh(kernel).min() > -1e-9
-    weights, ours = np.where(is_fish, 1 / 10, 1 / 30), solved(kernel, is_fish, 100).numpy()
+    weights, ours = np.where(is_fish, 1 / 10, 1 / 30), solve_output_weights(kernel, is_fish, 100).numpy()
     assert ours == pytest.approx(
         np.linalg.solve(np.eye(40) / 100 + weights[:, None] * kernel.numpy(), weights * targets)
     )
@@ -270,5 +270,5 @@ def test_with_boxes_alone_there_is_no_mask_loss():
         torch.tensor([[[10.0, 10, 60, 40]]]),
     )
     network.loss(Batch(views, boxes, torch.tensor([[0]]), outlines=([np.empty((0, 2))],))).backward()
-    assert all(each.grad is None for each in network.masker.parameters())
+    assert all(each.grad is None for each in network.mask_head.parameters())
     assert all(each.grad is not None for each in network.backbone.parameters())

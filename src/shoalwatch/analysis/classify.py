@@ -121,7 +121,7 @@ def _classify_files(
             if explanation:
                 caption = f"{classifier.labels[best]} {scores[best]:.2f}"
                 with atomic_write(explanation) as path:
-                    path.write_bytes(to_jpeg(overlay_heatmap(images[file], outputs.heat[row], caption)))
+                    path.write_bytes(to_jpeg(overlay_heatmap(images[file], outputs.heatmap[row], caption)))
             rows[file] = ClassifiedPicture(
                 file=name,
                 taxon=taxon,

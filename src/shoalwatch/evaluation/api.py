@@ -50,26 +50,26 @@ def evaluate(
     path, folder = locate(model), Path(output)
     task = read_card(path).task if path.is_dir() else "detector"
     if task == "detector":
-        return _of_detector(data, folder, path, min_score, backbone, listener)
+        return _evaluate_detector(data, folder, path, min_score, backbone, listener)
     classifier = Classifier(path, backbone, task)
     min_score = checked_score(min_score, classifier.card.threshold)
     if task == "species":
-        cutter = CropReader("general", backbone, listener, 2 * classifier.card.multiple)
-        pictures = cutter.pictures(evaluation_split(labelled_crops(data, group, listener)), classifier.labels)
+        reader = CropReader("general", backbone, listener, 2 * classifier.card.multiple)
+        images = reader.read(evaluation_split(labelled_crops(data, group, listener)), classifier.labels)
     else:
-        pictures = build_behaviour_dataset(
+        images = build_behaviour_dataset(
             evaluation_split(labelled_intervals(data)), classifier.card.settings, listener, classifier.labels
         )
-    if (pictures.labels == UNSEEN_CLASS).all():
+    if (images.labels == UNSEEN_CLASS).all():
         raise InputError(f"{data} shares no class with the model ({', '.join(classifier.labels)}).")
-    guesses = predict_classes(classifier, pictures, min_score, listener)
-    scores = score_predictions(guesses, classifier.labels)
+    predictions = predict_classes(classifier, images, min_score, listener)
+    scores = score_predictions(predictions, classifier.labels)
     _write_scores(folder, scores, classifier, data, listener)
-    write_classification(folder / EVALUATION, scores, guesses, classifier.card, Path(data).name)
+    write_classification(folder / EVALUATION, scores, predictions, classifier.card, Path(data).name)
     return scores
 
 
-def _of_detector(
+def _evaluate_detector(
     data: str | Path,
     folder: Path,
     model: Path,
@@ -83,10 +83,10 @@ def _of_detector(
     labels.report_repairs(listener)
     listener.say(f"{len(labels.frames)} labelled frames. Detector: {detector.description}.")
     clips, names = predict_clips(labels, detector, listener)
-    judged = evaluate_clips(clips, len(names), min_score, detector.threshold)
-    scores = score(judged, names, min_score)
+    evaluations = evaluate_clips(clips, len(names), min_score, detector.threshold)
+    scores = score(evaluations, names, min_score)
     _write_scores(folder, scores, detector, data, listener)
-    write_evaluation(folder / EVALUATION, scores, judged, detector.name, Path(data).name, labels.repairs)
+    write_evaluation(folder / EVALUATION, scores, evaluations, detector.name, Path(data).name, labels.repairs)
     return scores
 
 

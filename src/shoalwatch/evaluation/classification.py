@@ -11,22 +11,22 @@ from shoalwatch.models.classifier import Classifier, infer_images
 
 def predict_classes(
     classifier: Classifier,
-    pictures: ImageSet,
+    images: ImageSet,
     min_score: float | None = None,
     listener: Listener = SILENT,
     seconds: float = math.inf,
 ) -> ClassPredictions:
     """The pictures must be labelled in the classifier's classes. It stops early after `seconds`."""
     started = time.perf_counter()
-    looks = infer_images(
+    outputs = infer_images(
         classifier.network,
-        pictures.images,
+        images.images,
         seconds,
         100,
-        lambda done: listener.advance("Scoring", done, len(pictures)),
+        lambda done: listener.advance("Scoring", done, len(images)),
     )
-    seen = pictures[: len(looks.logits)]
-    decisions = classifier.decisions(looks, min_score, seen.measures)
+    seen = images[: len(outputs.logits)]
+    decisions = classifier.decisions(outputs, min_score, seen.measures)
     return ClassPredictions(
         seen, seen.labels, decisions.probabilities, decisions.named, time.perf_counter() - started
     )

@@ -22,7 +22,7 @@ from shoalwatch.video.stills import is_still
 
 AP_FLOOR = 0.01
 THRESHOLDS = np.arange(0.2, 0.701, 0.02).round(2).tolist()
-AS_GOOD = 1.03
+COST_TOLERANCE = 1.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +42,16 @@ def align_classes(labels: LabelSet, detector: Detector) -> tuple[LabelSet, np.nd
 
     If either side knows only one class and the other does not name it, all is simply `fish`.
     """
-    theirs = [name.casefold() for name in detector.labels]
-    shared = {name.casefold() for name in labels.names} & set(theirs)
-    if len(theirs) == 1 or (len(labels.names) <= 1 and not shared):
-        return labels.as_one_class(), np.zeros(len(theirs), int)
+    model_names = [name.casefold() for name in detector.labels]
+    shared = {name.casefold() for name in labels.names} & set(model_names)
+    if len(model_names) == 1 or (len(labels.names) <= 1 and not shared):
+        return labels.as_one_class(), np.zeros(len(model_names), int)
     if not shared:
         raise InputError(
             f"The labels ({', '.join(labels.names)}) share no class with "
             f"the model ({', '.join(detector.labels)})."
         )
-    return labels.with_names(detector.labels), np.arange(len(theirs))
+    return labels.with_names(detector.labels), np.arange(len(model_names))
 
 
 def predict_clips(
@@ -96,7 +96,7 @@ def evaluate_clips(
     clips: list[Clip], classes: int, min_score: float, threshold: float, floor: float = 0.0
 ) -> list[FrameEvaluation]:
     """Track each clip, and pair the outcome with the labels."""
-    judged = []
+    evaluations = []
     for clip in clips:
         track_filter = TrackFilter(min_score, threshold)
         for frame in clip:
@@ -105,8 +105,8 @@ def evaluate_clips(
         for row, frame in enumerate(clip):
             if frame.truth:
                 here = tracked.at(row)
-                judged.append(FrameEvaluation(frame.truth, here.detections, here.counted, classes))
-    return judged
+                evaluations.append(FrameEvaluation(frame.truth, here.detections, here.counted, classes))
+    return evaluations
 
 
 def best_threshold(clips: list[Clip], classes: int) -> float:
@@ -119,4 +119,4 @@ def best_threshold(clips: list[Clip], classes: int) -> float:
         for threshold in THRESHOLDS
     ]
     smoothed = np.convolve(np.pad(costs, 1, "edge"), np.ones(3), "valid")
-    return THRESHOLDS[np.flatnonzero(smoothed <= smoothed.min() * AS_GOOD)[-1]]
+    return THRESHOLDS[np.flatnonzero(smoothed <= smoothed.min() * COST_TOLERANCE)[-1]]

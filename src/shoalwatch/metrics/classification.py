@@ -13,7 +13,7 @@ from shoalwatch.metrics.bootstrap import Interval, bootstrap_resamples, percenti
 
 CALIBRATION_BINS = 10
 ROC_POINTS = 200
-SIDES, BANDS = (0, 32, 64, 128), ("under 32 px", "32 to 63 px", "64 to 127 px", "128 px or more")
+SIDE_EDGES, SIDE_BANDS = (0, 32, 64, 128), ("under 32 px", "32 to 63 px", "64 to 127 px", "128 px or more")
 
 Curve = list[tuple[float, float]]
 
@@ -81,10 +81,14 @@ class ClassScores:
         )
 
 
-def score_predictions(guesses: ClassPredictions, labels: list[str]) -> ClassScores:
-    ours = guesses.truths != UNSEEN_CLASS
-    truths, probabilities, named = guesses.truths[ours], guesses.probabilities[ours], guesses.named[ours]
-    best, sureness = probabilities.argmax(1), probabilities.max(1)
+def score_predictions(predictions: ClassPredictions, labels: list[str]) -> ClassScores:
+    in_classes = predictions.truths != UNSEEN_CLASS
+    truths, probabilities, named = (
+        predictions.truths[in_classes],
+        predictions.probabilities[in_classes],
+        predictions.named[in_classes],
+    )
+    best, confidence = probabilities.argmax(1), probabilities.max(1)
     right, matrix, one_hot = (
         best == truths,
         confusion(truths, best, len(labels)),
@@ -95,10 +99,13 @@ def score_predictions(guesses: ClassPredictions, labels: list[str]) -> ClassScor
     curves = [roc(one_hot[:, label], probabilities[:, label]) for label in range(len(labels))]
     measures = one_vs_rest(matrix) | {"auc": np.array([area(curve) for curve in curves])}
     micro = roc(one_hot.ravel(), probabilities.ravel())
-    bins = (sureness * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1)
+    bins = (confidence * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1)
     in_bins = [bins == each for each in np.unique(bins)]
-    bands = np.digitize([max(image.shape[:2]) for image in guesses.pictures[ours].images], SIDES) - 1
-    groups = guesses.pictures.groups[ours]
+    bands = (
+        np.digitize([max(image.shape[:2]) for image in predictions.pictures[in_classes].images], SIDE_EDGES)
+        - 1
+    )
+    groups = predictions.pictures.groups[in_classes]
     top1_interval, recall_interval = _intervals(truths, right, groups)
     return ClassScores(
         len(truths),
@@ -108,13 +115,13 @@ def score_predictions(guesses: ClassPredictions, labels: list[str]) -> ClassScor
         1 - balanced_error(truths, best),
         recall_interval,
         float(-np.log(probabilities[one_hot].clip(1e-15)).mean()),
-        float(sum(abs((sureness - right)[rows].sum()) for rows in in_bins) / len(right)),
+        float(sum(abs((confidence - right)[rows].sum()) for rows in in_bins) / len(right)),
         area(micro),
         float(named.mean()),
         float(_ratio(right[named].sum(), named.sum())),
-        int((~ours).sum()),
-        float(_ratio((~guesses.named[~ours]).sum(), (~ours).sum())),
-        len(ours) / guesses.seconds,
+        int((~in_classes).sum()),
+        float(_ratio((~predictions.named[~in_classes]).sum(), (~in_classes).sum())),
+        len(in_classes) / predictions.seconds,
         [name for name, count in zip(labels, support, strict=True) if not count],
         {
             labels[label]: {"support": int(support[label])}
@@ -123,43 +130,48 @@ def score_predictions(guesses: ClassPredictions, labels: list[str]) -> ClassScor
         },
         {key: float(values[tested].mean()) for key, values in measures.items()},
         {key: float(np.average(values[tested], weights=support[tested])) for key, values in measures.items()},
-        {BANDS[band]: float(right[bands == band].mean()) for band in np.unique(bands)},
+        {SIDE_BANDS[band]: float(right[bands == band].mean()) for band in np.unique(bands)},
         labels,
         matrix.tolist(),
-        {labels[label]: _thinned(curves[label]) for label in tested},
-        _thinned(micro),
-        [(float(sureness[rows].mean()), float(right[rows].mean())) for rows in in_bins],
+        {labels[label]: _subsampled(curves[label]) for label in tested},
+        _subsampled(micro),
+        [(float(confidence[rows].mean()), float(right[rows].mean())) for rows in in_bins],
     )
 
 
-def confusion(truths: np.ndarray, guesses: np.ndarray, classes: int) -> np.ndarray:
-    return np.bincount(truths * classes + guesses, minlength=classes**2).reshape(classes, classes)
+def confusion(truths: np.ndarray, predictions: np.ndarray, classes: int) -> np.ndarray:
+    return np.bincount(truths * classes + predictions, minlength=classes**2).reshape(classes, classes)
 
 
 def one_vs_rest(matrix: np.ndarray) -> dict[str, np.ndarray]:
     """Each measure for each class, taking it as the positive one and all others as negative."""
-    hits = np.diag(matrix).astype(float)
-    missed, false = matrix.sum(1) - hits, matrix.sum(0) - hits
-    rejected = matrix.sum() - hits - missed - false
-    margins = (hits + false) * (hits + missed) * (rejected + false) * (rejected + missed)
+    true_positives = np.diag(matrix).astype(float)
+    false_negatives, false_positives = matrix.sum(1) - true_positives, matrix.sum(0) - true_positives
+    true_negatives = matrix.sum() - true_positives - false_negatives - false_positives
+    margins = (
+        (true_positives + false_positives)
+        * (true_positives + false_negatives)
+        * (true_negatives + false_positives)
+        * (true_negatives + false_negatives)
+    )
     return {
-        "precision": _ratio(hits, hits + false),
-        "recall": _ratio(hits, hits + missed),
-        "f1": _ratio(2 * hits, 2 * hits + false + missed),
-        "specificity": _ratio(rejected, rejected + false),
-        "npv": _ratio(rejected, rejected + missed),
-        "fpr": _ratio(false, rejected + false),
-        "fnr": _ratio(missed, hits + missed),
-        "mcc": _ratio(hits * rejected - false * missed, np.sqrt(margins)),
-        "one_vs_rest_accuracy": _ratio(hits + rejected, matrix.sum()),
-        "one_vs_rest_error": _ratio(missed + false, matrix.sum()),
+        "precision": _ratio(true_positives, true_positives + false_positives),
+        "recall": _ratio(true_positives, true_positives + false_negatives),
+        "f1": _ratio(2 * true_positives, 2 * true_positives + false_positives + false_negatives),
+        "specificity": _ratio(true_negatives, true_negatives + false_positives),
+        "npv": _ratio(true_negatives, true_negatives + false_negatives),
+        "fpr": _ratio(false_positives, true_negatives + false_positives),
+        "fnr": _ratio(false_negatives, true_positives + false_negatives),
+        "mcc": _ratio(true_positives * true_negatives - false_positives * false_negatives, np.sqrt(margins)),
+        "one_vs_rest_accuracy": _ratio(true_positives + true_negatives, matrix.sum()),
+        "one_vs_rest_error": _ratio(false_negatives + false_positives, matrix.sum()),
     }
 
 
-def balanced_error(truths: np.ndarray, guesses: np.ndarray) -> float:
+def balanced_error(truths: np.ndarray, predictions: np.ndarray) -> float:
     """One less the mean recall of the classes that occur."""
     sizes = np.bincount(truths)
-    return float(_ratio(np.bincount(truths, truths != guesses), sizes)[sizes > 0].mean())
+    return float(_ratio(np.bincount(truths, truths != predictions), sizes)[sizes > 0].mean())
 
 
 def roc(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -176,7 +188,7 @@ def area(curve: np.ndarray) -> float:
     return float(np.trapezoid(curve[:, 1], curve[:, 0])) if len(curve) else math.nan
 
 
-def _thinned(curve: np.ndarray) -> Curve:
+def _subsampled(curve: np.ndarray) -> Curve:
     _, rows = np.unique((curve.sum(1) * ROC_POINTS / 2).astype(int), return_index=True)
     return [(x, y) for x, y in curve[rows].round(4).tolist()]
 
@@ -187,9 +199,9 @@ def _intervals(truths: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tup
     top1, recalls = [], []
     for draw in bootstrap_resamples(len(names)):
         weights = np.bincount(draw, minlength=len(names))[numbers]
-        hits, sizes = np.bincount(truths, weights * right), np.bincount(truths, weights)
-        top1.append(hits.sum() / sizes.sum())
-        recalls.append(_ratio(hits, sizes)[sizes > 0].mean())
+        true_positives, sizes = np.bincount(truths, weights * right), np.bincount(truths, weights)
+        top1.append(true_positives.sum() / sizes.sum())
+        recalls.append(_ratio(true_positives, sizes)[sizes > 0].mean())
     return percentile_interval(top1), percentile_interval(recalls)
 
 

@@ -56,7 +56,7 @@ class FrameEvaluation:
         return self.matches()
 
     @cached_property
-    def claimed(self) -> Detections:
+    def counted_outside_ignored(self) -> Detections:
         """The counted boxes, less those on a region to ignore."""
         counted = self.detections[self.counted]
         on_fish = (iou(counted.boxes, self.truth.fish.boxes) >= 0.5).any(1)
@@ -66,7 +66,10 @@ class FrameEvaluation:
     def counts(self) -> np.ndarray:
         """The true and the claimed number of each class."""
         return np.stack(
-            [np.bincount(each.classes, minlength=self.classes) for each in (self.truth.fish, self.claimed)]
+            [
+                np.bincount(each.classes, minlength=self.classes)
+                for each in (self.truth.fish, self.counted_outside_ignored)
+            ]
         )
 
 
@@ -82,7 +85,7 @@ class CountError:
 
 
 @dataclass(frozen=True)
-class PartScores:
+class SubsetScores:
     frames: int
     fish: int
     groups: int
@@ -104,7 +107,7 @@ class Scores:
     min_score: float
     mean_ap50: float
     """The mean over sources."""
-    parts: dict[str, PartScores]
+    parts: dict[str, SubsetScores]
     """Each source, and `all` of them pooled."""
     ap50_by_class: dict[str, float]
     ap50_by_size: dict[str, float]
@@ -122,31 +125,34 @@ class Scores:
         }
 
 
-def score(judged: list[FrameEvaluation], names: list[str], min_score: float) -> Scores:
-    sources = split_by(judged, lambda frame: frame.source)
-    parts = {str(source): _part(frames, min_score) for source, frames in sources.items()}
+def score(evaluations: list[FrameEvaluation], names: list[str], min_score: float) -> Scores:
+    sources = group_by(evaluations, lambda frame: frame.source)
+    parts = {str(source): _subset_scores(frames, min_score) for source, frames in sources.items()}
     mean_ap50 = _mean(part.ap50 for part in parts.values())
     if len(parts) > 1:
-        parts["all"] = _part(judged, min_score)
-    by_class = zip(names, _pooled([frame.all_sizes for frame in judged]), strict=True)
-    peaks = max_n_pairs(judged)
+        parts["all"] = _subset_scores(evaluations, min_score)
+    by_class = zip(names, _pooled([frame.all_sizes for frame in evaluations]), strict=True)
+    max_ns = max_n_pairs(evaluations)
     return Scores(
         min_score,
         mean_ap50,
         parts,
         {name: matches.average_precision() for name, matches in by_class},
-        {name: _mean_ap(_pooled([frame.matches(band) for frame in judged])) for name, band in SIZES.items()},
         {
-            name: count_error(peaks[(peaks[:, 0] >= low) & (peaks[:, 0] <= high)])
+            name: _mean_ap(_pooled([frame.matches(band) for frame in evaluations]))
+            for name, band in SIZES.items()
+        },
+        {
+            name: count_error(max_ns[(max_ns[:, 0] >= low) & (max_ns[:, 0] <= high)])
             for name, (low, high) in CROWDING.items()
         },
-        *_mask_scores(judged),
+        *_mask_scores(evaluations),
     )
 
 
-def _mask_scores(judged: list[FrameEvaluation]) -> tuple[float, float]:
+def _mask_scores(evaluations: list[FrameEvaluation]) -> tuple[float, float]:
     outlined = []
-    for clip in split_by(judged, lambda frame: frame.path).values():
+    for clip in group_by(evaluations, lambda frame: frame.path).values():
         lengths = [len(outline) for frame in clip for outline in frame.truth.fish.each_outline()]
         outlined += clip if lengths and all(lengths) else []
     if all(frame.detections.outlines is None for frame in outlined):
@@ -155,53 +161,56 @@ def _mask_scores(judged: list[FrameEvaluation]) -> tuple[float, float]:
     return _mean_ap(by_class), _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS)))
 
 
-def split_by(
-    judged: list[FrameEvaluation], key: Callable[[LabelledFrame], str | Path]
+def group_by(
+    evaluations: list[FrameEvaluation], key: Callable[[LabelledFrame], str | Path]
 ) -> dict[str | Path, list[FrameEvaluation]]:
     groups = defaultdict(list)
-    for frame in judged:
+    for frame in evaluations:
         groups[key(frame.truth)].append(frame)
     return groups
 
 
-def max_n_pairs(judged: list[FrameEvaluation]) -> np.ndarray:
+def max_n_pairs(evaluations: list[FrameEvaluation]) -> np.ndarray:
     """A row of true and counted MaxN for each class in each clip. A still is a clip of its own."""
-    clips = split_by(judged, lambda frame: frame.path).values()
+    clips = group_by(evaluations, lambda frame: frame.path).values()
     return np.concatenate([np.max([frame.counts for frame in clip], axis=0).T for clip in clips])
 
 
 def count_error(pairs: np.ndarray) -> CountError:
-    true, miss = pairs[:, 0], pairs[:, 1] - pairs[:, 0]
+    true, error_by_case = pairs[:, 0], pairs[:, 1] - pairs[:, 0]
     return CountError(
-        len(pairs), _mean(np.abs(miss)), _mean(miss), _mean(np.abs(miss)[true > 0] / true[true > 0])
+        len(pairs),
+        _mean(np.abs(error_by_case)),
+        _mean(error_by_case),
+        _mean(np.abs(error_by_case)[true > 0] / true[true > 0]),
     )
 
 
-def counting_cost(judged: list[FrameEvaluation]) -> float:
+def counting_cost(evaluations: list[FrameEvaluation]) -> float:
     """What a threshold is chosen by: the errors of MaxN and of each frame's count, over the true totals.
 
     Each source weighs the same. MaxN alone has too few cases to choose by.
     """
     costs = []
-    for frames in split_by(judged, lambda frame: frame.source).values():
+    for frames in group_by(evaluations, lambda frame: frame.source).values():
         for pairs in max_n_pairs(frames), np.concatenate([frame.counts.T for frame in frames]):
             costs.append(np.abs(pairs[:, 1] - pairs[:, 0]).sum() / max(pairs[:, 0].sum(), 1))
     return _mean(costs)
 
 
-def _part(judged: list[FrameEvaluation], min_score: float) -> PartScores:
-    by_class = _pooled([frame.all_sizes for frame in judged])
-    groups = split_by(judged, lambda frame: frame.group)
+def _subset_scores(evaluations: list[FrameEvaluation], min_score: float) -> SubsetScores:
+    by_class = _pooled([frame.all_sizes for frame in evaluations])
+    groups = group_by(evaluations, lambda frame: frame.group)
     if len(groups) < 3:  # too few sites to resample
-        groups = split_by(judged, lambda frame: frame.path)
-    return PartScores(
-        len(judged),
-        sum(len(frame.truth.fish) for frame in judged),
+        groups = group_by(evaluations, lambda frame: frame.path)
+    return SubsetScores(
+        len(evaluations),
+        sum(len(frame.truth.fish) for frame in evaluations),
         len(groups),
         _mean_ap(by_class),
         _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS))),
         *Matches.joined(by_class).precision_recall_f(min_score),
-        count_error(max_n_pairs(judged)),
+        count_error(max_n_pairs(evaluations)),
         *_intervals(list(groups.values())),
     )
 
@@ -209,10 +218,10 @@ def _part(judged: list[FrameEvaluation], min_score: float) -> PartScores:
 def _intervals(groups: list[list[FrameEvaluation]]) -> tuple[Interval, Interval]:
     """95% intervals of AP50 and of the MaxN error, from drawing whole groups with replacement."""
     matches = [_pooled([frame.all_sizes for frame in group]) for group in groups]
-    peaks = [max_n_pairs(group) for group in groups]
+    max_ns = [max_n_pairs(group) for group in groups]
     draws = bootstrap_resamples(len(groups))
     precisions = [_mean_ap(_pooled([matches[row] for row in draw])) for draw in draws]
-    errors = [count_error(np.concatenate([peaks[row] for row in draw])).error for draw in draws]
+    errors = [count_error(np.concatenate([max_ns[row] for row in draw])).error for draw in draws]
     return percentile_interval(precisions), percentile_interval(errors)
 
 

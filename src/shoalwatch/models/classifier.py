@@ -23,7 +23,7 @@ class ClassifierOutputs(NamedTuple):
 
     logits: np.ndarray
     embeddings: np.ndarray
-    heat: np.ndarray
+    heatmap: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["ClassifierOutputs"]) -> "ClassifierOutputs":

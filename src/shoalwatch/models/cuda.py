@@ -36,12 +36,12 @@ class Batcher:
     """Threads each bring one frame. All that came while the last batch ran make the next."""
 
     def __init__(self, run: Callable[[np.ndarray], list[np.ndarray]]) -> None:
-        self._run, self._turn = run, threading.Lock()
+        self._run, self._lock = run, threading.Lock()
         self._waiting: SimpleQueue[tuple[np.ndarray, Future]] = SimpleQueue()
 
     def __call__(self, frame: np.ndarray) -> list[np.ndarray]:
         self._waiting.put((frame, result := Future[list[np.ndarray]]()))
-        with self._turn:
+        with self._lock:
             if not result.done():
                 self._run_waiting()
         return result.result()
@@ -51,8 +51,8 @@ class Batcher:
         while not self._waiting.empty():
             frame, result = self._waiting.get()
             by_shape[frame.shape].append((frame, result))
-        for alike in by_shape.values():
-            frames, results = zip(*alike, strict=True)
+        for requests in by_shape.values():
+            frames, results = zip(*requests, strict=True)
             try:
                 outputs = self._run(np.concatenate(frames))
             except Exception as error:  # each waiting thread raises it

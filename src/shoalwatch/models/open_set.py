@@ -41,12 +41,12 @@ class OpenSetCalibration:
             similarity[best == label] = cosines.max(1, initial=-1)
         return similarity
 
-    def level(self, logits: np.ndarray, similarity: np.ndarray) -> np.ndarray:
-        """A stranger can be near a prototype or score a high logit, but seldom both."""
+    def open_set_score(self, logits: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+        """An image of another class can be near a prototype or score a high logit, but seldom both."""
         return similarity + self.logit_weight * logits.max(1)
 
     def decisions(self, logits: np.ndarray, similarity: np.ndarray, min_score: float) -> ClassDecisions:
-        familiarity = (self.level(logits, similarity) - self.floor) / self.spread
+        familiarity = (self.open_set_score(logits, similarity) - self.floor) / self.spread
         return decide_classes(
             scipy.special.softmax(logits / self.temperature, axis=1), familiarity, min_score
         )

@@ -8,7 +8,7 @@ import numpy as np
 from shoalwatch.core.detections import areas, iou, scaled
 from shoalwatch.core.frame import max_area
 from shoalwatch.imaging.drawing import draw_box, to_jpeg
-from shoalwatch.metrics.scoring import FrameEvaluation, Scores, split_by
+from shoalwatch.metrics.scoring import FrameEvaluation, Scores, group_by
 from shoalwatch.report.pages import inline, write_page
 from shoalwatch.video.labelled import frames_around
 
@@ -28,7 +28,7 @@ def write_evaluation(
     path: Path, scores: Scores, judged: list[FrameEvaluation], model: str, data: str, repairs: list[str]
 ) -> None:
     misses, false_boxes = [], []
-    for clip in split_by(
+    for clip in group_by(
         judged, lambda frame: frame.path
     ).values():  # one each, or a single fish fills the page
         misses += _worst([mistake for frame in clip for mistake in _misses(frame)], 1)
@@ -51,13 +51,13 @@ def _worst(mistakes: list[Mistake], count: int) -> list[Mistake]:
 
 def _misses(frame: FrameEvaluation) -> list[Mistake]:
     fish = frame.truth.fish.boxes
-    missed = fish[~(iou(fish, frame.claimed.boxes) >= 0.5).any(1)]
+    missed = fish[~(iou(fish, frame.counted_outside_ignored.boxes) >= 0.5).any(1)]
     shares = areas(missed) / np.prod(frame.truth.size)
     return [Mistake(frame, box, share) for box, share in zip(missed, shares, strict=True)]
 
 
 def _false_boxes(frame: FrameEvaluation) -> list[Mistake]:
-    false = frame.claimed[~(iou(frame.claimed.boxes, frame.truth.fish.boxes) >= 0.5).any(1)]
+    false = frame.counted_outside_ignored[~(iou(frame.counted_outside_ignored.boxes, frame.truth.fish.boxes) >= 0.5).any(1)]
     return [Mistake(frame, box, score) for box, score in zip(false.boxes, false.scores, strict=True)]
 
 
@@ -65,7 +65,7 @@ def _picture(mistake: Mistake) -> str:
     truth = mistake.frame.truth
     frame = next(frames_around([truth], max_area(640 * 400), context_s=0))
     image = frame.image.copy()
-    for found, colour in (truth.fish, LABELLED), (mistake.frame.claimed, COUNTED):
+    for found, colour in (truth.fish, LABELLED), (mistake.frame.counted_outside_ignored, COUNTED):
         shown = found.rescaled(truth.size, frame.scaled_size)
         for box, outline in zip(shown.boxes, shown.each_outline(), strict=True):
             draw_box(image, box, colour, outline=outline)

@@ -11,7 +11,7 @@ from shoalwatch.core.errors import UsageError
 from shoalwatch.core.frame import Size
 from shoalwatch.simulation.scenery import SCENERIES
 from shoalwatch.simulation.sprites import paste
-from shoalwatch.simulation.swimming import HABITS, School
+from shoalwatch.simulation.swimming import STATES, School
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +48,20 @@ def simulate(
             caricatures, for testing methods. A model trained on them knows nothing of real fish.
         scenery: sea, tank or net.
     """
-    if state not in HABITS or scenery not in SCENERIES:
-        raise UsageError(f"The states are {', '.join(HABITS)}; the sceneries are {', '.join(SCENERIES)}.")
+    if state not in STATES or scenery not in SCENERIES:
+        raise UsageError(f"The states are {', '.join(STATES)}; the sceneries are {', '.join(SCENERIES)}.")
     rng = np.random.default_rng(seed)
     width, height = size
-    reach = round(pan * width)
-    water = SCENERIES[scenery](rng, (width + 2 * reach, height))
+    margin = round(pan * width)
+    water = SCENERIES[scenery](rng, (width + 2 * margin, height))
     school = School(rng, fish, resting, np.array(size, float), seconds / 2 if arriving else 0)
     if not arriving and not onset_s:
-        school.settle(HABITS[state])
-    grain = rng.normal(128, 2, (height + 32, width, 3)).astype(np.uint8)
+        school.settle(STATES[state])
+    noise = rng.normal(128, 2, (height + 32, width, 3)).astype(np.uint8)
     for index in range(round(seconds * fps)):
         time_s = index / fps
-        sway = round(reach * np.sin(time_s))
-        image = water[:, reach + sway : reach + sway + width].copy()
+        sway = round(margin * np.sin(time_s))
+        image = water[:, margin + sway : margin + sway + width].copy()
         boxes = np.empty((fish + resting, 4))
         for number, (sprite, centre) in enumerate(school.poses()):
             corner = (centre - (sway, 0) - np.divide(sprite.shape[1::-1], 2)).round()
@@ -69,6 +69,6 @@ def simulate(
             boxes[number] = *corner, *corner + sprite.shape[1::-1]
         cut = boxes.clip(0, np.tile(size, 2))
         in_view = areas(cut) >= areas(boxes) / 3
-        image = cv2.addWeighted(image, 1, grain[rng.integers(32) :][:height], 1, -128)
+        image = cv2.addWeighted(image, 1, noise[rng.integers(32) :][:height], 1, -128)
         yield SimulatedFrame(time_s, image, cut[in_view], np.flatnonzero(in_view) + 1)
-        school.swim(time_s, 1 / fps, HABITS[state if time_s >= onset_s else "normal"], time_s - onset_s)
+        school.swim(time_s, 1 / fps, STATES[state if time_s >= onset_s else "normal"], time_s - onset_s)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
+from shoalwatch.core.taxa import name_key
 from shoalwatch.datasets.behaviour import build_behaviour_dataset
 from shoalwatch.datasets.labels import evaluation_split, labelled_intervals
 from shoalwatch.models.card import Card
@@ -68,23 +69,23 @@ def train_behaviour(
     train, held_out = labelled_intervals(data)
     if val is not None:
         held_out = evaluation_split(labelled_intervals(val))
-    if len({each.name for each in train}) < 2:
+    if len({name_key(each.name) for each in train}) < 2:
         raise InputError(
             f"{data} has only one behaviour. Label the rest of the time too, as `normal` or the like."
         )
 
     # PyTorch takes seconds to load, so faults in the labels come first.
     from shoalwatch.training.classification import classifier_run
-    from shoalwatch.training.methods.ensemble import vgg_at_hand
+    from shoalwatch.training.methods.ensemble import vgg_weights_available
 
-    identity = ((each.path.name, each.name, each.start_s, each.end_s) for each in train)
+    identity = ((each.path, each.name, each.group, each.start_s, each.end_s) for each in [*train, *held_out])
     run = classifier_run(job, Path(data).absolute().name, identity)
     values = run.settings
     if values.get("measures") and any(is_still(each.path) for each in [*train, *held_out]):
         values["measures"] = False
         run.warn("It learned from single frames, so it sees no motion. Clips would teach it more.")
     vgg_by_default = values.get("vgg_imagenet") and "vgg_imagenet" not in run.user_settings
-    if vgg_by_default and not (values["imagenet"] and vgg_at_hand()):
+    if vgg_by_default and not (values["imagenet"] and vgg_weights_available()):
         values["vgg_imagenet"] = False
         run.warn("Its VGG member started untrained, without the ImageNet weights.")
     seconds = READING_SHARES[values.get("measures", False)] * job.left_s

@@ -47,8 +47,8 @@ class _WeightsAsInputs(nn.Module):
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter and the quantiser talk of their own affairs."""
+def _silenced() -> Iterator[None]:
+    """The exporter and the quantiser log much that users cannot act on."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -70,7 +70,9 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, for_gpu:
     One `for_gpu` takes a batch, and rounds no weights to INT8.
     """
     save_weights(network, folder)
-    places = _places(folder / WEIGHTS, WEIGHTS) | (_places(backbone, BACKBONE_FILE) if backbone else {})
+    locations = _tensor_locations(folder / WEIGHTS, WEIGHTS) | (
+        _tensor_locations(backbone, BACKBONE_FILE) if backbone else {}
+    )
     tensors = stored_tensors(network.eval())
     public_names = list(tensors)
     for prefix, module in network.named_modules():
@@ -88,7 +90,7 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, for_gpu:
         }
         if for_gpu:  # an example of one frame would fix that size
             inputs[0], shapes[0] = torch.cat([inputs[0]] * 2), {0: torch.export.Dim("frames"), **sides}
-    with _quietly():
+    with _silenced():
         program = torch.onnx.export(
             _WeightsAsInputs(network, list(tensors)).eval(),
             (inputs, list(tensors.values())),
@@ -107,7 +109,7 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, for_gpu:
             name=given.name, dims=tensor.shape, data_type=given.type.tensor_type.elem_type
         )
         external.data_location = onnx.TensorProto.EXTERNAL
-        for key, value in places[given.name].items():
+        for key, value in locations[given.name].items():
             external.external_data.add(key=key, value=value)
     del graph.input[len(inputs) :], graph.value_info[:]
     for item in graph, *graph.node, *graph.input, *graph.output, *graph.initializer:
@@ -115,7 +117,7 @@ def export_graph(network: Network, folder: Path, backbone: Path | None, for_gpu:
     (folder / (GPU_GRAPH if for_gpu else GRAPH)).write_bytes(model.SerializeToString())
 
 
-def _places(file: Path, location: str) -> dict[str, dict[str, str]]:
+def _tensor_locations(file: Path, location: str) -> dict[str, dict[str, str]]:
     """Where each tensor of a safetensors file lies, in ONNX's terms."""
     with file.open("rb") as opened:
         length = int.from_bytes(opened.read(8), "little")
@@ -137,7 +139,7 @@ def quantise(folder: Path, inputs: Iterable[np.ndarray]) -> None:
     onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
     nodes = onnx.load(path).graph.node
-    heads = [place for place, node in enumerate(nodes) if node.op_type == "Conv"][-2:]
+    heads = [index for index, node in enumerate(nodes) if node.op_type == "Conv"][-2:]
     trunk = [node for node in nodes[: heads[0]] if node.op_type in ("Conv", "Relu", "Add", "Resize")]
     quantise_nodes(
         path, ({"views": batch} for batch in inputs), nodes_to_quantize=[node.name for node in trunk]
@@ -145,7 +147,7 @@ def quantise(folder: Path, inputs: Iterable[np.ndarray]) -> None:
 
 
 def quantise_nodes(path: Path, feeds: Iterable[dict[str, np.ndarray]], **which: list[str]) -> None:
-    with _quietly():
+    with _silenced():
         quantization.quantize_static(
             path,
             path,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from shoalwatch.models.card import Card
+from shoalwatch.models.card import Card, locate, read_card
 from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.methods import method_for, settings_for
 from shoalwatch.training.methods.method import Method
@@ -28,7 +28,10 @@ class TrainingRun(ABC, Generic[Data]):
         """An unfinished run is resumed only if every item of `data_identity` is what it was."""
         self.job, self.data_name = job, data_name
         self.settings, self.user_settings = settings_for(job, scratch)
-        self.workspace = Workspace(job, data_identity)
+        models = [
+            read_card(locate(self.settings[key])) for key in ("teacher", "start") if self.settings.get(key)
+        ]
+        self.workspace = Workspace(job, [*data_identity, *(card.checksum for card in models)])
         self.warnings: list[str] = []
 
     @property

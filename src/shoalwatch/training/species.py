@@ -15,8 +15,8 @@ from shoalwatch.models.card import Card
 from shoalwatch.training.job import TRIALS, TrainingJob
 
 READING_SHARE = 0.2
-LARGE_PX, LARGE_SIDE = 150, 168
-"""DINOv2 takes pictures whose usual side is over the first at the second."""
+LARGE_IMAGE_PX, LARGE_SIDE = 150, 168
+"""If the images' median side is over the first, DINOv2 takes them at the second."""
 
 
 def train_species(
@@ -85,22 +85,22 @@ def train_species(
     # PyTorch takes seconds to load, so faults in the labels come first.
     from shoalwatch.training.classification import classifier_run
 
-    identity = ((each.path.name, each.index, each.box, each.name) for each in train)
+    identity = ((each.path, each.index, each.box, each.name, each.group) for each in [*train, *held_out])
     run = classifier_run(job, Path(data).absolute().name, identity)
     reader = CropReader(
         detector, backbone, listener, longest=round(1.25 * max(run.settings["side"], LARGE_SIDE))
     )
-    images = reader.pictures(train, seconds=READING_SHARE * job.left_s)
-    val_images = reader.pictures(held_out, images.names, READING_SHARE / 2 * job.left_s)
+    images = reader.read(train, seconds=READING_SHARE * job.left_s)
+    val_images = reader.read(held_out, images.names, READING_SHARE / 2 * job.left_s)
     if (
         run.method.backbone
         and "side" not in run.user_settings
         and len(images)
-        and _usual_side(images) > LARGE_PX
+        and _median_side(images) > LARGE_IMAGE_PX
     ):
         run.settings["side"] = LARGE_SIDE
     return run.train(images, val_images)
 
 
-def _usual_side(pictures: ImageSet) -> float:
-    return float(np.median([max(image.shape) for image in pictures.images]))
+def _median_side(images: ImageSet) -> float:
+    return float(np.median([max(image.shape) for image in images.images]))

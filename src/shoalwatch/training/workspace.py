@@ -4,31 +4,42 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.files import fingerprint
+from shoalwatch.core.version import code_checksum
 from shoalwatch.models.card import CARD, MODEL_FILES, STUDY, Card
 from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.options import Hyperparameters
 
+LIBRARIES = "torch", "timm", "optuna"
+
 
 class Workspace:
-    def __init__(self, job: TrainingJob, labels: Iterable[object]) -> None:
-        """A run resumes only if its options are the same, and so is every fact in `labels`."""
-        model, overwrite, digest = Path(job.output), job.overwrite, hashlib.sha256()
-        for fact in *job.identity, *labels:
-            digest.update(fact if isinstance(fact, bytes) else ascii(fact).encode())
-        self.model, self.root, tag = model, model.absolute() / ".training", digest.hexdigest()[:16]
+    def __init__(self, job: TrainingJob, identity: Iterable[object]) -> None:
+        """A run resumes only with the same code, options and `identity`, where a path means its content."""
+        self.model, self.root = Path(job.output), Path(job.output).absolute() / ".training"
         self.cache, self.staged = self.root / "cache", self.root / "model"
-        self.checkpoint, self.study = self.root / f"checkpoint-{tag}.pt", self.root / f"study-{tag}.sqlite"
-        if not overwrite and any((model / name).exists() for name in MODEL_FILES):
-            raise UsageError(f"{model} already holds a model. Choose another folder, or add --overwrite.")
-        unfinished = {*self.root.glob("checkpoint-*.pt"), *self.root.glob("study-*.sqlite")}
-        if not overwrite and unfinished - {self.checkpoint, self.study}:
+        run_key = _digest([*job.identity, *identity])
+        key = f"{run_key}-{code_checksum(*LIBRARIES)[:16]}"
+        self.checkpoint, self.study = self.root / f"checkpoint-{key}.pt", self.root / f"study-{key}.sqlite"
+        if not job.overwrite and any((self.model / name).exists() for name in MODEL_FILES):
             raise UsageError(
-                f"{model} holds an unfinished run with other labels or options. Repeat that command to "
-                "resume it, or add --overwrite."
+                f"{self.model} already holds a model. Choose another folder, or add --overwrite."
             )
+        others = {*self.root.glob("checkpoint-*.pt"), *self.root.glob("study-*.sqlite")}
+        others -= {self.checkpoint, self.study}
+        if not job.overwrite and any(run_key not in file.name for file in others):
+            raise UsageError(
+                f"{self.model} holds an unfinished run with other labels or options, or from an earlier "
+                "release. Repeat that command to resume it, or add --overwrite to start again."
+            )
+        if outdated := [file for file in others if run_key in file.name]:
+            job.listener.say("The software has changed since this run was stopped, so it starts again.")
+        for file in outdated:
+            file.unlink()
         shutil.rmtree(self.staged, ignore_errors=True)
         self.staged.mkdir(parents=True)
 
@@ -49,3 +60,12 @@ class Workspace:
             else:
                 (self.model / name).unlink(missing_ok=True)
         shutil.rmtree(self.root)
+
+
+def _digest(items: list[object]) -> str:
+    digest, content = hashlib.sha256(), cache(fingerprint)
+    for item in items:
+        for part in item if isinstance(item, tuple) else [item]:
+            value = content(part) if isinstance(part, Path) else part
+            digest.update(value if isinstance(value, bytes) else ascii(value).encode())
+    return digest.hexdigest()[:16]

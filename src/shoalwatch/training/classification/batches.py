@@ -1,6 +1,6 @@
-"""Varied copies of pictures, and batches in which rare classes get their due."""
+"""Augmentation, and training batches in which rare classes are not drowned out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -11,63 +11,75 @@ from shoalwatch.training.methods.classifier import Batch
 from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.trainer import best_device
 
-TURN_DEGREES, ZOOM, SHIFT = 20, 0.16, 0.08
+MAX_ROTATION_DEGREES, MAX_LOG_ZOOM, MAX_SHIFT = 20, 0.16, 0.08
+OUTLIER_SHARE = 0.25
+"""Of a batch, if there are outliers to learn from."""
 
 
 def augment(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    """Mirrored, turned, zoomed, shifted and relit, as a square. Channels past RGB are only moved."""
+    """A square with a random flip, affine warp, colour jitter and blur. Channels past RGB are only warped."""
     height, width = image.shape[:2]
-    matrix = cv2.getRotationMatrix2D(
-        (0, 0), rng.uniform(-TURN_DEGREES, TURN_DEGREES), np.exp(rng.uniform(-ZOOM, ZOOM))
-    )
+    angle = rng.uniform(-MAX_ROTATION_DEGREES, MAX_ROTATION_DEGREES)
+    matrix = cv2.getRotationMatrix2D((0, 0), angle, np.exp(rng.uniform(-MAX_LOG_ZOOM, MAX_LOG_ZOOM)))
     matrix[:, :2] *= (
         np.array([rng.choice([-1, 1]) / width, 1 / height]) * side * np.exp(rng.normal(0, 0.05, 2))
     )
-    matrix[:, 2] = side * (0.5 + rng.uniform(-SHIFT, SHIFT, 2)) - matrix[:, :2] @ (width / 2, height / 2)
-    moved = cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    rgb = np.ascontiguousarray(moved[..., :3])
-    contrast, gains = (
-        np.exp(rng.uniform(-0.3, 0.3)),
-        np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.05, (3, 1))),
+    matrix[:, 2] = side * (0.5 + rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2)) - matrix[:, :2] @ (
+        width / 2,
+        height / 2,
     )
+    warped = cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    rgb = np.ascontiguousarray(warped[..., :3])
+    contrast = np.exp(rng.uniform(-0.3, 0.3))
+    gains = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.05, (3, 1)))
     rgb = cv2.transform(
         rgb, np.c_[np.eye(3) * contrast, np.multiply(cv2.mean(rgb)[:3], 1 - contrast)] * gains
     )
-    moved[..., :3] = (
-        cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.5, 1.5) * side / 96) if rng.random() < 0.2 else rgb
-    )
-    return moved
+    if rng.random() < 0.2:
+        rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.5, 1.5) * side / 96)
+    warped[..., :3] = rgb
+    return warped
 
 
 def sampling_weights(labels: np.ndarray, groups: np.ndarray, evenness: float = 0.5) -> np.ndarray:
-    """What each picture should weigh. An evenness of 0 weighs classes by their size, and 1 all alike.
+    """Each image's weight, summing to 1. An evenness of 0 weighs classes by their size, and 1 all alike.
 
-    A long track is worth more than one picture, but far less than as many different fish.
+    A long track is worth more than one image, but far less than as many different fish.
     """
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    novelty = sizes[group] ** -0.5
-    shares = novelty / np.bincount(labels, novelty)[labels] ** evenness
-    return shares / shares.sum()
+    weights = sizes[group] ** -0.5
+    weights /= np.bincount(labels, weights)[labels] ** evenness
+    return weights / weights.sum()
 
 
 def batches(
-    pictures: ImageSet,
+    images: ImageSet,
     side: int,
     settings: Hyperparameters,
     seed: int,
     teacher_logits: np.ndarray | None = None,
+    outliers: Sequence[np.ndarray] = (),
 ) -> Iterator[Batch]:
-    rng, device, labels = np.random.default_rng(seed), best_device(), pictures.labels
-    shares = sampling_weights(labels, pictures.groups)
-    cumulative = (
-        shares if settings["balance"] == "resample" else np.full(len(labels), 1 / len(labels))
-    ).cumsum()
-    costs = None
+    """Endless batches on the best device. `outliers` are images of none of the classes."""
+    rng, device, labels = np.random.default_rng(seed), best_device(), images.labels
+    weights = sampling_weights(labels, images.groups)
+    chances = weights if settings["balance"] == "resample" else np.full(len(labels), 1 / len(labels))
+    cumulative, class_weights = chances.cumsum()[:-1], None
     if settings["balance"] == "loss":
-        due, had = (np.bincount(labels, weights, len(pictures.names)) for weights in (shares, None))
-        costs = torch.tensor(due * len(labels) / had.clip(1), dtype=torch.float32, device=device)
+        wanted, counts = (np.bincount(labels, each, len(images.names)) for each in (weights, None))
+        class_weights = torch.tensor(
+            wanted * len(labels) / counts.clip(1), dtype=torch.float32, device=device
+        )
+    outlier_count = int(OUTLIER_SHARE * settings["batch"]) if outliers else 0
     while True:
-        rows = np.searchsorted(cumulative[:-1], rng.random(int(settings["batch"])))
-        stack = torch.from_numpy(np.stack([augment(pictures.images[row], side, rng) for row in rows]))
-        lesson = None if teacher_logits is None else torch.from_numpy(teacher_logits[rows]).to(device)
-        yield Batch(stack.to(device), torch.from_numpy(labels[rows]).to(device), costs, lesson)
+        rows = np.searchsorted(cumulative, rng.random(int(settings["batch"]) - outlier_count))
+        chosen = [images.images[row] for row in rows]
+        chosen += [outliers[rng.integers(len(outliers))] for _ in range(outlier_count)]
+        yield Batch(
+            images=torch.from_numpy(np.stack([augment(image, side, rng) for image in chosen])).to(device),
+            labels=torch.from_numpy(labels[rows]).to(device),
+            class_weights=class_weights,
+            teacher_logits=None
+            if teacher_logits is None
+            else torch.from_numpy(teacher_logits[rows]).to(device),
+        )

@@ -12,8 +12,8 @@ from shoalwatch.models.open_set import OpenSetCalibration, l2_normalise
 
 MAX_PROTOTYPES, MAX_CLUSTERED = 32, 400
 """For each class: the most that are kept, and the most pictures that they are drawn from."""
-UNFAMILIAR_SHARE = 0.035
-"""Of pictures of known classes, the share that is given up to catch strangers."""
+FALSE_REJECT_RATE = 0.035
+"""Of pictures of known classes, the share that is given up to reject other classes."""
 
 
 @dataclass(frozen=True)
@@ -39,40 +39,40 @@ def fit_prototypes(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibra
     scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
     prototypes, owners = [], []
     for label in np.unique(labels):
-        own = l2_normalise((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale)
-        if len(own) > MAX_PROTOTYPES:
+        members = l2_normalise((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale)
+        if len(members) > MAX_PROTOTYPES:
             with warnings.catch_warnings(action="ignore"):  # of duplicate pictures
-                own = l2_normalise(
+                members = l2_normalise(
                     KMeans(MAX_PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
-                    .fit(own)
+                    .fit(members)
                     .cluster_centers_
                 )
-        prototypes.append(own)
-        owners += [label] * len(own)
+        prototypes.append(members)
+        owners += [label] * len(members)
     return OpenSetCalibration(centre, scale, np.concatenate(prototypes), np.array(owners))
 
 
 def calibrate(
-    calibration: OpenSetCalibration, held: HeldOutOutputs, labels: np.ndarray, open_set: bool
+    calibration: OpenSetCalibration, held_out: HeldOutOutputs, labels: np.ndarray, open_set: bool
 ) -> OpenSetCalibration:
     """`labels` are the held-out pictures'. Without `open_set`, nothing is ever too unfamiliar."""
-    calibration = replace(calibration, temperature=fit_temperature(held.logits, labels))
+    calibration = replace(calibration, temperature=fit_temperature(held_out.logits, labels))
     if not open_set:
         return calibration
-    best = held.logits.max(1)
-    calibration = replace(calibration, logit_weight=float(held.similarity.std() / (best.std() + 1e-6)))
-    levels = np.sort(calibration.level(held.logits, held.similarity))
-    spread, below = float(levels.std()) + 1e-3, int(UNFAMILIAR_SHARE * (len(levels) + 1))
+    best = held_out.logits.max(1)
+    calibration = replace(calibration, logit_weight=float(held_out.similarity.std() / (best.std() + 1e-6)))
+    scores = np.sort(calibration.open_set_score(held_out.logits, held_out.similarity))
+    spread, below = float(scores.std()) + 1e-3, int(FALSE_REJECT_RATE * (len(scores) + 1))
     # With under about 30 pictures, even the lowest is above the share that may be given up.
     return replace(
-        calibration, floor=float(levels[below - 1] if below else levels[0] - spread), spread=spread
+        calibration, floor=float(scores[below - 1] if below else scores[0] - spread), spread=spread
     )
 
 
 def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
     """The least cross-entropy, against Platt's targets: a few right answers do not prove certainty."""
-    doubt, classes = 1 / (len(labels) + 2), logits.shape[1]
-    targets = np.eye(classes)[labels] * (1 - doubt) + doubt / classes
+    smoothing, classes = 1 / (len(labels) + 2), logits.shape[1]
+    targets = np.eye(classes)[labels] * (1 - smoothing) + smoothing / classes
 
     def loss(log_temperature: float) -> float:
         return -(targets * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()

@@ -1,6 +1,7 @@
 """Fit a classifier by gradient descent, with the first fold held out."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import SupportsFloat
@@ -35,6 +36,8 @@ SAVING_S = 5.0
 
 class FineTuningRun(ClassifierRun):
     folds_with_val = 10
+    outliers: Sequence[np.ndarray] = ()
+    """Images of none of the classes, for which the network learns to give only low logits."""
 
     def prepare(self, train: ImageSet, val: ImageSet) -> None:
         super().prepare(train, val)
@@ -70,7 +73,7 @@ class FineTuningRun(ClassifierRun):
         trainer.resume(self.workspace.checkpoint, job.listener)
         job.listener.say(f"Training {job.method} on {len(train)} pictures, on the {device_name()}.")
         trainer.run_until(
-            batches(train, side, self.settings, trainer.steps, self.teacher_logits),
+            batches(train, side, self.settings, trainer.steps, self.teacher_logits, self.outliers),
             job.deadline - inference_s - SAVING_S - CURVE_SHARE * job.left_s / 2,
             self.workspace.checkpoint,
             job.listener,

@@ -1,4 +1,4 @@
-"""Keep related pictures together, and deal the groups into folds."""
+"""Keep related images on one side of every split."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -11,24 +11,24 @@ from shoalwatch.imaging.near_duplicates import find_near_duplicates
 NEVER_HELD_OUT = -1
 
 
-def merge_duplicate_groups(pictures: ImageSet, listener: Listener) -> ImageSet:
-    """Groups that hold copies of one picture become one. Only a copy of the same class can flatter."""
+def merge_duplicate_groups(images: ImageSet, listener: Listener) -> ImageSet:
+    """Groups that hold copies of one picture become one. Only a copy in the same class is a leak."""
     pairs = np.concatenate(
-        [rows[find_near_duplicates([pictures.images[row] for row in rows])] for rows in pictures.by_class()]
+        [rows[find_near_duplicates([images.images[row] for row in rows])] for rows in images.by_class()]
     )
-    names, groups = np.unique(pictures.groups, return_inverse=True)
+    names, groups = np.unique(images.groups, return_inverse=True)
     links = coo_array((np.ones(len(pairs)), tuple(groups[pairs].T)), (len(names), len(names)))
     count, merged = connected_components(links, directed=False)
     if count < len(names):
         listener.say(f"Turned, mirrored or near-identical copies join {len(names)} groups into {count}.")
-    return pictures.regrouped(merged[groups])
+    return images.regrouped(merged[groups])
 
 
 def remove_leakage(
-    train: ImageSet, val: ImageSet, listener: Listener, copies: bool
+    train: ImageSet, val: ImageSet, listener: Listener, merge_duplicates: bool
 ) -> tuple[ImageSet, ImageSet, list[str]]:
     """Leave out of training what is related to validation, unless too little would be left."""
-    both = merge_duplicate_groups(train.joined(val), listener) if copies else train.joined(val)
+    both = merge_duplicate_groups(train.joined(val), listener) if merge_duplicates else train.joined(val)
     train, val = both[: len(train)], both[len(train) :]
     related = np.isin(train.groups, val.groups)
     if not related.any():
@@ -44,9 +44,10 @@ def remove_leakage(
 
 
 def group_kfold(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """Each picture's fold. Rare classes are dealt first, so that each is spread over the folds.
+    """Each image's fold. Rare classes are assigned first, so that each is spread over the folds.
 
-    No fold holds all of a class: a group that would complete one is never held out.
+    Unlike scikit-learn's `StratifiedGroupKFold`, no fold holds all of a class, which could then not be
+    learned: such a group is never held out. And the first fold has every class that can be tested.
     """
     _, groups = np.unique(groups, return_inverse=True)
     sizes = np.zeros((groups.max() + 1, labels.max() + 1), int)

@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 from shoalwatch.training.classification.batches import sampling_weights
 from shoalwatch.training.options import Hyperparameters
 
-NEIGHBOURS = 5
+SMOTE_NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,13 @@ def fit_ridge(
     groups: np.ndarray,
     classes: int,
     settings: Hyperparameters,
-    emphasis: np.ndarray | float = 1,
+    feature_weights: np.ndarray | float = 1,
 ) -> LinearClassifier:
-    """Features are standardised and then multiplied by `emphasis`. The result takes them as they came."""
+    """Features are standardised and then weighted for the fit. The result takes them as they came."""
     centre, spread = features.mean(0), features.std(0)
-    factor = (emphasis / (spread + 1e-3 * spread.mean() + 1e-9) / features.shape[1] ** 0.5).astype(np.float32)
+    factor = (feature_weights / (spread + 1e-3 * spread.mean() + 1e-9) / features.shape[1] ** 0.5).astype(
+        np.float32
+    )
     points, weights = (features - centre) * factor, None
     if settings["balance"] == "loss":
         weights = sampling_weights(labels, groups, settings["evenness"]) * len(labels)
@@ -49,15 +51,15 @@ def smote(
     """Add points to the rarer classes, each on the line from one of its own to a near neighbour."""
     sizes = np.bincount(labels)
     wanted = (sizes ** (1 - evenness) * sizes.max() ** evenness).round().astype(int) - sizes
-    made = [(points, labels)]
+    parts = [(points, labels)]
     for label in np.flatnonzero((wanted > 0) & (sizes > 1)):
         own, count = points[labels == label], wanted[label]
         near = (
-            NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(own) - 1))
+            NearestNeighbors(n_neighbors=min(SMOTE_NEIGHBOURS, len(own) - 1))
             .fit(own)
             .kneighbors(return_distance=False)
         )
         starts = rng.integers(len(own), size=count)
         steps = own[near[starts, rng.integers(near.shape[1], size=count)]] - own[starts]
-        made.append((own[starts] + rng.random((count, 1), np.float32) * steps, np.full(count, label)))
-    return np.concatenate([each for each, _ in made]), np.concatenate([each for _, each in made])
+        parts.append((own[starts] + rng.random((count, 1), np.float32) * steps, np.full(count, label)))
+    return np.concatenate([each for each, _ in parts]), np.concatenate([each for _, each in parts])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.image_set import ImageSet
+from shoalwatch.core.image_set import UNSEEN_CLASS, ImageSet
 from shoalwatch.evaluation.classification import predict_classes
 from shoalwatch.metrics.classification import ClassPredictions, score_predictions
 from shoalwatch.models.backbone import backbone_file
@@ -55,7 +55,7 @@ class ClassifierRun(TrainingRun[ImageSet]):
             self.folds = group_kfold(labels, np.arange(len(labels)), count)
         if not (self.folds == 0).any():
             raise InputError(
-                f"{self.data_name} has only one picture of each class. Give two at least, and twenty if you can."
+                f"{self.data_name} has only one picture of each class. Give two at least, or twenty."
             )
 
     @abstractmethod
@@ -90,10 +90,15 @@ class ClassifierRun(TrainingRun[ImageSet]):
     def validate(self, card: Card) -> Card:
         untested, summary = card.labels, {}
         predictions, tested_on = self._test_predictions()
-        if predictions and (predictions.truths >= 0).any():
+        tested = set() if predictions is None else set(predictions.truths) - {UNSEEN_CLASS}
+        if predictions and len(tested) >= (1 if len(self.val) else 2):  # one class says little of the rest
             scores = score_predictions(predictions, card.labels)
             untested = scores.untested
-            summary = {"tested on": f"{scores.pictures} pictures of {tested_on}", **scores.summary()}
+            coverage = f", of only {len(tested)} of the {len(card.labels)} classes" if untested else ""
+            summary = {
+                "tested on": f"{scores.pictures} pictures of {tested_on}{coverage}",
+                **scores.summary(),
+            }
         if untested:
             self.warn(f"Too few groups to test on, so these are untested: {', '.join(untested)}.")
         return replace(card, scores=summary)

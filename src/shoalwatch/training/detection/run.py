@@ -52,6 +52,7 @@ class DetectorRun(TrainingRun[LabelSet]):
             for each in labels.frames
         )
         identity = [self.scratch, shipped and shipped.checksum, labels.names, *frames]
+        identity += sorted({each.path for each in labels.frames})
         super().__init__(job, data_name, identity, self.scratch)
         if self.settings.get("masks") and all(frame.fish.outlines is None for frame in labels.frames):
             job.listener.say("The labels have no outlines, so the model will give boxes alone.")

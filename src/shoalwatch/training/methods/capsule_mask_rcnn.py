@@ -23,19 +23,19 @@ from shoalwatch.training.methods.kernel_elm import KernelElm
 from shoalwatch.training.methods.method import Method, Signature, normalise_rgb, timm_model
 from shoalwatch.training.methods.regions import (
     FOREGROUND_IOU,
-    Proposer,
-    Targets,
-    large_enough,
+    RegionProposer,
+    RegionTargets,
+    has_min_size,
+    padded_nms,
     region_losses,
-    survivors,
 )
 from shoalwatch.training.options import Hyperparameters, Option, optimiser_options
 from shoalwatch.training.trainer import mixed_precision
 
 STRIDES = 4, 8, 16, 32
 FINAL_IOU = 0.5
-MOST_FISH = 50
-VERIFIED_FROM = 0.1
+MAX_DETECTIONS = 50
+VERIFIER_MIN_SCORE = 0.1
 """The verifier learns from the detections that score at least this."""
 
 
@@ -44,18 +44,22 @@ class CapsuleMaskRcnn(DetectorNetwork):
 
     def __init__(self, classes: int, settings: Hyperparameters) -> None:
         super().__init__()
-        self.pixels, self.sampled, width = settings["pixels"], settings["regions"], settings["width"]
+        self.pixels, self.regions_per_image, width = (
+            settings["pixels"],
+            settings["regions"],
+            settings["width"],
+        )
         self.mixture, self.channels = settings["mixture"], CHANNELS + settings["mixture"]
         self.backbone = _backbone(settings["backbone"], 3 + self.mixture, settings["imagenet"])
         self.pyramid = ops.FeaturePyramidNetwork(self.backbone.widths, width, norm_layer=nn.BatchNorm2d)
         sides = {stride: [4.0 * stride] for stride in STRIDES}
-        self.proposer = Proposer(width, width, sides, *[min(4 * self.sampled, 2000)] * 2)
+        self.proposer = RegionProposer(width, width, sides, *[min(4 * self.regions_per_image, 2000)] * 2)
         self.box_head = TwoMLPHead(width * 7 * 7, 4 * width)
         self.predictor = FastRCNNPredictor(4 * width, classes + 1)
         self.verifier = KernelElm(4 * width)
-        self.masker = None
+        self.mask_head = None
         if settings["masks"]:
-            self.masker = nn.Sequential(
+            self.mask_head = nn.Sequential(
                 MaskRCNNHeads(width, [width] * 4, 1), MaskRCNNPredictor(width, width, classes + 1)
             )
 
@@ -63,14 +67,16 @@ class CapsuleMaskRcnn(DetectorNetwork):
         inputs = super().signature().inputs | (
             {"motion": torch.zeros(MOTION_BOXES, 4)} if self.mixture else {}
         )
-        return Signature(inputs, ["kept_scores", "kept_boxes", *["masks"] * bool(self.masker)], self.multiple)
+        return Signature(
+            inputs, ["kept_scores", "kept_boxes", *["masks"] * bool(self.mask_head)], self.multiple
+        )
 
     def features(self, views: Tensor) -> list[Tensor]:
         given = views.permute(0, 3, 1, 2).float() / 255
-        planes = normalise_rgb(given[:, :3])
+        maps = normalise_rgb(given[:, :3])
         if self.mixture:
-            planes = torch.cat([planes, 2 * given[:, CHANNELS:]], 1)
-        return list(self.pyramid(dict(enumerate(self.backbone(planes)))).values())
+            maps = torch.cat([maps, 2 * given[:, CHANNELS:]], 1)
+        return list(self.pyramid(dict(enumerate(self.backbone(maps)))).values())
 
     def loss(self, batch: Batch) -> Tensor:
         with mixed_precision(batch.views.device):
@@ -78,81 +84,85 @@ class CapsuleMaskRcnn(DetectorNetwork):
         if self.mixture:
             masks = batch.views[..., CHANNELS].cpu().numpy()
             moving = [batch.boxes.new_tensor(motion_boxes(mask)) for mask in masks]
-        proposed, loss = self.proposer.learn(levels, batch, moving)
-        targets = [_sample(own, self.sampled) for own in proposed]
-        every = Targets(*map(torch.cat, zip(*targets, strict=True)))
-        logits, codes = self.predictor(self.box_head(aligned(levels, [own.regions for own in targets], 7)))
-        loss = loss + region_losses(logits, _of_class(codes, every.labels), every).mean()
-        return loss + self._mask_loss(levels, targets, batch) if self.masker else loss
+        proposed, loss = self.proposer.training_proposals(levels, batch, moving)
+        targets = [_sample_regions(own, self.regions_per_image) for own in proposed]
+        all_targets = RegionTargets(*map(torch.cat, zip(*targets, strict=True)))
+        logits, deltas = self.predictor(
+            self.box_head(multi_scale_roi_align(levels, [own.regions for own in targets], 7))
+        )
+        loss = loss + region_losses(logits, _select_class(deltas, all_targets.labels), all_targets).mean()
+        return loss + self._mask_loss(levels, targets, batch) if self.mask_head else loss
 
-    def _mask_loss(self, levels: list[Tensor], targets: list[Targets], batch: Batch) -> Tensor | float:
+    def _mask_loss(self, levels: list[Tensor], targets: list[RegionTargets], batch: Batch) -> Tensor | float:
         """Only fish whose outline is known take part."""
         outlined, masks, labels, size = [], [], [], (batch.views.shape[2], batch.views.shape[1])
         for own, outlines, classes in zip(targets, batch.outlines, batch.classes, strict=True):
-            known = own.owners.new_tensor([row for row, outline in enumerate(outlines) if len(outline)])
-            fish = own.rows((own.labels > 0) & torch.isin(own.owners, known))
-            outlined.append(fish._replace(owners=torch.searchsorted(known, fish.owners)))
+            known = own.matched.new_tensor([row for row, outline in enumerate(outlines) if len(outline)])
+            fish = own.rows((own.labels > 0) & torch.isin(own.matched, known))
+            outlined.append(fish._replace(matched=torch.searchsorted(known, fish.matched)))
             labels.append(classes[known] + 1)
             stack = np.array([polygon_to_mask(outlines[row], size) for row in known.tolist()], np.uint8)
             masks.append(torch.from_numpy(stack.reshape(-1, *size[::-1])).to(batch.views.device))
         regions = [own.regions for own in outlined]
-        if not self.masker or not any(map(len, regions)):
+        if not self.mask_head or not any(map(len, regions)):
             return 0.0
         return maskrcnn_loss(
-            self.masker(aligned(levels, regions, 14)),
+            self.mask_head(multi_scale_roi_align(levels, regions, 14)),
             regions,
             masks,
             labels,
-            [own.owners for own in outlined],
+            [own.matched for own in outlined],
         )
 
     def detections(self, levels: list[Tensor], views: Tensor, motion: Tensor | None) -> list[Tensor]:
-        """Scores, boxes and the head's features, before the verifier has had its say."""
+        """Scores, boxes and the head's features, before the verifier is applied."""
         regions = self.proposer.propose(levels, views)
         regions = regions if motion is None else torch.cat([regions, motion])
-        features = self.box_head(aligned(levels, [regions], 7))
-        logits, codes = self.predictor(features)
-        scores = logits.softmax(1)[:, 1:] * large_enough(regions)[:, None]
-        boxes = self.proposer.refined(regions, _of_class(codes, scores.argmax(1) + 1), views)
-        return survivors(boxes, scores.amax(1), FINAL_IOU, MOST_FISH, scores, boxes, features)
+        features = self.box_head(multi_scale_roi_align(levels, [regions], 7))
+        logits, deltas = self.predictor(features)
+        scores = logits.softmax(1)[:, 1:] * has_min_size(regions)[:, None]
+        boxes = self.proposer.decode_boxes(regions, _select_class(deltas, scores.argmax(1) + 1), views)
+        return padded_nms(boxes, scores.amax(1), FINAL_IOU, MAX_DETECTIONS, scores, boxes, features)
 
     def forward(self, views: Tensor, motion: Tensor | None = None) -> list[Tensor]:
         levels = self.features(views)
         scores, boxes, features = self.detections(levels, views, motion)
         outputs = [scores * self.verifier(features)[:, None].to(scores), boxes]
-        if self.masker:
-            masks = self.masker(aligned(levels, [boxes], 14)).flatten(1)
-            outputs.append(_of_class(masks, scores.argmax(1) + 1, 28 * 28).unflatten(1, (28, 28)).sigmoid())
+        if self.mask_head:
+            masks = self.mask_head(multi_scale_roi_align(levels, [boxes], 14)).flatten(1)
+            outputs.append(
+                _select_class(masks, scores.argmax(1) + 1, 28 * 28).unflatten(1, (28, 28)).sigmoid()
+            )
         return outputs
 
     @torch.no_grad()
-    def fit_verifier(self, unseen: Iterable[tuple[list[Tensor], Tensor]]) -> bool:
+    def fit_verifier(self, held_out: Iterable[tuple[list[Tensor], Tensor]]) -> bool:
         """From the inputs and the true boxes of frames whose videos the detector did not train on."""
         features, is_fish = [self.verifier.examples[:0]], [self.verifier.weights[:0].bool()]
-        for (views, *motion), truth in unseen:
+        for (views, *motion), truth in held_out:
             scores, boxes, own = self.detections(self.features(views), views, motion[0] if motion else None)
-            claimed = scores.amax(1) >= VERIFIED_FROM
-            features.append(own[claimed])
-            is_fish.append((ops.box_iou(boxes[claimed], truth) >= FOREGROUND_IOU).any(1))
+            confident = scores.amax(1) >= VERIFIER_MIN_SCORE
+            features.append(own[confident])
+            is_fish.append((ops.box_iou(boxes[confident], truth) >= FOREGROUND_IOU).any(1))
         return self.verifier.fit(torch.cat(features), torch.cat(is_fish))
 
 
-def aligned(levels: list[Tensor], regions: list[Tensor], side: int) -> Tensor:
+def multi_scale_roi_align(levels: list[Tensor], regions: list[Tensor], side: int) -> Tensor:
     """RoIAlign, each region from the level that suits its size, as in torchvision's `MultiScaleRoIAlign`.
 
     An exported graph cannot sort regions into lists of unknown length, so it reads every level.
     """
     rows = torch.cat(
-        [nn.functional.pad(own, (1, 0), value=float(picture)) for picture, own in enumerate(regions)]
+        [nn.functional.pad(own, (1, 0), value=float(image)) for image, own in enumerate(regions)]
     )
-    suited = (
+    level_index = (
         (2 + (ops.box_area(rows[:, 1:]).clamp(min=1).sqrt() / 224).log2() + 1e-6)
         .floor()
         .clamp(0, len(levels) - 1)
     )
     pooled = levels[0].new_zeros(len(rows), levels[0].shape[1], side, side)
     for place, (level, stride) in enumerate(zip(levels, STRIDES, strict=True)):
-        own = suited == place
+        own = level_index == place
         if torch.onnx.is_in_onnx_export():
             pooled = torch.where(
                 own[:, None, None, None], ops.roi_align(level, rows, side, 1 / stride, 2), pooled
@@ -162,12 +172,12 @@ def aligned(levels: list[Tensor], regions: list[Tensor], side: int) -> Tensor:
     return pooled
 
 
-def _of_class(values: Tensor, labels: Tensor, numbers: int = 4) -> Tensor:
+def _select_class(values: Tensor, labels: Tensor, numbers: int = 4) -> Tensor:
     """Of `numbers` values for each class, each row's own."""
     return values.gather(1, labels[:, None] * numbers + torch.arange(numbers, device=values.device))
 
 
-def _sample(targets: Targets, count: int) -> Targets:
+def _sample_regions(targets: RegionTargets, count: int) -> RegionTargets:
     """At random, with at most a quarter fish."""
     order = torch.randperm(len(targets.labels), device=targets.labels.device)
     fish = order[targets.labels[order] > 0][: count // 4]
@@ -196,9 +206,8 @@ METHOD = Method(
         "masks": Option(True),
         "imagenet": Option(True),
         **optimiser_options(1.5e-3, 3),
-        **augmentation_options(
-            1.35, 0.2, 0.15, 0, turned=0, still=0.08
-        ),  # mild, as the backbone starts untrained
+        # Mild, as the backbone starts untrained.
+        **augmentation_options(1.35, 0.2, 0.15, 0, turned=0, still=0.08),
     },
     sizes={
         0: {"pixels": 448 * 256, "width": 48, "regions": 64},

@@ -44,16 +44,16 @@ class CapsuleStage(nn.Module):
             torch.randn(TYPES, TYPES * dimensions, dimensions) * (TYPES / dimensions) ** 0.5
         )
 
-    def forward(self, planes: Tensor) -> Tensor:
-        planes = self.primary(planes)
-        with torch.autocast(planes.device.type, enabled=False):
-            return self._routed(planes.float())
+    def forward(self, maps: Tensor) -> Tensor:
+        maps = self.primary(maps)
+        with torch.autocast(maps.device.type, enabled=False):
+            return self._routed(maps.float())
 
-    def _routed(self, planes: Tensor) -> Tensor:
-        children = squash(planes.contiguous().flatten(2).unflatten(1, (TYPES, -1)), 2)
-        parts = children.split(POSITIONS, 3) if self.training and planes.is_cpu else [children]
+    def _routed(self, maps: Tensor) -> Tensor:
+        children = squash(maps.contiguous().flatten(2).unflatten(1, (TYPES, -1)), 2)
+        parts = children.split(POSITIONS, 3) if self.training and maps.is_cpu else [children]
         parents = [route((self.poses @ part).unflatten(2, (TYPES, -1))) for part in parts]
-        return torch.cat(parents, 3).reshape(planes.shape)
+        return torch.cat(parents, 3).reshape(maps.shape)
 
 
 class Backbone(nn.Module):
@@ -66,8 +66,8 @@ class Backbone(nn.Module):
         stem[0] = with_input_channels(stem[0], channels)  # type: ignore[arg-type]
         self.stem, self.stages, self.widths = stem, nn.ModuleList(stages), widths
 
-    def forward(self, planes: Tensor) -> list[Tensor]:
-        levels = [self.stem(planes)]
+    def forward(self, maps: Tensor) -> list[Tensor]:
+        levels = [self.stem(maps)]
         for stage in self.stages:
             levels.append(stage(levels[-1]))
         return levels[1:]

@@ -1,4 +1,4 @@
-"""What every network shares that gives one name to a whole picture."""
+"""What every image classifier shares: its inputs, outputs, loss and settings."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,23 +11,22 @@ from shoalwatch.training.methods.method import Network, Signature
 from shoalwatch.training.options import Option, optimiser_options
 from shoalwatch.training.trainer import mixed_precision
 
-TEACHER_SHARE, TEACHER_TEMPERATURE = 0.5, 2.0
+DISTILLATION_WEIGHT, DISTILLATION_TEMPERATURE = 0.5, 2.0
 
 
 class Batch(NamedTuple):
-    pictures: Tensor
+    images: Tensor
     """Batch x side x side x channels, uint8."""
     labels: Tensor
-    costs: Tensor | None = None
-    """What a mistake on each class weighs."""
-    lesson: Tensor | None = None
-    """A teacher's logits."""
+    """Of the first images. Any further images are outliers, of none of the classes."""
+    class_weights: Tensor | None = None
+    teacher_logits: Tensor | None = None
 
 
-class Description(NamedTuple):
+class NetworkOutputs(NamedTuple):
     logits: Tensor
     embedding: Tensor
-    heat: Tensor
+    heatmap: Tensor
     """Grad-CAM for the best class, worked out in closed form so that explaining needs no PyTorch."""
 
 
@@ -36,24 +35,24 @@ class ClassifierNetwork(Network):
     channels = 3
     frozen_norms, use_ema = False, True
 
-    def describe(self, planes: Tensor) -> Description:
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
         """Of batch x channels x side x side, from 0 to 1."""
         raise NotImplementedError
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.describe(as_planes(pictures)))
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.classify(to_nchw(images)))
 
     def signature(self) -> Signature:
-        pictures = torch.zeros(1, self.side, self.side, self.channels, dtype=torch.uint8)
-        return Signature({"pictures": pictures}, list(Description._fields))
+        images = torch.zeros(1, self.side, self.side, self.channels, dtype=torch.uint8)
+        return Signature({"images": images}, list(NetworkOutputs._fields))
 
     def loss(self, batch: Batch) -> Tensor:
-        with mixed_precision(batch.pictures.device):
-            logits = self(batch.pictures)[0]
-        return naming_loss(logits.float(), batch)
+        with mixed_precision(batch.images.device):
+            logits = self(batch.images)[0]
+        return classification_loss(logits.float(), batch)
 
-    def for_export(self, check: "ValidationBatch | None") -> "ClassifierNetwork":
-        """The network to save. Without `check`, one of the same shape, from which to make the graph."""
+    def for_export(self, val: "ValidationBatch | None") -> "ClassifierNetwork":
+        """The network to save. Without `val`, one of the same shape, from which to make the graph."""
         return self
 
 
@@ -61,18 +60,18 @@ class ClassifierNetwork(Network):
 class ValidationBatch:
     """Pictures of groups that training does not see."""
 
-    pictures: Tensor
+    images: Tensor
     labels: Tensor
 
     @torch.no_grad()
     def logits(self, network: nn.Module) -> Tensor:
-        return torch.cat([network.eval()(some)[0] for some in self.pictures.split(32)])
+        return torch.cat([network.eval()(chunk)[0] for chunk in self.images.split(32)])
 
     def loss(self, network: nn.Module) -> float:
         return float(functional.cross_entropy(self.logits(network), self.labels))
 
 
-class Pooled(ClassifierNetwork):
+class PooledClassifier(ClassifierNetwork):
     """Feature maps, their mean, and a linear layer."""
 
     def __init__(self, maps: nn.Module, width: int, classes: int, side: int, dropout: float) -> None:
@@ -80,33 +79,48 @@ class Pooled(ClassifierNetwork):
         self.maps, self.side = maps, side
         self.dropout, self.head = nn.Dropout(dropout), nn.Linear(width, classes)
 
-    def prepared(self, planes: Tensor) -> Tensor:
-        return planes
+    def preprocess(self, inputs: Tensor) -> Tensor:
+        return inputs
 
-    def describe(self, planes: Tensor) -> Description:
-        maps = self.maps(self.prepared(planes))
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
+        maps = self.maps(self.preprocess(inputs))
         embedding = maps.mean((2, 3))
         logits = self.head(self.dropout(embedding))
-        return Description(logits, embedding, weighed(maps, self.head.weight[logits.argmax(1)]).relu())
+        return NetworkOutputs(
+            logits, embedding, weighted_sum(maps, self.head.weight[logits.argmax(1)]).relu()
+        )
 
 
-def as_planes(pictures: Tensor) -> Tensor:
-    return pictures.permute(0, 3, 1, 2).float() / 255
+def to_nchw(images: Tensor) -> Tensor:
+    return images.permute(0, 3, 1, 2).float() / 255
 
 
-def weighed(maps: Tensor, slopes: Tensor) -> Tensor:
+def weighted_sum(maps: Tensor, gradients: Tensor) -> Tensor:
     """The sum of the maps, each times the slope of a logit against its mean."""
-    return (maps * slopes[:, :, None, None]).sum(1)
+    return (maps * gradients[:, :, None, None]).sum(1)
 
 
-def naming_loss(logits: Tensor, batch: Batch) -> Tensor:
-    losses = functional.cross_entropy(logits, batch.labels, reduction="none")
-    loss = (losses if batch.costs is None else losses * batch.costs[batch.labels]).mean()
-    if batch.lesson is None:
+def classification_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy, with outlier exposure and distillation if the batch provides for them."""
+    logits, outlier_logits = logits[: len(batch.labels)], logits[len(batch.labels) :]
+    if len(outlier_logits):  # "none of these" is a further class, whose logit is always 0
+        outlier_loss = functional.softplus(outlier_logits.logsumexp(1)).sum() / len(logits)
+        losses = functional.cross_entropy(functional.pad(logits, (0, 1)), batch.labels, reduction="none")
+    else:
+        outlier_loss, losses = (
+            logits.new_zeros(()),
+            functional.cross_entropy(logits, batch.labels, reduction="none"),
+        )
+    if batch.class_weights is not None:
+        losses = losses * batch.class_weights[batch.labels]
+    loss = losses.mean() + outlier_loss
+    if batch.teacher_logits is None:
         return loss
-    ours, theirs = ((each / TEACHER_TEMPERATURE).log_softmax(1) for each in (logits, batch.lesson))
-    divergence = functional.kl_div(ours, theirs, reduction="batchmean", log_target=True)
-    return (1 - TEACHER_SHARE) * loss + TEACHER_SHARE * TEACHER_TEMPERATURE**2 * divergence
+    student, teacher = (
+        (each / DISTILLATION_TEMPERATURE).log_softmax(1) for each in (logits, batch.teacher_logits)
+    )
+    divergence = functional.kl_div(student, teacher, reduction="batchmean", log_target=True)
+    return (1 - DISTILLATION_WEIGHT) * loss + DISTILLATION_WEIGHT * DISTILLATION_TEMPERATURE**2 * divergence
 
 
 def soft_vote(logits: Tensor, weights: Tensor | None = None) -> Tensor:
@@ -119,9 +133,11 @@ def soft_vote(logits: Tensor, weights: Tensor | None = None) -> Tensor:
     return mean.clamp(min=1e-30).log() + logits.logsumexp(2, keepdim=True).mean(0)
 
 
-def fine_tuning(side: int, rate: float, batch: int, epochs: int, least_side: int = 32) -> dict[str, Option]:
+def fine_tuning_options(
+    side: int, rate: float, batch: int, epochs: int, min_side: int = 32
+) -> dict[str, Option]:
     return {
-        "side": Option(side, limits=(least_side, 512)),
+        "side": Option(side, limits=(min_side, 512)),
         **optimiser_options(rate, batch, (16, 128)),
         "epochs": Option(epochs, limits=(1, 10_000), tuned=(5, 40)),
         "balance": Option("resample", ("resample", "loss", "none")),

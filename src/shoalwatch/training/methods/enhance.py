@@ -11,22 +11,22 @@ def unsharp_kernel(shape: float = 0.5) -> Tensor:
     return torch.tensor([edge, [shape - 1, shape + 5, shape - 1], edge]) / (shape + 1)
 
 
-def unsharp(planes: Tensor, shape: float = 0.5) -> Tensor:
+def unsharp(images: Tensor, shape: float = 0.5) -> Tensor:
     """Of planes that run from 0 to 1."""
-    channels = planes.shape[1]
-    kernels = unsharp_kernel(shape).to(planes).expand(channels, 1, 3, 3)
-    return functional.conv2d(_bordered(planes), kernels, groups=channels).clamp(0, 1)
+    channels = images.shape[1]
+    kernels = unsharp_kernel(shape).to(images).expand(channels, 1, 3, 3)
+    return functional.conv2d(_pad(images), kernels, groups=channels).clamp(0, 1)
 
 
-def denoised(planes: Tensor) -> Tensor:
+def median_filter(images: Tensor) -> Tensor:
     """The median of each 3x3 window. With its columns in order, it is the middle of three candidates."""
-    padded = _bordered(planes)
-    columns = _in_order(padded[:, :, :-2], padded[:, :, 1:-1], padded[:, :, 2:])
-    lows, middles, highs = (_in_order(each[..., :-2], each[..., 1:-1], each[..., 2:]) for each in columns)
-    return _in_order(lows[2], middles[1], highs[0])[1]
+    padded = _pad(images)
+    columns = _sort3(padded[:, :, :-2], padded[:, :, 1:-1], padded[:, :, 2:])
+    lows, middles, highs = (_sort3(each[..., :-2], each[..., 1:-1], each[..., 2:]) for each in columns)
+    return _sort3(lows[2], middles[1], highs[0])[1]
 
 
-def _in_order(first: Tensor, second: Tensor, third: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _sort3(first: Tensor, second: Tensor, third: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     low, high = torch.minimum(first, second), torch.maximum(first, second)
     return (
         torch.minimum(low, third),
@@ -35,5 +35,5 @@ def _in_order(first: Tensor, second: Tensor, third: Tensor) -> tuple[Tensor, Ten
     )
 
 
-def _bordered(planes: Tensor) -> Tensor:
-    return functional.pad(planes, (1, 1, 1, 1), "replicate")
+def _pad(images: Tensor) -> Tensor:
+    return functional.pad(images, (1, 1, 1, 1), "replicate")

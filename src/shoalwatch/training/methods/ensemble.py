@@ -13,13 +13,13 @@ from shoalwatch.core.errors import ModelError
 from shoalwatch.training.methods.classifier import (
     Batch,
     ClassifierNetwork,
-    Description,
-    Pooled,
+    NetworkOutputs,
+    PooledClassifier,
     ValidationBatch,
-    as_planes,
-    fine_tuning,
-    naming_loss,
+    classification_loss,
+    fine_tuning_options,
     soft_vote,
+    to_nchw,
 )
 from shoalwatch.training.methods.fusion import EFFICIENTNET
 from shoalwatch.training.methods.method import Method, normalise_rgb, timm_model, with_input_channels
@@ -28,7 +28,7 @@ from shoalwatch.training.tuning.searches import miwo
 
 MEMBERS = "vgg", "densenet", "efficientnet"
 TIE_BREAK = 0.01
-WEIGHINGS = 200
+WEIGHT_SEARCH_TRIALS = 200
 
 
 class Ensemble(ClassifierNetwork):
@@ -43,7 +43,10 @@ class Ensemble(ClassifierNetwork):
         efficient = nn.Sequential(
             efficient.conv_stem, efficient.bn1, efficient.blocks, efficient.conv_head, efficient.bn2
         )
-        self.members, self._paces = nn.ModuleDict(), {name: settings[f"{name}_pace"] for name in MEMBERS}
+        self.members, self._lr_multipliers = (
+            nn.ModuleDict(),
+            {name: settings[f"{name}_pace"] for name in MEMBERS},
+        )
         for name, maps, width in zip(
             MEMBERS,
             (shallow_vgg(settings["vgg_imagenet"]), dense.features, efficient),
@@ -51,56 +54,59 @@ class Ensemble(ClassifierNetwork):
             strict=True,
         ):
             maps[0] = with_input_channels(cast(nn.Conv2d, maps[0]), self.channels)
-            self.members[name] = Pooled(maps, width, classes, self.side, settings[f"{name}_dropout"])
+            self.members[name] = PooledClassifier(
+                maps, width, classes, self.side, settings[f"{name}_dropout"]
+            )
         self.fused = nn.Linear(256 + 1024 + 1280, classes)
         self.register_buffer("weights", torch.full((3,), 1 / 3))
 
     def lr_multiplier(self, name: str) -> float:
-        return self._paces.get(name.split(".")[1], 1.0)
+        return self._lr_multipliers.get(name.split(".")[1], 1.0)
 
-    def opinions(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def member_outputs(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each member's logits, their features side by side, and the last one's heat."""
-        planes = (
-            torch.cat([normalise_rgb(planes[:, :3]), 4 * planes[:, 3:]], 1)
+        inputs = (
+            torch.cat([normalise_rgb(inputs[:, :3]), 4 * inputs[:, 3:]], 1)
             if self.channels > 3
-            else normalise_rgb(planes)
+            else normalise_rgb(inputs)
         )
-        logits, embeddings, heats = zip(
-            *(cast(Pooled, member).describe(planes) for member in self.members.values()), strict=True
+        logits, embeddings, heatmaps = zip(
+            *(cast(PooledClassifier, member).classify(inputs) for member in self.members.values()),
+            strict=True,
         )
-        return torch.stack(logits), torch.cat(embeddings, 1), heats[-1]
+        return torch.stack(logits), torch.cat(embeddings, 1), heatmaps[-1]
 
-    def voted(self, logits: Tensor, weights: Tensor) -> Tensor:
+    def combine(self, logits: Tensor, weights: Tensor) -> Tensor:
         return soft_vote(logits, weights) if self.vote == "soft" else hard_vote(logits, weights)
 
-    def describe(self, planes: Tensor) -> Description:
-        logits, embedding, heat = self.opinions(planes)
-        return Description(
-            self.fused(embedding) if self.vote == "fused" else self.voted(logits, self.weights),
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
+        logits, embedding, heatmap = self.member_outputs(inputs)
+        return NetworkOutputs(
+            self.fused(embedding) if self.vote == "fused" else self.combine(logits, self.weights),
             embedding,
-            heat,
+            heatmap,
         )
 
     def loss(self, batch: Batch) -> Tensor:
         """Each member learns on its own, from the same batches."""
-        logits, embedding, _ = self.opinions(as_planes(batch.pictures))
-        judges = [*logits, self.fused(embedding.detach())] if self.vote == "fused" else [*logits]
-        return torch.stack([naming_loss(each, batch) for each in judges]).sum()
+        logits, embedding, _ = self.member_outputs(to_nchw(batch.images))
+        heads = [*logits, self.fused(embedding.detach())] if self.vote == "fused" else [*logits]
+        return torch.stack([classification_loss(each, batch) for each in heads]).sum()
 
     @torch.no_grad()
-    def for_export(self, check: ValidationBatch | None) -> "Ensemble":
+    def for_export(self, val: ValidationBatch | None) -> "Ensemble":
         """The vote's weights are searched for by MIWO on held-out pictures. Equal ones win a tie."""
-        if check:
+        if val:
             logits = torch.cat(
-                [self.eval().opinions(as_planes(some))[0] for some in check.pictures.split(32)], 1
+                [self.eval().member_outputs(to_nchw(chunk))[0] for chunk in val.images.split(32)], 1
             )
-            search, tried = miwo(np.random.default_rng(0), 3, WEIGHINGS), [self.weights]
+            search, tried = miwo(np.random.default_rng(0), 3, WEIGHT_SEARCH_TRIALS), [self.weights]
 
             def error(weights: Tensor) -> float:
-                return float((self.voted(logits, weights).argmax(1) != check.labels).float().mean())
+                return float((self.combine(logits, weights).argmax(1) != val.labels).float().mean())
 
             points = next(search)
-            while len(tried) < WEIGHINGS:
+            while len(tried) < WEIGHT_SEARCH_TRIALS:
                 tried += [self.weights.new_tensor((point + 1e-3) / (point + 1e-3).sum()) for point in points]
                 points = search.send(np.array([*map(error, tried[-len(points) :])]))
             self.weights.copy_(min(tried, key=error))
@@ -120,18 +126,18 @@ def shallow_vgg(imagenet: bool) -> nn.Sequential:
         if isinstance(layer, nn.Conv2d):
             nn.init.kaiming_normal_(layer.weight)
     if imagenet:
-        layers.load_state_dict(_published_vgg())
+        layers.load_state_dict(_imagenet_vgg())
     return layers
 
 
 @cache
-def _published_vgg() -> dict[str, Tensor]:
+def _imagenet_vgg() -> dict[str, Tensor]:
     return timm_model("vgg19.tv_in1k", True).features[:16].state_dict()
 
 
-def vgg_at_hand() -> bool:
+def vgg_weights_available() -> bool:
     try:
-        return bool(_published_vgg())
+        return bool(_imagenet_vgg())
     except ModelError:
         return False
 
@@ -139,7 +145,7 @@ def vgg_at_hand() -> bool:
 METHOD = Method(
     lambda classes, settings, _: Ensemble(classes, settings),
     {
-        **fine_tuning(256, 5e-4, 16, 30),
+        **fine_tuning_options(256, 5e-4, 16, 30),
         **{f"{name}_pace": Option(1.0, limits=(0, 100), tuned=(0.2, 3)) for name in MEMBERS},
         **{f"{name}_dropout": fraction(0.5 if name == "vgg" else 0.2, (0, 0.6)) for name in MEMBERS},
         "vote": Option("hard", ("hard", "soft", "fused")),

@@ -12,11 +12,11 @@ from torch.nn import functional
 
 from shoalwatch.training.methods.classifier import (
     ClassifierNetwork,
-    Description,
+    NetworkOutputs,
     ValidationBatch,
-    fine_tuning,
+    fine_tuning_options,
     soft_vote,
-    weighed,
+    weighted_sum,
 )
 from shoalwatch.training.methods.method import Method, normalise_rgb, timm_model
 from shoalwatch.training.options import Hyperparameters, Option, fraction
@@ -41,9 +41,9 @@ class Top(nn.Module):
         hidden = self.hidden(self.dropout(torch.cat([each.mean((2, 3)) for each in maps], 1))).relu()
         return self.head(self.dropout(hidden)), hidden, maps
 
-    def heat(self, hidden: Tensor, maps: list[Tensor], best: Tensor) -> Tensor:
-        slopes = (self.head.weight[best] * (hidden > 0)) @ self.hidden.weight
-        first, second = map(weighed, maps, slopes.split([each.shape[1] for each in maps], 1))
+    def heatmap(self, hidden: Tensor, maps: list[Tensor], best: Tensor) -> Tensor:
+        gradients = (self.head.weight[best] * (hidden > 0)) @ self.hidden.weight
+        first, second = map(weighted_sum, maps, gradients.split([each.shape[1] for each in maps], 1))
         return first + functional.interpolate(second[:, None], first.shape[1:], mode="bilinear")[:, 0]
 
 
@@ -52,13 +52,15 @@ class Fusion(ClassifierNetwork):
         super().__init__()
         self.bottoms, self.tops, self.side = bottoms, nn.ModuleList(tops), side
 
-    def describe(self, planes: Tensor) -> Description:
-        inputs = normalise_rgb(planes), normalise_rgb(planes, (0.5,), (0.5,))
-        middles = [bottom(own) for bottom, own in zip(self.bottoms, inputs, strict=True)]
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
+        normalised = normalise_rgb(inputs), normalise_rgb(inputs, (0.5,), (0.5,))
+        middles = [bottom(own) for bottom, own in zip(self.bottoms, normalised, strict=True)]
         logits, hidden, maps = zip(*(top(middles) for top in self.tops), strict=True)
         voted = soft_vote(torch.stack(logits))
-        heats = [top.heat(*own, voted.argmax(1)) for top, *own in zip(self.tops, hidden, maps, strict=True)]  # type: ignore[operator]
-        return Description(voted, hidden[0], torch.stack(heats).mean(0).relu())
+        heatmaps = [
+            top.heatmap(*own, voted.argmax(1)) for top, *own in zip(self.tops, hidden, maps, strict=True)
+        ]  # type: ignore[operator]
+        return NetworkOutputs(voted, hidden[0], torch.stack(heatmaps).mean(0).relu())
 
 
 class FusionInTraining(Fusion):
@@ -89,20 +91,20 @@ class FusionInTraining(Fusion):
             self.taken += 1
         return LOW + (HIGH - LOW) * (1 + math.cos(math.pi * (cycles % 1))) / 2
 
-    def for_export(self, check: ValidationBatch | None) -> Fusion:
+    def for_export(self, val: ValidationBatch | None) -> Fusion:
         """The best snapshots by their loss. The last cycle's is the network as it stands."""
-        if check:
+        if val:
             self.lr_schedule(1)
         tops: list = [self.tops[0], *reversed(self.snapshots)]
-        if check:
-            tops.sort(key=lambda top: check.loss(Fusion(self.bottoms, [top], self.side)))
+        if val:
+            tops.sort(key=lambda top: val.loss(Fusion(self.bottoms, [top], self.side)))
         return Fusion(self.bottoms, tops[: self.voters], self.side)
 
 
 METHOD = Method(
     lambda classes, settings, _: FusionInTraining(classes, settings),
     {
-        **fine_tuning(160, 1e-3, 32, 30, least_side=75),
+        **fine_tuning_options(160, 1e-3, 32, 30, min_side=75),
         "weight_decay": fraction(0),
         "dropout": fraction(0.3, (0, 0.6)),
         "snapshots": Option(3, limits=(1, CYCLES)),

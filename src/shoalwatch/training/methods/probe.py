@@ -8,36 +8,36 @@ from torch import Tensor, nn
 
 from shoalwatch.models.backbone import REPOSITORY
 from shoalwatch.training.methods import dinov2
-from shoalwatch.training.methods.classifier import ClassifierNetwork, Description, weighed
+from shoalwatch.training.methods.classifier import ClassifierNetwork, NetworkOutputs, weighted_sum
 from shoalwatch.training.methods.method import BackboneFolder, Method
 from shoalwatch.training.options import Option, fraction
 
-TAPS = 3, 5, 7, 9, 11
+FEATURE_BLOCKS = 3, 5, 7, 9, 11
 """Early blocks keep colour and markings, and late ones shape."""
-ON_THE_FISH, ON_THE_SCENE = 0.18, 1.0
-"""Patches are weighed by a bell of this share of the side. What is around a fish only tells the site."""
+FISH_SIGMA, SCENE_SIGMA = 0.18, 1.0
+"""Patches are pooled by a Gaussian of this share of the side. What is around a fish only tells the site."""
 
 
 class LinearProbe(ClassifierNetwork):
-    def __init__(self, classes: int, side: int, focus: float, backbone: BackboneFolder) -> None:
+    def __init__(self, classes: int, side: int, sigma: float, backbone: BackboneFolder) -> None:
         super().__init__()
-        self.focus = focus
+        self.sigma = sigma
         self.grid = round(side / dinov2.PATCH)
         self.side = self.grid * dinov2.PATCH
-        self.backbone = dinov2.Dinov2(backbone, TAPS[-1] + 1, rank=1)  # its updates stay at zero
-        self.head = nn.Linear(len(TAPS) * dinov2.WIDTH, classes)
+        self.backbone = dinov2.Dinov2(backbone, FEATURE_BLOCKS[-1] + 1, rank=1)  # its updates stay at zero
+        self.head = nn.Linear(len(FEATURE_BLOCKS) * dinov2.WIDTH, classes)
 
-    def describe(self, planes: Tensor) -> Description:
-        blocks = self.backbone(planes, planes.new_zeros(1, 1, self.grid, self.grid))
-        tokens = torch.cat([dinov2.normalised(blocks[tap]) for tap in TAPS], -1)
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
+        blocks = self.backbone(inputs, inputs.new_zeros(1, 1, self.grid, self.grid))
+        tokens = torch.cat([dinov2.normalised(blocks[block]) for block in FEATURE_BLOCKS], -1)
         maps = tokens.transpose(1, 2).unflatten(2, (self.grid, self.grid))
-        bell = (-((torch.arange(self.grid) + 0.5) / self.grid - 0.5).square() / (2 * self.focus**2)).exp()
-        focus = bell[:, None] * bell / bell.sum() ** 2
-        embedding = (maps * focus).sum((2, 3))
+        gaussian = (-((torch.arange(self.grid) + 0.5) / self.grid - 0.5).square() / (2 * self.sigma**2)).exp()
+        pooling = gaussian[:, None] * gaussian / gaussian.sum() ** 2
+        embedding = (maps * pooling).sum((2, 3))
         logits = self.head(embedding)
         best = logits.argmax(1)
-        evidence = weighed(maps, self.head.weight[best]) + self.head.bias[best][:, None, None]
-        return Description(logits, embedding, (evidence * focus).relu())
+        evidence = weighted_sum(maps, self.head.weight[best]) + self.head.bias[best][:, None, None]
+        return NetworkOutputs(logits, embedding, (evidence * pooling).relu())
 
 
 _LINEAR = {
@@ -46,12 +46,12 @@ _LINEAR = {
     "balance": Option("loss", ("loss", "smote", "none"), tuned=True),
 }
 METHOD = Method(
-    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], ON_THE_FISH, backbone),
+    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], FISH_SIGMA, backbone),
     {**_LINEAR, "evenness": fraction(0.5, (0, 1))},
     REPOSITORY,
 )
 MOTION = Method(
-    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], ON_THE_SCENE, backbone),
+    lambda classes, settings, backbone: LinearProbe(classes, settings["side"], SCENE_SIGMA, backbone),
     {
         **_LINEAR,
         "evenness": fraction(1),

@@ -5,22 +5,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork, augmentation_options
-from shoalwatch.training.methods.enhance import denoised, unsharp
+from shoalwatch.training.methods.enhance import median_filter, unsharp
 from shoalwatch.training.methods.method import Method, Signature, normalise_rgb, timm_model
 from shoalwatch.training.methods.regions import (
-    MOST_FISH,
-    Proposer,
-    large_enough,
+    MAX_DETECTIONS,
+    RegionProposer,
+    has_min_size,
+    init_prediction_layers,
+    padded_nms,
     region_losses,
-    start_small,
-    survivors,
 )
 from shoalwatch.training.options import Hyperparameters, Option, optimiser_options
 from shoalwatch.training.trainer import mixed_precision
 
 STRIDE = 16
 BINS = 7
-HARDEST = 128
+OHEM_REGIONS = 128
 FINAL_IOU = 0.3
 PUBLISHED_PIXELS = 1000 * 600
 ANCHOR_SIDES = 64, 128, 256
@@ -43,7 +43,7 @@ def rounded_weights(starts: Tensor, ends: Tensor, cells: Tensor) -> Tensor:
     return touched / touched.sum(-1, keepdim=True).clamp(min=1)
 
 
-def pooled(maps: Tensor, regions: Tensor, precise: bool = True) -> Tensor:
+def ps_roi_pool(maps: Tensor, regions: Tensor, precise: bool = True) -> Tensor:
     """Regions x outputs x bins x bins, from (outputs * bins * bins) x height x width maps.
 
     Regions are in cells. Each bin reads only its own channel.
@@ -73,10 +73,10 @@ class Rfcn(DetectorNetwork):
         self.trunk = nn.ModuleList([nn.Sequential(resnet.layer2, resnet.layer3), resnet.layer4])
         width, shrink = resnet.num_features, max((self.pixels / PUBLISHED_PIXELS) ** 0.5, 0.4)
         sides = {STRIDE: [side * shrink for side in ANCHOR_SIDES]}
-        self.proposer = Proposer(width // 2, min(width // 2, 512), sides, self.pixels // 100, 300)
+        self.proposer = RegionProposer(width // 2, min(width // 2, 512), sides, self.pixels // 100, 300)
         self.reduce = nn.Conv2d(width, width // 2, 1)
         self.maps = nn.Conv2d(width // 2, BINS**2 * (classes + 1 + 4), 1)
-        start_small(self.maps)
+        init_prediction_layers(self.maps)
         nn.init.kaiming_normal_(self.reduce.weight)
         self.maps.get_parameter("bias").data[: BINS**2] = 2  # most regions are background
 
@@ -92,31 +92,35 @@ class Rfcn(DetectorNetwork):
     def features(self, views: Tensor) -> tuple[Tensor, Tensor]:
         """What the proposer reads, and the position-sensitive maps."""
         rgb = views[..., :3].permute(0, 3, 1, 2).float() / 255
-        middle = self.trunk[0](self.stem(normalise_rgb(denoised(unsharp(rgb)) if self.enhanced else rgb)))
+        middle = self.trunk[0](
+            self.stem(normalise_rgb(median_filter(unsharp(rgb)) if self.enhanced else rgb))
+        )
         return middle, self.maps(self.reduce(self.trunk[1](middle)).relu())
 
     def vote(self, maps: Tensor, regions: Tensor) -> tuple[Tensor, Tensor]:
         # The picture ends a cell past the map's last point. Zeros there would make every edge look unsure.
         maps = functional.pad(maps[None], (0, 1, 0, 1), "replicate")[0]
-        votes = pooled(maps, regions / STRIDE, self.precise).mean((2, 3))
+        votes = ps_roi_pool(maps, regions / STRIDE, self.precise).mean((2, 3))
         return votes[:, :-4], votes[:, -4:]
 
     def loss(self, batch: Batch) -> Tensor:
         with mixed_precision(batch.views.device):
             middle, maps = self.features(batch.views)
-        targets, loss = self.proposer.learn([middle.float()], batch)
+        targets, loss = self.proposer.training_proposals([middle.float()], batch)
         for own_maps, own in zip(maps.float(), targets, strict=True):
             losses = region_losses(*self.vote(own_maps, own.regions), own)
-            loss = loss + losses.topk(min(HARDEST, len(losses))).values.sum() / (HARDEST * len(maps))
+            loss = loss + losses.topk(min(OHEM_REGIONS, len(losses))).values.sum() / (
+                OHEM_REGIONS * len(maps)
+            )
         return loss
 
     def forward(self, views: Tensor) -> list[Tensor]:
         middle, maps = self.features(views)
         regions = self.proposer.propose([middle], views)
-        logits, codes = self.vote(maps[0], regions)
-        scores = logits.softmax(1)[:, 1:] * large_enough(regions)[:, None]
-        boxes = self.proposer.refined(regions, codes, views)
-        return survivors(boxes, scores.amax(1), FINAL_IOU, MOST_FISH, scores, boxes)
+        logits, deltas = self.vote(maps[0], regions)
+        scores = logits.softmax(1)[:, 1:] * has_min_size(regions)[:, None]
+        boxes = self.proposer.decode_boxes(regions, deltas, views)
+        return padded_nms(boxes, scores.amax(1), FINAL_IOU, MAX_DETECTIONS, scores, boxes)
 
 
 METHOD = Method(

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from shoalwatch.training.methods.classifier import ClassifierNetwork, Description, fine_tuning
+from shoalwatch.training.methods.classifier import ClassifierNetwork, NetworkOutputs, fine_tuning_options
 from shoalwatch.training.methods.method import Method
 from shoalwatch.training.options import Hyperparameters, Option, fraction
 
@@ -36,16 +36,16 @@ class ShallowCnn(ClassifierNetwork):
     def lr_schedule(self, progress: float) -> float:
         return super().lr_schedule(progress) if self._annealed else 1.0
 
-    def describe(self, planes: Tensor) -> Description:
-        maps = self.maps(2 * planes - 1)
+    def classify(self, inputs: Tensor) -> NetworkOutputs:
+        maps = self.maps(2 * inputs - 1)
         embedding = self.hidden(maps)
-        return Description(self.head(embedding), embedding, maps.mean(1))
+        return NetworkOutputs(self.head(embedding), embedding, maps.mean(1))
 
 
 METHOD = Method(
     lambda classes, settings, _: ShallowCnn(classes, settings),
     {
-        **fine_tuning(128, 1e-3, 32, 100),
+        **fine_tuning_options(128, 1e-3, 32, 100),
         "side": Option(128, (32, 64, 96, 128, 160, 192, 224, 256)),
         "layers": Option(3, (2, 3)),
         "pools": Option(True),

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torchvision.models import ShuffleNetV2
 from torchvision.ops import SqueezeExcitation
 
-from shoalwatch.training.methods.classifier import Pooled, fine_tuning
+from shoalwatch.training.methods.classifier import PooledClassifier, fine_tuning_options
 from shoalwatch.training.methods.enhance import unsharp
 from shoalwatch.training.methods.method import Method, normalise_rgb
 from shoalwatch.training.options import Hyperparameters, Option
@@ -17,7 +17,7 @@ WIDTHS = {
 }
 
 
-class ShufflenetSe(Pooled):
+class ShufflenetSe(PooledClassifier):
     def __init__(self, classes: int, settings: Hyperparameters) -> None:
         widths, units = WIDTHS[settings["width"]], settings["units"]
         net = ShuffleNetV2([units, 2 * units, units], widths, 1)
@@ -30,14 +30,14 @@ class ShufflenetSe(Pooled):
         super().__init__(nn.Sequential(*layers, net.conv5), widths[-1], classes, settings["side"], 0)
         self.sharpened = settings["unsharp"]
 
-    def prepared(self, planes: Tensor) -> Tensor:
-        return normalise_rgb(unsharp(planes) if self.sharpened else planes)
+    def preprocess(self, inputs: Tensor) -> Tensor:
+        return normalise_rgb(unsharp(inputs) if self.sharpened else inputs)
 
 
 METHOD = Method(
     lambda classes, settings, _: ShufflenetSe(classes, settings),
     {
-        **fine_tuning(96, 2e-3, 32, 40),
+        **fine_tuning_options(96, 2e-3, 32, 40),
         "units": Option(4, (2, 3, 4), tuned=True),
         "width": Option(1.0, tuple(WIDTHS), tuned=True),
         "unsharp": Option(True),

@@ -14,10 +14,10 @@ from shoalwatch.training.tuning.searches import Search, engo, miwo
 
 Space = dict[str, BaseDistribution]
 SEARCHES: dict[str, Callable[[np.random.Generator, int, int], Search]] = {"engo": engo, "miwo": miwo}
-_PLACE = "of the search"
+_SEARCH_MARK = "of the search"
 
 
-def sampler_named(name: str, space: Space, trials: int, seed: int, done: int = 0) -> BaseSampler:
+def make_sampler(name: str, space: Space, trials: int, seed: int, done: int = 0) -> BaseSampler:
     """`done` trials are in the study already. Optuna's own samplers would draw those points again."""
     if name in SEARCHES:
         return SearchSampler(lambda: SEARCHES[name](np.random.default_rng(seed), len(space), trials), space)
@@ -26,7 +26,7 @@ def sampler_named(name: str, space: Space, trials: int, seed: int, done: int = 0
     return RandomSampler(seed + 1000 * done)
 
 
-def can_go_on(study: Study) -> bool:
+def can_ask(study: Study) -> bool:
     """Whether another trial can be drawn before those that are running have ended."""
     return not isinstance(study.sampler, SearchSampler) or len(study.sampler.untried(study)) > 0
 
@@ -43,11 +43,11 @@ class SearchSampler(BaseSampler):
 
     def untried(self, study: Study) -> np.ndarray:
         """The points of this generation that are neither ended nor running."""
-        placed = [each for each in study.get_trials(deepcopy=False) if _PLACE in each.system_attrs]
+        searched = [each for each in study.get_trials(deepcopy=False) if _SEARCH_MARK in each.system_attrs]
         costs = [
-            math.inf if each.value is None else each.value for each in placed if each.state.is_finished()
+            math.inf if each.value is None else each.value for each in searched if each.state.is_finished()
         ]
-        running = sum(each.number in self._drawn and not each.state.is_finished() for each in placed)
+        running = sum(each.number in self._drawn and not each.state.is_finished() for each in searched)
         search = self._start()
         points = next(search)
         while len(costs) >= len(points):
@@ -56,9 +56,9 @@ class SearchSampler(BaseSampler):
 
     def sample_relative(self, study: Study, trial: FrozenTrial, search_space: Space) -> dict[str, Any]:
         pairs = zip(search_space.items(), self.untried(study)[0].tolist(), strict=True)
-        study._storage.set_trial_system_attr(trial._trial_id, _PLACE, True)
+        study._storage.set_trial_system_attr(trial._trial_id, _SEARCH_MARK, True)
         self._drawn.add(trial.number)
-        return {name: decoded(distribution, place) for (name, distribution), place in pairs}
+        return {name: decode(distribution, position) for (name, distribution), position in pairs}
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
@@ -66,13 +66,13 @@ class SearchSampler(BaseSampler):
         raise KeyError(f"{param_name} is not in the space that this sampler was made for")
 
 
-def decoded(distribution: BaseDistribution, place: float) -> Any:
+def decode(distribution: BaseDistribution, position: float) -> Any:
     """The value at a place from 0 to 1."""
     if isinstance(distribution, CategoricalDistribution):
         return distribution.choices[
-            min(int(place * len(distribution.choices)), len(distribution.choices) - 1)
+            min(int(position * len(distribution.choices)), len(distribution.choices) - 1)
         ]
     assert isinstance(distribution, FloatDistribution | IntDistribution)
     low, high = distribution.low, distribution.high
-    value = low * (high / low) ** place if distribution.log else low + (high - low) * place
+    value = low * (high / low) ** position if distribution.log else low + (high - low) * position
     return round(value) if isinstance(distribution, IntDistribution) else min(max(value, low), high)

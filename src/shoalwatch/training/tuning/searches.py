@@ -18,37 +18,37 @@ def engo(rng: np.random.Generator, dimensions: int, evaluations: int, hawks: int
     """Enhanced Northern Goshawk Optimization, after Siri et al. A round costs four evaluations a hawk."""
     hawks = hawks or int(np.clip(math.sqrt(evaluations) * 0.6, 3, 12))
     rounds = max(math.ceil((evaluations - hawks) / (4 * hawks)), 1)
-    places = rng.random((hawks, dimensions))
-    costs = yield places.copy()
+    positions = rng.random((hawks, dimensions))
+    costs = yield positions.copy()
 
     def attempt(moves: np.ndarray) -> Search:
         moves = moves.clip(0, 1)
         new = yield moves
         better = new < costs
-        places[better], costs[better] = moves[better], new[better]
+        positions[better], costs[better] = moves[better], new[better]
 
     for turn in count(1):
         prey = (np.arange(hawks) + rng.integers(1, hawks, hawks)) % hawks
-        towards = places[prey] - rng.integers(1, 3, places.shape) * places
-        strides = np.where((costs[prey] < costs)[:, None], towards, places - places[prey])
-        yield from attempt(places + rng.random(places.shape) * strides)
+        towards = positions[prey] - rng.integers(1, 3, positions.shape) * positions
+        strides = np.where((costs[prey] < costs)[:, None], towards, positions - positions[prey])
+        yield from attempt(positions + rng.random(positions.shape) * strides)
 
-        opposed = opposition(places, rng)
+        opposed = opposition(positions, rng)
         pooled = np.append(costs, (yield opposed))
         best = np.argsort(pooled, kind="stable")[:hawks]
-        places, costs = np.vstack([places, opposed])[best], pooled[best]
+        positions, costs = np.vstack([positions, opposed])[best], pooled[best]
 
         radius = 0.02 * max(1 - turn / rounds, 0)
-        yield from attempt(places + radius * (2 * rng.random(places.shape) - 1) * places)
+        yield from attempt(positions + radius * (2 * rng.random(positions.shape) - 1) * positions)
 
         neighbours = (np.arange(hawks) + np.arange(3)[:, None]) % hawks
-        yield from attempt(vertex(places[neighbours], costs[neighbours][..., None]))
+        yield from attempt(vertex(positions[neighbours], costs[neighbours][..., None]))
 
 
-def opposition(places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def opposition(positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """At random, a third each become opposite, quasi-opposite and quasi-reflected."""
-    kinds, part = rng.permutation(len(places))[:, None] % 3, rng.random(places.shape)
-    return 0.5 + (places - 0.5) * np.choose(kinds, [-1, -part, part])
+    kinds, part = rng.permutation(len(positions))[:, None] % 3, rng.random(positions.shape)
+    return 0.5 + (positions - 0.5) * np.choose(kinds, [-1, -part, part])
 
 
 def vertex(points: np.ndarray, costs: np.ndarray) -> np.ndarray:

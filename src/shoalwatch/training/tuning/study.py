@@ -15,7 +15,7 @@ from shoalwatch.core.errors import UsageError
 from shoalwatch.training.job import TrainingJob
 from shoalwatch.training.options import Hyperparameters, Option
 from shoalwatch.training.trainer import DivergenceError
-from shoalwatch.training.tuning.samplers import Space, can_go_on, sampler_named
+from shoalwatch.training.tuning.samplers import Space, can_ask, make_sampler
 from shoalwatch.training.workspace import Workspace
 
 Objective = Callable[[Hyperparameters, float], float]
@@ -60,7 +60,7 @@ def tune(
     done = study.get_trials(states=[TrialState.COMPLETE])
     if done:
         job.listener.say(f"Resuming the search after {len(done)} of {job.trials} trials.")
-    study.sampler = sampler_named(str(job.tune), space, job.trials - 1, seed, len(done))
+    study.sampler = make_sampler(str(job.tune), space, job.trials - 1, seed, len(done))
     costs = {_key(each.params): each.value for each in done}
     number, planned = len(done), len(done) if done and workspace.checkpoint.exists() else job.trials
     work = partial(_costs, objective, start)
@@ -69,18 +69,18 @@ def tune(
             if (left_s := deadline - time.monotonic()) <= 0 and number:
                 job.listener.say(f"The budget had time for {number} of {job.trials} trials.")
                 break
-            size, wave = min(job.executor.size, planned - number), []
+            size, batch = min(job.executor.size, planned - number), []
             if not number:
                 study.enqueue_trial({name: start[name] for name in space})
-                wave.append(study.ask(_widened(space, start)))
-            while len(wave) < size and can_go_on(study):
-                wave.append(study.ask(space))
-            seconds = left_s / math.ceil((planned - number) / len(wave))
-            untried = {_key(asked.params) for asked in wave} - costs.keys()
+                batch.append(study.ask(_including_defaults(space, start)))
+            while len(batch) < size and can_ask(study):
+                batch.append(study.ask(space))
+            seconds = left_s / math.ceil((planned - number) / len(batch))
+            untried = {_key(asked.params) for asked in batch} - costs.keys()
             costs |= dict(job.executor.run(work, [(key, seconds) for key in untried]))
-            for asked in wave:
+            for asked in batch:
                 study.tell(asked, costs[_key(asked.params)])
-            job.listener.advance("Tuning", number := number + len(wave), job.trials)
+            job.listener.advance("Tuning", number := number + len(batch), job.trials)
     best, first = study.best_trial, study.get_trials(states=[TrialState.COMPLETE])[0]
     storage.engine.dispose()
     chosen = ", ".join(
@@ -103,7 +103,7 @@ def _costs(
             yield key, math.inf
 
 
-def _widened(space: Space, start: Hyperparameters) -> Space:
+def _including_defaults(space: Space, start: Hyperparameters) -> Space:
     """A default may lie outside the range that is searched."""
     widened = copy.deepcopy(space)
     for name, each in widened.items():
