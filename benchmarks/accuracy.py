@@ -15,7 +15,7 @@ from pycocotools.cocoeval import COCOeval
 from shoalwatch.core.detections import box_sizes
 from shoalwatch.datasets.labels import evaluation_split, labelled_frames
 from shoalwatch.evaluation.detection import best_threshold, evaluate_clips, predict_clips
-from shoalwatch.metrics.scoring import count_error, max_n_pairs, group_by
+from shoalwatch.metrics.scoring import count_error, group_by, max_n_pairs
 from shoalwatch.models.loading import load_detector
 from shoalwatch.video.stills import read_still
 

@@ -56,7 +56,7 @@ class FrameEvaluation:
         return self.matches()
 
     @cached_property
-    def counted_outside_ignored(self) -> Detections:
+    def scored(self) -> Detections:
         """The counted boxes, less those on a region to ignore."""
         counted = self.detections[self.counted]
         on_fish = (iou(counted.boxes, self.truth.fish.boxes) >= 0.5).any(1)
@@ -66,10 +66,7 @@ class FrameEvaluation:
     def counts(self) -> np.ndarray:
         """The true and the claimed number of each class."""
         return np.stack(
-            [
-                np.bincount(each.classes, minlength=self.classes)
-                for each in (self.truth.fish, self.counted_outside_ignored)
-            ]
+            [np.bincount(each.classes, minlength=self.classes) for each in (self.truth.fish, self.scored)]
         )
 
 

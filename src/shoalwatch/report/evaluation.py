@@ -51,13 +51,13 @@ def _worst(mistakes: list[Mistake], count: int) -> list[Mistake]:
 
 def _misses(frame: FrameEvaluation) -> list[Mistake]:
     fish = frame.truth.fish.boxes
-    missed = fish[~(iou(fish, frame.counted_outside_ignored.boxes) >= 0.5).any(1)]
+    missed = fish[~(iou(fish, frame.scored.boxes) >= 0.5).any(1)]
     shares = areas(missed) / np.prod(frame.truth.size)
     return [Mistake(frame, box, share) for box, share in zip(missed, shares, strict=True)]
 
 
 def _false_boxes(frame: FrameEvaluation) -> list[Mistake]:
-    false = frame.counted_outside_ignored[~(iou(frame.counted_outside_ignored.boxes, frame.truth.fish.boxes) >= 0.5).any(1)]
+    false = frame.scored[~(iou(frame.scored.boxes, frame.truth.fish.boxes) >= 0.5).any(1)]
     return [Mistake(frame, box, score) for box, score in zip(false.boxes, false.scores, strict=True)]
 
 
@@ -65,7 +65,7 @@ def _picture(mistake: Mistake) -> str:
     truth = mistake.frame.truth
     frame = next(frames_around([truth], max_area(640 * 400), context_s=0))
     image = frame.image.copy()
-    for found, colour in (truth.fish, LABELLED), (mistake.frame.counted_outside_ignored, COUNTED):
+    for found, colour in (truth.fish, LABELLED), (mistake.frame.scored, COUNTED):
         shown = found.rescaled(truth.size, frame.scaled_size)
         for box, outline in zip(shown.boxes, shown.each_outline(), strict=True):
             draw_box(image, box, colour, outline=outline)
