@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from shoalwatch.analysis.config import AnalysisConfig, as_paths
-from shoalwatch.analysis.discovery import discover
+from shoalwatch.analysis.discovery import Discovery, discover
 from shoalwatch.analysis.plan import Plan, plan
 from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.errors import parse_errors
@@ -34,6 +34,12 @@ class Correction(BaseModel):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     start: Typed
     duration: Typed
+    footage: Typed = ""
+    """Its first file's fingerprint, so that another card with the same names does not inherit this."""
+
+    def window_s(self) -> tuple[float, float | None]:
+        start_s = option_seconds("The start", self.start or 0, may_be_zero=True)
+        return start_s, option_seconds("The soak time", self.duration) if self.duration else None
 
 
 class Choices(BaseModel):
@@ -75,6 +81,20 @@ class Choices(BaseModel):
         with atomic_write(folder / CHOICES) as unfinished:
             unfinished.write_text(self.model_dump_json(indent=1), "utf-8")
 
+    def checked(self) -> Self:
+        """Refuse an option that cannot be read, and tie each new correction to its footage."""
+        AnalysisConfig.parse(**self._footage_options(), rate=self.rate or 5)
+        if all(each.footage for each in self.corrections.values()):
+            return self
+        footage = {each.name: each.parts[0].fingerprint for each in self._discover().deployments}
+        corrections = {
+            name: each.model_copy(update={"footage": each.footage or footage.get(name, "")})
+            for name, each in self.corrections.items()
+        }
+        for each in corrections.values():
+            each.window_s()
+        return self.model_copy(update={"corrections": corrections})
+
     def plan(self, folder: Path) -> Plan:
         """The columns are always those of the person's own sheet."""
         own = plan(self.inputs, **self._footage_options())
@@ -103,6 +123,9 @@ class Choices(BaseModel):
             "time_lapse": self.time_lapse or None,
         }
 
+    def _discover(self) -> Discovery:
+        return discover(as_paths(self.inputs), AnalysisConfig.parse(**self._footage_options()))
+
     def _corrected_options(self, folder: Path) -> dict[str, Any]:
         """Corrections go into a sheet of our own, since the person's is never changed."""
         rows = self._corrected_rows()
@@ -118,13 +141,11 @@ class Choices(BaseModel):
         return {"deployments": folder / CORRECTED_SHEET, "columns": columns}
 
     def _corrected_rows(self) -> list[dict[str, object]]:
-        found = discover(as_paths(self.inputs), AnalysisConfig.parse(**self._footage_options()))
-        rows = []
+        found, rows = self._discover(), []
         for deployment in found.deployments:
             name, start_s, duration_s = deployment.name, deployment.start_s, deployment.duration_s
-            if own := self.corrections.get(name):
-                name, start_s = own.name, option_seconds("The start", own.start or 0, may_be_zero=True)
-                duration_s = option_seconds("The soak time", own.duration) if own.duration else None
+            if (own := self.corrections.get(name)) and own.footage == deployment.parts[0].fingerprint:
+                name, (start_s, duration_s) = own.name, own.window_s()
             cells: dict[str, object] = {
                 "deployment": name,
                 "file": ";".join(part.name for part in deployment.parts),

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shoalwatch.core.errors import UsageError, parse_errors
+from shoalwatch.formats.workbook import WORKBOOK_SUFFIXES
 from shoalwatch.video.folders import is_media
 
-SHEET_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"
+SHEET_ENDINGS = ".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES
 MOST_ENTRIES = 2000
 
 

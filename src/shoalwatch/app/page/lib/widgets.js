@@ -87,6 +87,14 @@ export const field = (label, control, help = "") =>
   html("label", "field", html("span", {}, label), control, help && html("small", "muted", help));
 
 /**
+ * A bare 60 could be seconds or minutes, so it is refused.
+ * @param {string} value
+ * @param {string} placeholder
+ */
+export const timeInput = (value, placeholder) =>
+  html("input", { value, placeholder, pattern: "\\s*0\\s*|.*[:a-zA-Z].*", title: "Give its unit, as 60m, 90s or 1:00:00." });
+
+/**
  * @param {string} label
  * @param {[value: string, words: string][]} choices
  * @param {string} chosen

@@ -4,7 +4,7 @@ import { run } from "../lib/commands.js";
 import { askForm } from "../lib/dialogs.js";
 import { html } from "../lib/dom.js";
 import { capitalised, clock, counted } from "../lib/format.js";
-import { badge, button, callout, field, hint, panel, row, select, table } from "../lib/widgets.js";
+import { badge, button, callout, field, hint, panel, row, select, table, timeInput } from "../lib/widgets.js";
 import { foldedList } from "./job.js";
 
 /** @typedef {import("../types.js").Choices} Choices */
@@ -46,16 +46,16 @@ export function planView(plan, { choices, meanings }, change) {
     ];
   });
   const { deployments } = plan;
-  const hours = deployments.reduce((sum, each) => sum + (each.footage_s ?? 0), 0);
+  const length = deployments.reduce((sum, each) => sum + (each.footage_s ?? 0), 0);
   const warned = deployments.filter(({ warnings }) => warnings.length).length;
   return [
     ...questions,
     deployments.length > 0 &&
       panel(
-        `${counted(deployments.length, "deployment")}, with ${clock(hours)} of footage`,
+        `${counted(deployments.length, "deployment")}, with ${clock(length)} of footage`,
         hint(
           warned
-            ? `${counted(warned, "has", "have")} a warning. Check those before you start.`
+            ? `${counted(warned, "has", "have")} a warning. Look before you start.`
             : "Check the names and the times to be counted before you start.",
         ),
         foldedList(
@@ -134,8 +134,8 @@ function deploymentRow(deployment, choices, change) {
 function correct({ name, start_s: start, duration_s: duration }, key, { corrections }, change) {
   const written = (/** @type {number} */ seconds) => clock(seconds, !Number.isInteger(seconds));
   const named = html("input", { value: name, required: true, maxLength: 200 });
-  const from = html("input", { value: written(start) });
-  const soak = html("input", { value: duration ? written(duration) : "", placeholder: "To the end" });
+  const from = timeInput(written(start), "0:00");
+  const soak = timeInput(duration ? written(duration) : "", "To the end");
   const fields = [
     field("Name", named),
     field("Counting starts at", from, "From the start of its first file, as 2:30 or 1:02:30."),

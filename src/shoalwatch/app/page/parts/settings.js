@@ -3,7 +3,7 @@
 import { askForm } from "../lib/dialogs.js";
 import { html } from "../lib/dom.js";
 import { baseName } from "../lib/format.js";
-import { field, select } from "../lib/widgets.js";
+import { field, select, timeInput } from "../lib/widgets.js";
 import { choosePath } from "./chooser.js";
 
 /** @typedef {import("../types.js").Choices} Choices */
@@ -33,10 +33,10 @@ export function askSettings({ choices, detectors, species }, change) {
   const text = (option, placeholder) =>
     html("input", { value: choices[option], placeholder, maxLength: 200 });
   const controls = {
-    start: text("start", "0:00"),
-    duration: text("duration", "To the end"),
+    start: timeInput(choices.start, "0:00"),
+    duration: timeInput(choices.duration, "To the end"),
     timezone: text("timezone", "Australia/Perth, or +08:00"),
-    time_lapse: text("time_lapse", "Not a time-lapse"),
+    time_lapse: timeInput(choices.time_lapse, "Not a time-lapse"),
     detector: modelSelect("Detector", detectors, choices.detector),
     species: modelSelect("Species model", ["", ...species], choices.species),
     effort: select("Effort", EFFORTS, choices.effort),

@@ -59,7 +59,7 @@ export async function openCount() {
         badge(status, TONES[status]),
         ...problems.map((problem) => html("p", "warning", problem)),
       ),
-      html("span", {}, ...fullest, more, maxNs?.length === 0 && checks.length > 0 && "No fish found"),
+      maxNs && html("span", {}, ...fullest, more, maxNs.length === 0 && checks.length > 0 && "No fish found"),
       checks.length > 0 &&
         badge(`${confirmed} of ${checks.length}`, confirmed === checks.length ? "good" : "plain"),
       status !== "waiting" &&

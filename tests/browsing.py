@@ -1,0 +1,137 @@
+"""Run the app, and use its page in a real browser."""
+
+import json
+import queue
+import re
+import threading
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+from support import square
+
+import shoalwatch
+
+PATIENCE_MS = 90_000
+"""It is only there to end a failing test."""
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@contextmanager
+def running(folder, **options):
+    """The app's address. On leaving, the app stops and its tables are up to date."""
+    said, stop, listener = queue.Queue(), threading.Event(), shoalwatch.Listener()
+    listener.say = said.put
+    with ThreadPoolExecutor(1) as pool:
+        app = pool.submit(shoalwatch.open_app, folder, browser=False, stop=stop, listener=listener, **options)
+        app.add_done_callback(lambda _: said.put(None))
+        try:
+            yield next(found[0] for line in iter(said.get, None) if (found := re.search(r"http://\S+", line)))
+        finally:
+            stop.set()
+            app.result()
+
+
+def ask(address, body=None, **headers):
+    """The status of a request, and its answer: parsed if it is JSON."""
+    headers = {"Content-Type": "application/json"} | {key.replace("_", "-"): each for key, each in headers.items()}
+    request = urllib.request.Request(address, None if body is None else json.dumps(body).encode(), headers)
+    try:
+        response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except urllib.error.HTTPError as refusal:
+        response = refusal
+    with response:
+        is_json = response.headers.get_content_type() == "application/json"
+        return response.status, json.load(response) if is_json else response.read()
+
+
+class User:
+    """Each step waits until the page has answered. An error in the page fails the test."""
+
+    def __init__(self, browser, address, screen="", width=1280):
+        self.page, self.faults = browser.new_page(viewport={"width": width, "height": 800}), []
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("request", lambda request: request.url.startswith(address) or self.faults.append(request.url))
+        self.page.goto(address + screen)
+        self.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.page.close()
+
+    def wait(self):
+        """Until the page is idle, or is asking something."""
+        self.page.evaluate("() => new Promise((resolve) => setTimeout(resolve, 20))")
+        self.page.locator("body[aria-busy=false], body:has(dialog[open])").wait_for(state="attached")
+        assert self.faults == []
+
+    def look(self):
+        """Take as long as a person would to see what is shown."""
+        self.wait()
+        self.page.locator("body:not([data-seen=false])").wait_for(state="attached")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.wait()
+
+    def agree(self):
+        self.look()
+        self.press("Enter")
+
+    def click(self, name, within="body", role="button"):
+        self.page.locator(within).last.get_by_role(role, name=name).first.click()
+        self.wait()
+
+    def open(self, title):
+        self.click(title, "#steps" if title not in ("MaxN", "Tracks", "Set-up") else ".tabs", "link")
+
+    def answer(self, text):
+        self.page.locator("dialog input").first.fill(text)
+        self.page.keyboard.press("Enter")
+        self.page.locator("dialog").wait_for(state="detached")
+        self.wait()
+
+    def choose(self, button, path):
+        self.click(button)
+        self.page.get_by_label("Folder", exact=True).fill(str(path if path.is_dir() else path.parent))
+        self.page.keyboard.press("Enter")
+        self.click(f"Use “{path.name}”" if path.is_dir() else path.name, "dialog")
+
+    def sees(self, selector, text):
+        expect(self.page.locator(selector).first).to_contain_text(text)
+
+    def text(self, selector):
+        return self.page.locator(selector).first.inner_text()
+
+    def boxes(self):
+        return self.page.locator(".overlay .fish").count()
+
+    def point(self, x, y):
+        """From the pixels of a 320x180 frame to the window's."""
+        stage = self.page.locator(".stage").bounding_box()
+        scale = min(stage["width"] / 320, stage["height"] / 180)
+        return stage["x"] + stage["width"] / 2 + (x - 160) * scale, stage["y"] + stage["height"] / 2 + (y - 90) * scale
+
+    def click_at(self, x, y):
+        self.page.mouse.click(*self.point(x, y))
+        self.wait()
+
+    def select_square(self, number):
+        left, top, right, bottom = square(number)
+        self.click_at((left + right) / 2, (top + bottom) / 2)
+
+    def drag(self, left, top, right, bottom):
+        self.page.mouse.move(*self.point(left, top))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.point(right, bottom), steps=3)
+        self.page.mouse.up()
+        self.wait()
+
+    def steps_to_undo(self):
+        return self.page.get_by_role("button", name="Undo").get_attribute("title")
