@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
+
+OUTLIER_WEIGHT = 0.5
 
 
 class ClassDecisions(NamedTuple):
@@ -31,14 +33,21 @@ class OpenSetCalibration:
     spread: float = 1.0
     measure_weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     """For behaviour: what each measure adds to each class's logit."""
+    outlier_prototypes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    """Like `prototypes`, of images that belong to none of the classes."""
+
+    def normalise(self, embeddings: np.ndarray) -> np.ndarray:
+        return l2_normalise((embeddings - self.centre) / self.scale)
 
     def similarity(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        """The cosine to the nearest prototype of each picture's best class."""
-        points, best = l2_normalise((embeddings - self.centre) / self.scale), logits.argmax(1)
+        """The cosine to the nearest prototype of each image's best class, less some of that to an outlier."""
+        points, best = self.normalise(embeddings), logits.argmax(1)
         similarity = np.zeros(len(points))
         for label in np.unique(best):
             cosines = points[best == label] @ self.prototypes[self.owners == label].T
             similarity[best == label] = cosines.max(1, initial=-1)
+        if self.outlier_prototypes.size:
+            similarity -= OUTLIER_WEIGHT * (points @ self.outlier_prototypes.T).max(1)
         return similarity
 
     def open_set_score(self, logits: np.ndarray, similarity: np.ndarray) -> np.ndarray:
@@ -53,14 +62,19 @@ class OpenSetCalibration:
 
     def save(self, path: Path) -> None:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        values["prototypes"] = self.prototypes.astype(np.float16)
-        np.savez(path, **values)
+        np.savez(path, **_with_prototypes_as(np.float16, values))
 
     @classmethod
     def load(cls, path: Path) -> "OpenSetCalibration":
         with np.load(path) as file:
             values = {name: file[name][()] for name in file}
-        return cls(**values | {"prototypes": values["prototypes"].astype(np.float32)})
+        return cls(**_with_prototypes_as(np.float32, values))
+
+
+def _with_prototypes_as(dtype: type, values: dict[str, Any]) -> dict[str, Any]:
+    return values | {
+        name: value.astype(dtype) for name, value in values.items() if name.endswith("prototypes")
+    }
 
 
 def decide_classes(probabilities: np.ndarray, familiarity: np.ndarray, min_score: float) -> ClassDecisions:

@@ -12,6 +12,7 @@ from shoalwatch.models.open_set import OpenSetCalibration, l2_normalise
 
 MAX_PROTOTYPES, MAX_CLUSTERED = 32, 400
 """For each class: the most that are kept, and the most pictures that they are drawn from."""
+MAX_OUTLIER_PROTOTYPES = 256
 FALSE_REJECT_RATE = 0.035
 """Of pictures of known classes, the share that is given up to reject other classes."""
 
@@ -34,22 +35,35 @@ class HeldOutOutputs:
         )
 
 
-def fit_prototypes(embeddings: np.ndarray, labels: np.ndarray) -> OpenSetCalibration:
+def fit_prototypes(
+    embeddings: np.ndarray, labels: np.ndarray, outliers: np.ndarray | None = None
+) -> OpenSetCalibration:
+    """`outliers` are embeddings of images that belong to none of the classes."""
     centre, scale = embeddings.mean(0), embeddings.std(0)
     scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
-    prototypes, owners = [], []
-    for label in np.unique(labels):
-        members = l2_normalise((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale)
-        if len(members) > MAX_PROTOTYPES:
-            with warnings.catch_warnings(action="ignore"):  # of duplicate pictures
-                members = l2_normalise(
-                    KMeans(MAX_PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0)
-                    .fit(members)
-                    .cluster_centers_
-                )
-        prototypes.append(members)
-        owners += [label] * len(members)
-    return OpenSetCalibration(centre, scale, np.concatenate(prototypes), np.array(owners))
+    classes = np.unique(labels)
+    by_class = [
+        _cluster((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale, MAX_PROTOTYPES)
+        for label in classes
+    ]
+    calibration = OpenSetCalibration(
+        centre, scale, np.concatenate(by_class), classes.repeat([*map(len, by_class)])
+    )
+    if outliers is None:
+        return calibration
+    return replace(
+        calibration, outlier_prototypes=_cluster((outliers - centre) / scale, MAX_OUTLIER_PROTOTYPES)
+    )
+
+
+def _cluster(points: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` unit vectors that stand for the points' directions."""
+    points = l2_normalise(points)
+    if len(points) <= count:
+        return points
+    with warnings.catch_warnings(action="ignore"):  # of duplicate images
+        clusters = KMeans(count, init="random", n_init=1, max_iter=8, random_state=0).fit(points)
+    return l2_normalise(clusters.cluster_centers_)
 
 
 def calibrate(

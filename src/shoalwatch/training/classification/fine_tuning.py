@@ -32,6 +32,8 @@ CURVE_POINTS = 8
 CURVE_SHARE, INFERENCE_SHARE = 0.05, 0.25
 """The most of the time that may go to the curves, and to running the saved model."""
 SAVING_S = 5.0
+MAX_OUTLIERS = 1500
+"""Of those that are clustered into prototypes."""
 
 
 class FineTuningRun(ClassifierRun):
@@ -83,7 +85,8 @@ class FineTuningRun(ClassifierRun):
 
         saved, part_s = self.load_exported(), max(job.left_s - 2, inference_s) / (2 + bool(len(self.val)))
         embeddings = infer_images(saved, typical.images, part_s, at_least=4 * len(train.names)).embeddings
-        prototypes = fit_prototypes(embeddings, typical.labels[: len(embeddings)])
+        outliers = infer_images(saved, self.outliers[:MAX_OUTLIERS]).embeddings if self.outliers else None
+        prototypes = fit_prototypes(embeddings, typical.labels[: len(embeddings)], outliers)
         held_rows = np.random.default_rng(0).permutation(held_rows)
         logits, embeddings, _ = infer_images(saved, self.images[held_rows].images, part_s, at_least=100)
         return FitResult(

@@ -13,6 +13,7 @@ from shoalwatch.models.classifier import infer_images
 from shoalwatch.training.classification.batches import augment
 from shoalwatch.training.classification.calibration import HeldOutOutputs, fit_prototypes
 from shoalwatch.training.classification.folds import NEVER_HELD_OUT
+from shoalwatch.training.classification.other_fish import load_other_fish, other_fish_credit
 from shoalwatch.training.classification.ridge import LinearClassifier, fit_ridge
 from shoalwatch.training.classification.run import ClassifierRun, FitResult
 from shoalwatch.training.export import save_weights
@@ -41,6 +42,8 @@ class FeatureTable:
     features: np.ndarray
     """The embedding, followed by a behaviour's measures."""
     embedding_size: int
+    outliers: np.ndarray | None
+    """For species: embeddings of other fish, which belong to no fold."""
 
     @property
     def embeddings(self) -> np.ndarray:
@@ -62,7 +65,13 @@ class FeatureTable:
             weights[: self.embedding_size] = settings["appearance"]
             weights[self.embedding_size :] = (self.embedding_size / self.measure_count) ** 0.5
         return fit_ridge(
-            self.features[rows], self.labels[rows], self.groups[rows], self.classes, settings, weights
+            self.features[rows],
+            self.labels[rows],
+            self.groups[rows],
+            self.classes,
+            settings,
+            weights,
+            self.outliers,
         )
 
     def cross_validation_error(self, settings: Hyperparameters) -> float:
@@ -99,10 +108,12 @@ class LinearProbeRun(ClassifierRun):
         return FitResult(
             side=self.network.side,
             calibration=replace(
-                fit_prototypes(table.embeddings, table.labels), measure_weights=measure_weights
+                fit_prototypes(table.embeddings, table.labels, table.outliers),
+                measure_weights=measure_weights,
             ),
             held_out=held_out,
             train_size=originals,
+            other_data=[] if table.outliers is None else [other_fish_credit(len(table.outliers))],
             about=f"fitted to {originals} pictures and {copies} augmented copies",
         )
 
@@ -116,7 +127,7 @@ class LinearProbeRun(ClassifierRun):
                 table.folds != fold,
             )
             logits = table.fit(rest, self.settings)(table.features[held])
-            prototypes = fit_prototypes(table.embeddings[rest], table.labels[rest])
+            prototypes = fit_prototypes(table.embeddings[rest], table.labels[rest], table.outliers)
             similarity = prototypes.similarity(table.embeddings[held], logits)
             parts.append(HeldOutOutputs(table.image_rows[held], logits, similarity))
             if self.job.left_s < 3 * (time.monotonic() - started) > 3:
@@ -162,6 +173,7 @@ class LinearProbeRun(ClassifierRun):
             if images.measures is None
             else np.hstack([embeddings, images.measures[used]]),
             embedding_size=embeddings.shape[1],
+            outliers=load_other_fish() if job.task == "species" else None,
         )
 
 

@@ -32,6 +32,8 @@ class FitResult:
     held_out: HeldOutOutputs
     train_size: int
     about: str
+    other_data: list[str] = field(default_factory=list)
+    """Credits for what it learned from besides the user's images."""
     curves: list[dict[str, float]] = field(default_factory=list)
 
 
@@ -81,7 +83,10 @@ class ClassifierRun(TrainingRun[ImageSet]):
             backbone=self.method.backbone,
             checksums=checksums(self.workspace.staged),
             about=f"{job.method}, {result.about}.",
-            data=[f"{self.data_name}: {result.train_size} pictures in {len(set(self.images.groups))} groups"],
+            data=[
+                f"{self.data_name}: {result.train_size} pictures in {len(set(self.images.groups))} groups",
+                *result.other_data,
+            ],
             task=job.task,
             settings=self.settings,
             curves=result.curves,
