@@ -12,6 +12,8 @@ REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE = "model.safetensors"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 FOLDER_VARIABLE = "SHOALWATCH_BACKBONE"
+MAX_TIMEOUT_S = 86_400
+"""A timeout that was set to mean "never", as for a slow mirror, overflows the hub client's sockets."""
 
 _HOW_TO_GET_IT = (
     "On a computer that is online, run `shoalwatch fetch FOLDER`. Bring that folder here, and add "
@@ -41,11 +43,18 @@ def fetch(folder: str | Path) -> Path:
     return backbone_file(folder)
 
 
-def _from_hub() -> Path:
-    # Slow to import, and not needed with a folder.
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+def configure_hub() -> None:
+    """Call before any download of published weights."""
+    from huggingface_hub import constants  # slow to import, and not needed with a folder
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the caller's program imported it before us
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_TIMEOUT_S)
+
+
+def _from_hub() -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    configure_hub()
     cached = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
     if isinstance(cached, str) and sha256(Path(cached)) == SHA256:
         return Path(cached)

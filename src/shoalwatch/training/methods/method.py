@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from shoalwatch.core.errors import ModelError
+from shoalwatch.models.backbone import configure_hub
 from shoalwatch.models.detector import IMAGENET_MEAN, IMAGENET_STD
 from shoalwatch.training.options import Hyperparameters, Option
 from shoalwatch.training.trainer import TrainableModule
@@ -56,6 +57,7 @@ class Method(Generic[N]):
 
 def timm_model(name: str, imagenet: bool, **options: Any) -> Any:
     """A published network from timm, with or without its ImageNet weights."""
+    configure_hub()
     try:
         return timm.create_model(name, pretrained=imagenet, **options)
     except Exception as error:  # the hub's client raises a dozen kinds, and the remedy is the same
