@@ -41,7 +41,7 @@ def test_a_record_of_format_3_keeps_its_review_and_gains_what_follows_from_its_g
     with open_record(out) as record:
         assert record.statuses() == {"drop": "complete", "S02": "partial", "broken": "unreadable"}
         assert [record.deployment(name).from_sheet for name in record.statuses()] == [True, True, False]
-        assert [file[1:] for file in record.clock("drop")] == [(0, 1), (1, pytest.approx(2))]
+        assert [file[1:] for file in record.file_spans("drop")] == [(0, 1), (1, pytest.approx(2))]
         assert record.settings.fast_detector.name == "fast"
         assert np.flatnonzero(record.load("drop").samples["verified"]).tolist() == [5]
         publish(record, out, SILENT)

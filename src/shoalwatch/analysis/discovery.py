@@ -18,6 +18,8 @@ from shoalwatch.formats.deployment_sheet import DeploymentSheet, SheetEntry, rea
 from shoalwatch.video.chapters import chapters_between, recording_of
 from shoalwatch.video.stills import is_still
 
+SECOND_CAMERA = "it is of the right camera or another one, and the fish are counted in the left or first"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Discovery:
@@ -26,6 +28,8 @@ class Discovery:
     sheet: DeploymentSheet | None
     right_files: dict[str, list[str]]
     """By deployment: the names of its second camera's files."""
+    second_camera: set[str]
+    """The fingerprints of those files."""
     unread: dict[Path, Problem]
     """Inputs that are not counted, though they may have been meant to be."""
     copies: dict[Path, Problem]
@@ -56,7 +60,8 @@ def discover(inputs: list[Path], config: AnalysisConfig) -> Discovery:
     return Discovery(
         deployments=builder.deployments,
         sheet=sheet,
-        right_files=builder.right_files,
+        right_files={name: [part.name for part in own] for name, own in builder.right_files.items()},
+        second_camera={part.fingerprint for own in builder.right_files.values() for part in own},
         unread=builder.unread,
         copies=builder.copies,
     )
@@ -67,7 +72,7 @@ class _Builder:
 
     def __init__(self, files: InputFiles, config: AnalysisConfig) -> None:
         self.deployments: list[Deployment] = []
-        self.right_files: dict[str, list[str]] = {}
+        self.right_files: dict[str, list[Part]] = {}
         self.unread, self.copies = dict(files.unreadable), dict[Path, Problem]()
         self._config = config
         self._parts = {path: identify(path, printable(str(name))) for path, name in files.names.items()}
@@ -97,9 +102,8 @@ class _Builder:
         self._hold(deployment)
         self.deployments.append(deployment)
         for part in (self._parts[path] for path in right if path in self._parts):
-            self.right_files.setdefault(deployment.name, []).append(part.name)
-            cause = "it is of the right camera, and the fish are counted in the left"
-            self.copies[part.path] = Problem(deployment.name, part.name, cause)
+            self.right_files.setdefault(deployment.name, []).append(part)
+            self.copies[part.path] = Problem(deployment.name, part.name, SECOND_CAMERA)
 
     def add_unlisted(self, recordings: dict[str, list[Path]]) -> None:
         """Of two copies of a recording, the one with more of it is kept, and then the first."""

@@ -1,16 +1,20 @@
 """Know footage by its content: the same file under another name, or a copy that was cut short."""
 
 import hashlib
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from shoalwatch.core.analysis import Deployment, Part
+from shoalwatch.analysis.sources.video import declared_length
+from shoalwatch.core.analysis import Deployment, FileSpan, Part
 from shoalwatch.core.files import fingerprint
 from shoalwatch.video.stills import is_still
 
 HEAD_BYTES = 1024
+MAX_SHARED_S = 0.25
+"""Two windows that meet may share this much, since the lengths of files are not exact."""
 _EMPTY = hashlib.sha256(b"0").hexdigest()
 """The fingerprint of a file of no bytes."""
 
@@ -41,14 +45,43 @@ def fuller_copies(parts: Iterable[Part], candidates: Iterable[Part]) -> dict[str
     return copies
 
 
-def overlap(first: Deployment, second: Deployment) -> bool:
-    """Whether the two would count some of the same footage."""
-    ours, theirs = content_of(first), content_of(second)
-    if set(ours).isdisjoint(theirs):
-        return False
-    if ours == theirs:
+def shares_files(first: Deployment, second: Deployment) -> bool:
+    return not set(content_of(first)).isdisjoint(content_of(second))
+
+
+def overlap(first: Deployment, second: Deployment, first_spans: Sequence[FileSpan] = ()) -> bool:
+    """Whether the two would count some of the same footage. One file may end one drop and begin the next.
+
+    `first_spans` say where the first one's files lie, since they may no longer be here to be measured.
+    """
+    if content_of(first) == content_of(second):
         return first.start_s < second.end_s and second.start_s < first.end_s
-    return not (has_window(first) and has_window(second))  # one file may end one drop and begin the next
+    ours, theirs = _counted_stretches(first, first_spans), _counted_stretches(second, ())
+    return any(
+        min(ours[file][1], theirs[file][1]) - max(ours[file][0], theirs[file][0]) > MAX_SHARED_S
+        for file in ours.keys() & theirs.keys()
+    )
+
+
+def _counted_stretches(deployment: Deployment, spans: Sequence[FileSpan]) -> dict[str, tuple[float, float]]:
+    """By fingerprint: where the window opens and closes, on that file's own clock."""
+    if not has_window(deployment):
+        return dict.fromkeys(content_of(deployment), (0.0, math.inf))
+    return {
+        deployment.parts[part].fingerprint: (
+            max(deployment.start_s - offset_s, 0),
+            min(deployment.end_s - offset_s, length_s),
+        )
+        for part, offset_s, length_s in spans or _declared_spans(deployment)
+        if deployment.parts[part].fingerprint
+    }
+
+
+def _declared_spans(deployment: Deployment) -> Iterator[FileSpan]:
+    offset_s = 0.0
+    for number, length_s in enumerate(map(declared_length, deployment.parts)):
+        yield FileSpan(number, offset_s, length_s or math.inf)
+        offset_s += length_s or 0
 
 
 def has_window(deployment: Deployment) -> bool:

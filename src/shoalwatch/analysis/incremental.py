@@ -1,12 +1,16 @@
 """Bring a folder's record into line with a new run: what it keeps, does again, or refuses."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shoalwatch.analysis.config import AnalysisConfig
+from shoalwatch.analysis.discovery import SECOND_CAMERA, Discovery
 from shoalwatch.analysis.identity import content_of, fuller_copies
-from shoalwatch.analysis.reconcile import OVERWRITE_REMEDY, Reconciliation, Recorded, listed, reconcile
+from shoalwatch.analysis.reconcile import OVERWRITE_REMEDY, reconcile
+from shoalwatch.analysis.recorded import Recorded, read_recorded, with_fuller_copies, without_second_camera
+from shoalwatch.analysis.targets import Reconciliation, Target, listed
 from shoalwatch.core.analysis import Deployment, Part, Problem, RunSettings
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
@@ -18,12 +22,12 @@ from shoalwatch.results.record import Record
 class Work:
     names: list[str]
     """Of all the run's deployments, as the record has them."""
-    to_analyse: list[Deployment]
-    excluded: set[str]
-    """Those of `to_analyse` whose footage a person has left out."""
+    to_analyse: list[Target]
     outdated: set[str]
     """The earlier names whose pictures no longer hold."""
     blocked: dict[Path, Problem]
+    second_camera: dict[Path, Problem]
+    """Inputs that the sheet of an earlier run showed to be a stereo pair's second camera."""
     seen_before: bool
     """Whether any of the footage was in the record already."""
 
@@ -41,81 +45,84 @@ def check_folder(folder: Path, inputs: list[Path]) -> None:
 
 
 def prepare_record(
-    record: Record, given: list[Deployment], settings: RunSettings, config: AnalysisConfig, listener: Listener
+    record: Record, discovery: Discovery, settings: RunSettings, config: AnalysisConfig, listener: Listener
 ) -> Work:
     """Rename, update and drop deployments, so that only the analysis is left. A refusal changes nothing."""
     earlier = record.settings if record.has_run else settings
-    changes = _changes(earlier, settings)
-    stored = [record.deployment(name) for name in (*record.statuses(), *record.excluded())]
-    given, fuller = _with_fullest_copies(stored, given)
-    recorded = _recorded(record, stored, fuller, stale=bool(changes))
+    changes, recorded = _changes(earlier, settings), read_recorded(record)
+    given = _as_recorded(discovery.deployments, recorded, keep_intervals=not config.overwrite)
+    listed_files = {content for each in given if each.from_sheet for content in content_of(each)}
+    second_camera = (record.second_camera() | discovery.second_camera) - listed_files
+    passed_over = [each for each in given if _is_among(each, second_camera)]
+    given = [each for each in given if not _is_among(each, second_camera)]
+    fuller = fuller_copies(_parts(old.deployment for old in recorded), _parts(given))
+    recorded = [without_second_camera(with_fuller_copies(old, fuller), second_camera) for old in recorded]
+    recorded = [replace(old, stale=True) if changes and old.finished else old for old in recorded]
+
     with_results = [old for old in recorded if old.counted]
     renaming = bool(earlier.species) and earlier.species_checksum != settings.species_checksum
     if with_results and not config.overwrite:
         _refuse_changes(earlier, changes, renaming)
     plan = reconcile(recorded, given, config.overwrite)
-    at_risk = with_results if renaming else [old for old in plan.removed if old.counted]
+    losing = with_results if renaming else plan.removed
+    at_risk = [old for old in losing if old.counted - second_camera]
     _guard_other_footage(at_risk, given, config, listener, "results" if changes or not renaming else "names")
 
     if changes and with_results:
         listener.say(
             f"Dropping the {len(with_results)} earlier result(s), made with {' and '.join(changes)}."
         )
-    if recorded and not changes:
+    if any(old.finished for old in recorded) and not changes:
         settings = replace(settings, version=earlier.version, device=earlier.device)
     with record.transaction():
         record.update_settings(_with_earlier_measures(settings, earlier))
         for old, part in fuller.items():
             record.reviews.replace_fingerprint(old, part.fingerprint)
+        _note_second_camera(record, recorded, second_camera, listener)
         renamed = _apply(record, plan, listener, quiet=bool(changes))
-    to_analyse = [target for target in plan.targets if not target.reuses]
     all_outdated = earlier.species_checksum != settings.species_checksum
     return Work(
         names=[target.deployment.name for target in plan.targets],
-        to_analyse=[target.deployment for target in to_analyse],
-        excluded={
-            target.deployment.name
-            for target in to_analyse
-            if target.replaces and all(old.excluded for old in target.replaces)
-        },
+        to_analyse=[target for target in plan.targets if not target.reuses],
         outdated={old.name for old in (recorded if all_outdated else plan.removed)} | renamed,
         blocked=plan.blocked,
-        seen_before=any(target.reuses or target.replaces for target in plan.targets),
+        second_camera={part.path: Problem("", part.name, SECOND_CAMERA) for part in _parts(passed_over)},
+        seen_before=bool(plan.earlier()),
     )
 
 
-def _with_fullest_copies(
-    stored: list[Deployment], given: list[Deployment]
-) -> tuple[list[Deployment], dict[str, Part]]:
-    """The given deployments with any cut file replaced by its recorded whole one; and the reverse."""
-    old_parts, new_parts = ([part for each in side for part in each.parts] for side in (stored, given))
-    in_record = fuller_copies(new_parts, old_parts)
-    given = [
-        replace(each, parts=[in_record.get(part.fingerprint, part) for part in each.parts]) for each in given
-    ]
-    return given, fuller_copies(old_parts, new_parts)
+def _parts(deployments: Iterable[Deployment]) -> list[Part]:
+    return [part for deployment in deployments for part in deployment.parts]
 
 
-def _recorded(
-    record: Record, stored: list[Deployment], fuller: dict[str, Part], stale: bool
-) -> list[Recorded]:
-    """A file that was cut short is known from now on by its fuller copy."""
-    damaged, excluded, recorded = record.damaged(), set(record.excluded()), []
-    for deployment in stored:
-        parts = [
-            replace(fuller.get(part.fingerprint, part), frame_interval_s=part.frame_interval_s)
-            for part in deployment.parts
-        ]
-        recorded.append(
-            Recorded(
-                deployment=replace(deployment, parts=parts),
-                counted=frozenset(parts[row].fingerprint for row in record.sampled_parts(deployment.name)),
-                damaged=deployment.name in damaged,
-                excluded=deployment.name in excluded,
-                stale=stale or parts != deployment.parts,
-            )
-        )
-    return recorded
+def _is_among(deployment: Deployment, files: set[str]) -> bool:
+    return bool(own := content_of(deployment)) and files.issuperset(own)
+
+
+def _as_recorded(given: list[Deployment], recorded: list[Recorded], keep_intervals: bool) -> list[Deployment]:
+    """A cut file gives way to its recorded whole copy, and a time-lapse keeps the interval that it had."""
+    known = _parts(old.deployment for old in recorded)
+    whole = fuller_copies(_parts(given), known)
+    intervals_s = {part.fingerprint: part.frame_interval_s for part in known if part.fingerprint}
+
+    def completed(deployment: Deployment) -> Deployment:
+        parts = [whole.get(part.fingerprint, part) for part in deployment.parts]
+        earlier = (intervals_s.get(part.fingerprint) for part in parts if keep_intervals)
+        interval_s = deployment.parts[0].frame_interval_s or next(filter(None, earlier), None)
+        return replace(deployment, parts=[replace(part, frame_interval_s=interval_s) for part in parts])
+
+    return [*map(completed, given)]
+
+
+def _note_second_camera(
+    record: Record, recorded: list[Recorded], second_camera: set[str], listener: Listener
+) -> None:
+    """One that was counted as a deployment of its own is left out, once, so that `include` holds."""
+    newly_known = second_camera - record.second_camera()
+    record.set_second_camera(second_camera)
+    for old in (old for old in recorded if _is_among(old.deployment, newly_known)):
+        record.set_excluded(old.name, True)
+        listener.say(f"{old.name} is now left out: {SECOND_CAMERA}.")
 
 
 def _refuse_changes(earlier: RunSettings, changes: list[str], renaming: bool) -> None:
@@ -154,9 +161,13 @@ def _apply(record: Record, plan: Reconciliation, listener: Listener, quiet: bool
     for deployment in reused.values():
         record.update_deployment(deployment)
     for target in plan.targets:
-        if target.replaces and not quiet:
-            earlier = listed([old.name for old in target.replaces])
-            listener.say(f"Analysing {target.deployment.name} afresh, in place of {earlier}.")
+        name = target.deployment.name
+        if (earlier := [old.name for old in target.replaces if old.finished]) and not quiet:
+            listener.say(f"Analysing {name} afresh, in place of {listed(earlier)}.")
+        if (left_out := [old.name for old in target.replaces if old.excluded]) and not target.excluded:
+            listener.say(f"{name} takes in the footage of {listed(left_out)}, which was left out.")
+    if left_out := [target.deployment.name for target in plan.targets if target.excluded]:
+        listener.say(f"Still left out, until you use `include`: {listed(left_out)}.")
     for message in *plan.messages, *(f"{old} is now called {new}." for old, new in names.items()):
         listener.say(message)
     if reused:

@@ -8,7 +8,7 @@ from typing import Self
 
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.discovery import Discovery, discover
-from shoalwatch.analysis.embedding import embed_deployment
+from shoalwatch.analysis.embedding import embed_tracks
 from shoalwatch.analysis.incremental import Work, prepare_record
 from shoalwatch.analysis.input_files import absolute
 from shoalwatch.analysis.models import Models, load_models, run_settings
@@ -21,9 +21,9 @@ from shoalwatch.core.listener import Listener
 from shoalwatch.core.version import code_checksum
 from shoalwatch.executors.base import Executor
 from shoalwatch.executors.executor import make_executor
-from shoalwatch.models.native import NativeDetector
 from shoalwatch.report.annotated import remove_pictures, render_deployment
 from shoalwatch.report.publishing import Results, publish
+from shoalwatch.results.checkpoints import Unfinished
 from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import Record
 
@@ -58,12 +58,11 @@ class AnalysisJob:
         )
 
     def run(self, record: Record, folder: Path) -> Results:
-        settings = run_settings(self.config, self.models)
-        work = prepare_record(record, self.discovery.deployments, settings, self.config, self.listener)
+        work = self._begin(record)
         unread = self.discovery.unread | work.blocked
         # Another card may have been mounted at the same place, and what was passed over on it stays listed.
         rescanned = [*map(absolute, self.inputs)] if work.seen_before else []
-        record.update_skipped(unread | self.discovery.copies, rescanned)
+        record.update_skipped(unread | self.discovery.copies | work.second_camera, rescanned)
         remove_pictures(folder, work.outdated)
         if work.to_analyse:
             with self.executor.start(self.listener):
@@ -73,6 +72,8 @@ class AnalysisJob:
         results = publish(record, folder, self.listener)
         if self._verify_peaks(record, results):
             results = publish(record, folder, self.listener)
+        if self.models.has_backbone:
+            self._embed(record)
         included = record.statuses()
         for name in (name for name in work.names if self.config.render and name in included):
             render_deployment(load_reviewed(record, name), folder, self.listener)
@@ -80,14 +81,23 @@ class AnalysisJob:
         names = [name for name in work.names if name in incomplete]
         return replace(results, incomplete=names + [each.deployment or each.file for each in unread.values()])
 
+    def _begin(self, record: Record) -> Work:
+        """In one transaction, so that a deployment is never dropped without its successor being noted."""
+        settings = run_settings(self.config, self.models)
+        signature = Runner(self.config, self.models).signature + code_checksum(*LIBRARIES)
+        with record.transaction():
+            work = prepare_record(record, self.discovery, settings, self.config, self.listener)
+            begun = (
+                Unfinished(each.deployment, _checksum(signature, each.deployment), each.excluded)
+                for each in work.to_analyse
+            )
+            record.checkpoints.begin(begun, (old.name for each in work.to_analyse for old in each.replaces))
+        return work
+
     def _count(self, record: Record, work: Work) -> None:
         """Whoever does the counting, only this process writes."""
-        runner = Runner(self.config, self.models)
-        signature = runner.signature + code_checksum(*LIBRARIES)
-        with record.transaction():
-            for each in work.to_analyse:
-                record.checkpoints.begin(each.name, _checksum(signature, each), each.name in work.excluded)
-        tasks = [Task(runner.source(each), record.checkpoints.load(each.name)) for each in work.to_analyse]
+        runner, deployments = Runner(self.config, self.models), [each.deployment for each in work.to_analyse]
+        tasks = [Task(runner.source(each), record.checkpoints.load(each.name)) for each in deployments]
         if begun := sum(bool(task.checkpoints) for task in tasks):
             self.listener.say(f"Resuming {begun} unfinished deployment(s) from their checkpoints.")
         expected = {source.deployment.name: source.expected_frames for source, _ in tasks}
@@ -98,18 +108,18 @@ class AnalysisJob:
                     record.checkpoints.add(*result)
                     continue
                 if isinstance(result, Analysis):
-                    self._save(record, result, done, total)
+                    record.save(result)
+                    self.listener.finished(result.deployment.name)
                     result = Progress(result.deployment.name, expected[result.deployment.name])
                 done, reached[result.name] = done + result.frames - reached[result.name], result.frames
                 self.listener.advance("Counting", done, total)
 
-    def _save(self, record: Record, analysis: Analysis, done: float, total: float) -> None:
-        record.save(analysis)
-        self.listener.finished(analysis.deployment.name)
-        detector = self.models.detector
-        if isinstance(detector, NativeDetector) and detector.card.backbone:  # so that nothing is downloaded
-            name, backbone = analysis.deployment.name, self.config.backbone
-            embed_deployment(record, name, backbone, lambda _: self.listener.advance("Counting", done, total))
+    def _embed(self, record: Record) -> None:
+        """The results are whole without embeddings, and the app makes any that are missing."""
+        try:
+            embed_tracks(record, self.config.backbone, self.listener)
+        except Exception as error:
+            self.listener.say(f"The counts are saved, but the fish could not be prepared for naming: {error}")
 
     def _name_species(self, record: Record, name: str) -> None:
         assert self.models.species

@@ -1,51 +1,55 @@
 """Find the input files that each row of a deployment sheet means."""
 
-import re
+import math
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
+from shoalwatch.analysis.cameras import CameraFiles, by_names, by_times
 from shoalwatch.analysis.input_files import InputFiles
 from shoalwatch.core.errors import UsageError
 from shoalwatch.formats.deployment_sheet import SheetEntry
 from shoalwatch.formats.media import best_matches, by_name, portable
 from shoalwatch.video.chapters import chapter_of, recording_of
 
-_SIDE = re.compile(r"left|right|(?<![a-z])(?:cam)?(?P<letter>[lr])(?:cam|h)?(?![a-z])")
 
-
-class EntryFiles(NamedTuple):
-    counted: list[Path]
-    """One that is not among the inputs stays in, to be reported."""
-    right: list[Path]
-    """The second camera of a stereo pair. It shows the same fish, so they are not counted in it."""
-
-
-def files_of_entries(entries: list[SheetEntry], inputs: InputFiles) -> list[EntryFiles]:
+def files_of_entries(entries: list[SheetEntry], inputs: InputFiles) -> list[CameraFiles]:
+    """A file that is not among the inputs stays in, to be reported."""
     recordings = list(inputs.recordings().values())
-    index = _FileIndex(inputs, [path for files in recordings for path in files])
-    listed = [
-        EntryFiles(
-            index.find(entry.files or [entry.name], entry.name), index.find(entry.right_files, entry.name)
-        )
-        for entry in entries
-    ]
-    claimed = {path for files in listed for path in (*files.counted, *files.right)}
-    unlisted = {
-        path: [each for each in files if each not in claimed] for files in recordings for path in files
-    }
-    return [_by_camera(*(_with_chapters(side, unlisted) for side in files)) for files in listed]
+    index = _FileIndex(inputs, [path for files in recordings for path in files], entries)
+    counted = _without_namesakes(
+        entries, [index.find(each.files or [each.name], each.name) for each in entries]
+    )
+    right = [index.find(entry.right_files, entry.name) for entry in entries]
+    chapters = _chapters_brought(recordings, {path for files in counted + right for path in files})
+    found = []
+    for entry, own, others in zip(entries, counted, right, strict=True):
+        files, others = _with_chapters(own, chapters), _with_chapters(others, chapters)
+        files, named = by_names([path for path in files if path not in others] or files)
+        _check_first_chapter(entry, own, files)
+        listed_one_by_one = len(entry.files) >= len(own)
+        files, timed = (files, []) if listed_one_by_one else by_times(files)
+        found.append(CameraFiles(files, others + named + timed))
+    return found
+
+
+def _folders(path: Path | str) -> set[str]:
+    return {folder.casefold() for folder in portable(str(path)).parent.parts} - {"/"}
 
 
 class _FileIndex:
-    def __init__(self, inputs: InputFiles, paths: list[Path]) -> None:
+    def __init__(self, inputs: InputFiles, paths: list[Path], entries: list[SheetEntry]) -> None:
         self._names, self._paths, self._by_name = inputs.names, paths, by_name(paths)
         self._by_folder = defaultdict(list)
         for path in paths:
-            for folder in {part.casefold() for part in path.parent.parts}:
+            for folder in _folders(path):
                 self._by_folder[folder].append(path)
+        self._written_folders = {
+            folder
+            for entry in entries
+            for file in entry.files + entry.right_files
+            for folder in _folders(file)
+        }
 
     def find(self, names: list[str], deployment: str) -> list[Path]:
         found = (
@@ -55,16 +59,21 @@ class _FileIndex:
 
     def _named(self, written: str, deployment: str) -> list[Path]:
         """Cameras repeat their file names, so a folder with the deployment's name settles a tie."""
-        found = best_matches(written, self._by_name.get(portable(written).name.casefold(), []))
+        namesakes = self._by_name.get(portable(written).name.casefold(), [])
+        found = best_matches(written, [path for path in namesakes if not self._is_elsewhere(written, path)])
         if len(found) > 1:
-            in_own_folder = set(self._by_folder.get(deployment.casefold(), []))
-            found = [path for path in found if path in in_own_folder] or found
-        if len(left := _by_camera(found, []).counted) > 1:
+            found = [path for path in found if deployment.casefold() in _folders(path)] or found
+        if len(left := by_names(found).counted) > 1:
             raise UsageError(
                 f"In the sheet, {written} could be {self._names[left[0]]} or {self._names[left[1]]}. "
                 "Add its folder and ending."
             )
         return found
+
+    def _is_elsewhere(self, written: str, path: Path) -> bool:
+        """Whether a file lies in a folder that other rows give, and not in the one that is written here."""
+        ours, theirs = _folders(written), _folders(path)
+        return bool(ours - theirs) and bool((theirs - ours) & self._written_folders)
 
     def _matching(self, written: str) -> list[Path]:
         """The files that a wildcard or a folder's name takes in."""
@@ -77,26 +86,54 @@ class _FileIndex:
         ]
 
 
-def _with_chapters(files: list[Path], unlisted: dict[Path, list[Path]]) -> list[Path]:
-    """Naming a chapter brings along those of its recording that the sheet does not name."""
-    whole = list(dict.fromkeys(other for path in files for other in (path, *unlisted.get(path, []))))
+def _without_namesakes(entries: list[SheetEntry], found: list[list[Path]]) -> list[list[Path]]:
+    """A file that a row finds in its own folder is not the file of that name that another row lacks."""
+    owners = {
+        path: entry
+        for entry, paths in zip(entries, found, strict=True)
+        for path in paths
+        if entry.name.casefold() in _folders(path)
+    }
+
+    def belongs(path: Path, entry: SheetEntry) -> bool:
+        if path not in owners or entry.name.casefold() in _folders(path):
+            return True
+        (first_s, last_s), (start_s, end_s) = _window(owners[path]), _window(entry)
+        return last_s <= start_s or end_s <= first_s  # one file may hold two drops
+
+    return [
+        [path if belongs(path, entry) else Path(path.name) for path in paths]
+        for entry, paths in zip(entries, found, strict=True)
+    ]
+
+
+def _window(entry: SheetEntry) -> tuple[float, float]:
+    start_s = entry.times.get("start", 0)
+    return start_s, entry.times.get("end", start_s + entry.times.get("duration", math.inf))
+
+
+def _chapters_brought(recordings: list[list[Path]], named: set[Path]) -> dict[Path, list[Path]]:
+    """A chapter that the sheet does not name goes with the named one before it, or else with the first."""
+    brought = defaultdict(list)
+    for chapters in recordings:
+        last_named = next((path for path in chapters if path in named), chapters[0])
+        for path in chapters:
+            last_named = path if path in named else last_named
+            brought[last_named].append(path)
+    return brought
+
+
+def _with_chapters(files: list[Path], brought: dict[Path, list[Path]]) -> list[Path]:
+    whole = [chapter for path in files for chapter in brought.get(path, [path])]
     rank = {key: position for position, key in enumerate(dict.fromkeys(map(recording_of, whole)))}
     return sorted(whole, key=lambda path: (rank[recording_of(path)], chapter_of(path)))
 
 
-def _by_camera(files: list[Path], right: list[Path]) -> EntryFiles:
-    """Where the names of files or their folders tell a left camera from a right one, part them."""
-    files = [path for path in files if path not in right] or files
-    levels = zip(*(path.parent.parts for path in files), strict=False)
-    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
-    sides = [_side("/".join(path.parts[shared:])) for path in files]
-    if {"l", "r"} <= set(sides):
-        right = [*right, *(path for path, side in zip(files, sides, strict=True) if side == "r")]
-        files = [path for path, side in zip(files, sides, strict=True) if side != "r"]
-    return EntryFiles(files, right)
-
-
-def _side(name: str) -> str | None:
-    """`l` or `r`. A whole word comes before a letter, which may mean something else."""
-    matches = sorted(_SIDE.finditer(name.casefold()), key=lambda match: bool(match["letter"]))
-    return (matches[0]["letter"] or matches[0][0][0]) if matches else None
+def _check_first_chapter(entry: SheetEntry, named: list[Path], files: list[Path]) -> None:
+    if files[0] not in named and entry.times.keys() & {"start", "duration", "end"}:
+        later = next(path for path in files if path in named)
+        raise UsageError(
+            f"In the sheet, the window of {entry.name or later.name} could be timed from the start of "
+            f"{later.name}, or of {files[0].name}, with which that recording begins. Name {files[0].name} "
+            "instead, and give the times from its start."
+        )

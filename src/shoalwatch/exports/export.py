@@ -108,4 +108,6 @@ def export_record(
         | (read_species_list(Path(species_list)) if species_list else {}),
         listener=listener,
     )
+    for problem in record.unfinished():
+        request.leave_out(problem.deployment, problem.cause)
     return ExportedFiles(write_staged(partial(write, request), Path(output), overwrite), request.problems)

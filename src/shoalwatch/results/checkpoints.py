@@ -5,25 +5,51 @@ import json
 import sqlite3
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from shoalwatch.core.analysis import Deployment, Part
+
+
+class Unfinished(NamedTuple):
+    deployment: Deployment
+    signature: str
+    """A checksum of all that its checkpoints depend on."""
+    excluded: bool
 
 
 class Checkpoints:
     def __init__(self, transaction: Callable[[], AbstractContextManager[sqlite3.Connection]]) -> None:
         self._transaction = transaction
 
-    def begin(self, name: str, signature: str, excluded: bool) -> None:
-        """Reserve a deployment's position in the tables. Checkpoints with another signature are dropped."""
+    def begin(self, begun: Iterable[Unfinished], replaced: Iterable[str]) -> None:
+        """Reserve each one's position in the tables, in place of the unfinished ones that are `replaced`.
+
+        The checkpoints of those pass to the one with their signature, whatever it is now called.
+        """
         with self._transaction() as database:
-            key, _ = self.reservation(name)
-            database.execute("DELETE FROM unfinished WHERE name = ? AND signature != ?", [name, signature])
-            database.execute(
-                "INSERT OR IGNORE INTO unfinished VALUES (?, ?, ?, ?)", [key, name, signature, excluded]
-            )
+            database.executemany("UPDATE unfinished SET name = char(10) || id WHERE name = ?", zip(replaced))
+            query = "SELECT signature, name FROM unfinished WHERE name = char(10) || id"
+            set_aside = dict(database.execute(query))
+            for deployment, signature, excluded in begun:
+                key, _ = self.reservation(set_aside.pop(signature, deployment.name))
+                row = {"name": deployment.name, "signature": signature, "excluded": excluded, "id": key}
+                database.execute(
+                    """INSERT INTO unfinished VALUES (:id, :name, :signature, :excluded, :text)
+                    ON CONFLICT (id) DO UPDATE SET name = :name, excluded = :excluded, description = :text""",
+                    row | {"text": json.dumps(asdict(deployment), default=str)},
+                )
+            database.execute("DELETE FROM unfinished WHERE name = char(10) || id")
+
+    def unfinished(self) -> list[Unfinished]:
+        with self._transaction() as database:
+            rows = database.execute("SELECT description, signature, excluded FROM unfinished ORDER BY id")
+            return [Unfinished(_deployment(text), signature, bool(out)) for text, signature, out in rows]
 
     def reservation(self, name: str) -> tuple[int, bool]:
         """The key under which a deployment is to be saved, and whether it is left out."""
@@ -48,6 +74,12 @@ class Checkpoints:
             ORDER BY checkpoints.rowid"""
         with self._transaction() as database:
             return [state for (state,) in database.execute(query, [name])]
+
+
+def _deployment(description: str) -> Deployment:
+    fields = json.loads(description)
+    parts = [Part(**part | {"path": Path(part["path"])}) for part in fields["parts"]]
+    return Deployment(**fields | {"parts": parts})
 
 
 def serialise(state: dict[str, Any]) -> bytes:

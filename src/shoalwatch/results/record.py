@@ -14,6 +14,7 @@ from uuid import UUID
 from shoalwatch.core.analysis import (
     Analysis,
     Deployment,
+    FileSpan,
     ModelInfo,
     Problem,
     RunSettings,
@@ -115,6 +116,12 @@ class Record:
             Problem(*row) for row in self._query("SELECT deployment, file, cause FROM skipped ORDER BY path")
         ]
 
+    def unfinished(self) -> list[Problem]:
+        """The deployments that a run has set out to analyse, and that are in no table yet."""
+        cause = "it has not been analysed to the end. If the run was stopped, start it again"
+        names = self._query("SELECT name FROM unfinished WHERE NOT excluded ORDER BY id")
+        return [Problem(name, "", cause) for (name,) in names]
+
     def update_skipped(self, skipped: dict[Path, Problem], rescanned: list[Path]) -> None:
         """Note these inputs. Those that were noted at or below the `rescanned` paths are forgotten."""
         with self.transaction() as database:
@@ -125,6 +132,15 @@ class Record:
                 (os.fsencode(path), each.deployment, each.file, each.cause) for path, each in skipped.items()
             )
             database.executemany("INSERT OR REPLACE INTO skipped VALUES (?, ?, ?, ?)", rows)
+
+    def second_camera(self) -> set[str]:
+        """The fingerprints of the files that a sheet has shown to be a stereo pair's second camera."""
+        return {fingerprint for (fingerprint,) in self._query("SELECT fingerprint FROM second_camera")}
+
+    def set_second_camera(self, fingerprints: set[str]) -> None:
+        with self.transaction() as database:
+            database.execute("DELETE FROM second_camera")
+            database.executemany("INSERT INTO second_camera VALUES (?)", zip(fingerprints))
 
     def written_checksums(self) -> dict[str, str]:
         return dict(self._query("SELECT name, sha256 FROM outputs"))
@@ -146,19 +162,21 @@ class Record:
 
     def set_excluded(self, name: str, excluded: bool) -> None:
         """Leave a deployment out of every table and export, or bring it back. Nothing of it is deleted."""
-        with self._rows(name) as rows:
-            rows.database.execute("UPDATE deployments SET excluded = ? WHERE id = ?", [excluded, rows.key])
-            rows.database.execute("UPDATE unfinished SET excluded = ? WHERE name = ?", [excluded, name])
+        with self.transaction() as database:
+            if database.execute(
+                "UPDATE unfinished SET excluded = ? WHERE name = ?", [excluded, name]
+            ).rowcount:
+                return
+            with self._rows(name) as rows:
+                database.execute("UPDATE deployments SET excluded = ? WHERE id = ?", [excluded, rows.key])
 
     def deployment(self, name: str) -> Deployment:
         with self._rows(name) as rows:
             return rows.read_deployment()
 
-    def clock(self, name: str) -> list[tuple[str, float, float]]:
-        """The fingerprint, the start on the deployment's clock, and the length of each file that was read."""
+    def file_spans(self, name: str) -> list[FileSpan]:
         with self._rows(name) as rows:
-            files = rows.select("fingerprint, offset_s, length_s", "files", "part")
-            return [file for file in files if file[1] is not None]
+            return rows.read_file_spans()
 
     def sampled_parts(self, name: str) -> set[int]:
         """The files from which any frame was analysed."""
@@ -178,7 +196,6 @@ class Record:
         steps = [*temporary.items(), *((temporary[old], new) for old, new in names.items())]
         with self.transaction() as database:
             for old, new in steps:
-                database.execute("DELETE FROM unfinished WHERE name = ?", [old])
                 database.execute("UPDATE deployments SET name = ? WHERE name = ?", [new, old])
                 self.reviews.rename_deployment(old, new)
 

@@ -10,6 +10,10 @@ CREATE TABLE skipped (  -- inputs that are in no deployment
     cause TEXT NOT NULL
 );
 
+CREATE TABLE second_camera (  -- files that show the fish of other files, and are not counted
+    fingerprint TEXT PRIMARY KEY
+);
+
 UPDATE run SET settings = json_remove(
     json_set(settings, '$.fast_detector', json(json_extract(settings, '$.scout'))), '$.scout'
 );
@@ -17,12 +21,14 @@ UPDATE run SET settings = json_remove(
 ALTER TABLE deployments ADD damaged INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE deployments ADD from_sheet INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE deployments ADD excluded INTEGER NOT NULL DEFAULT 0;
+DELETE FROM unfinished;  -- no checkpoint holds across an upgrade
 ALTER TABLE unfinished ADD excluded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE unfinished ADD description TEXT NOT NULL DEFAULT '';  -- JSON: its files, window and metadata
 ALTER TABLE unfinished RENAME basis TO signature;
 UPDATE deployments SET
     damaged = status != 'complete' AND NOT (SELECT coalesce(json_extract(settings, '$.live'), 0) FROM run),
     from_sheet = metadata != '{}' OR NOT EXISTS (
-        SELECT 1 FROM files WHERE deployment = id AND instr(files.name, deployments.name) = 1
+        SELECT 1 FROM files WHERE deployment = id AND instr(files.name || '.', deployments.name || '.') = 1
     );
 UPDATE deployments SET status = CASE
     WHEN analysed_s >= 0.95 * (
