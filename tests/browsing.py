@@ -36,7 +36,9 @@ def running(folder, **options):
 
 def ask(address, body=None, **headers):
     """The status of a request, and its answer: parsed if it is JSON."""
-    headers = {"Content-Type": "application/json"} | {key.replace("_", "-"): each for key, each in headers.items()}
+    headers = {"Content-Type": "application/json"} | {
+        key.replace("_", "-"): each for key, each in headers.items()
+    }
     request = urllib.request.Request(address, None if body is None else json.dumps(body).encode(), headers)
     try:
         response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
@@ -54,7 +56,9 @@ class User:
         self.page, self.faults = browser.new_page(viewport={"width": width, "height": 800}), []
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", lambda error: self.faults.append(error))
-        self.page.on("request", lambda request: request.url.startswith(address) or self.faults.append(request.url))
+        self.page.on(
+            "request", lambda request: request.url.startswith(address) or self.faults.append(request.url)
+        )
         self.page.goto(address + screen)
         self.wait()
 
@@ -116,7 +120,9 @@ class User:
         """From the pixels of a 320x180 frame to the window's."""
         stage = self.page.locator(".stage").bounding_box()
         scale = min(stage["width"] / 320, stage["height"] / 180)
-        return stage["x"] + stage["width"] / 2 + (x - 160) * scale, stage["y"] + stage["height"] / 2 + (y - 90) * scale
+        return stage["x"] + stage["width"] / 2 + (x - 160) * scale, stage["y"] + stage["height"] / 2 + (
+            y - 90
+        ) * scale
 
     def click_at(self, x, y):
         self.page.mouse.click(*self.point(x, y))

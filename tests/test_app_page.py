@@ -17,7 +17,8 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 def max_ns(out):
     return {
-        (row["deployment"], row["taxon"]): (row["max_n"], row["confirmed"]) for row in table(out / "summary.csv")
+        (row["deployment"], row["taxon"]): (row["max_n"], row["confirmed"])
+        for row in table(out / "summary.csv")
     }
 
 
@@ -40,10 +41,18 @@ def held_up(monkeypatch):
 
 
 def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp_path):
-    for name, counts in {"GX010001": [3, 2, 1], "GX010002": [1, 1, 0], "GX010003": [0], "GX010004": [5]}.items():
+    for name, counts in {
+        "GX010001": [3, 2, 1],
+        "GX010002": [1, 1, 0],
+        "GX010003": [0],
+        "GX010004": [5],
+    }.items():
         squares_clip(card / f"{name}.mp4", counts)
     sheet, species = tmp_path / "field.csv", tmp_path / "species.csv"
-    rows = [f"{name},GX01000{number}.mp4,{start},-18.3,146.1,2025-06-13" for number, (name, start) in enumerate([("reef", 1), ("sand", 0), ("weed", 0), ("deck", 0)], 1)]
+    rows = [
+        f"{name},GX01000{number}.mp4,{start},-18.3,146.1,2025-06-13"
+        for number, (name, start) in enumerate([("reef", 1), ("sand", 0), ("weed", 0), ("deck", 0)], 1)
+    ]
     sheet.write_text("\n".join(["OpCode,Video,Time on seabed,Latitude,Longitude,Date", *rows]))
     species.write_text("Family,Genus,Species\nGerreidae,Gerres,oyena\nGadidae,Gadus,morhua\n")
 
@@ -52,7 +61,7 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         user.choose("Choose footage", card)
         user.choose("Choose a sheet", sheet)
         user.sees(".callout", "What does the column “Time on seabed” hold?")
-        user.click(re.compile("start.* seconds"), ".callout")
+        user.click("window opens, in seconds", ".callout")
         user.sees("tr:has-text('reef')", "0:01 to the end")
         user.click("Correct", "tr:has-text('sand')")
         user.answer("bare sand")
@@ -104,11 +113,26 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         expect(report.value.locator("body")).to_contain_text("Gadus morhua")
 
         user.page.set_viewport_size({"width": 390, "height": 800})
-        for title in "Overview", "Footage", "Count", "Name", "Confirm", "Tracks", "Set-up", "Results", "Taxa", "Teach":
+        for title in (
+            "Overview",
+            "Footage",
+            "Count",
+            "Name",
+            "Confirm",
+            "Tracks",
+            "Set-up",
+            "Results",
+            "Taxa",
+            "Teach",
+        ):
             user.open(title)
             assert user.page.evaluate("document.documentElement.scrollWidth") <= 390, title
 
-    assert [[*row.values()] for row in table(out / "matrix.csv")] == [["reef", "2"], ["bare sand", "1"], ["weed", "0"]]
+    assert [[*row.values()] for row in table(out / "matrix.csv")] == [
+        ["reef", "2"],
+        ["bare sand", "1"],
+        ["weed", "0"],
+    ]
     assert {confirmed for _, confirmed in max_ns(out).values()} == {"true"}
     assert any("Gadus morhua" in path.read_text() for path in (out / "exports" / "darwin-core").glob("occ*"))
 
@@ -162,13 +186,16 @@ def test_the_player_plays_pauses_and_goes_where_the_graph_is_clicked(browser, re
         user.sees(".caption", HOSTILE)
         user.press("]")
         user.sees(".stage-message", "the file is empty")
-        user.press("Enter")
+        user.agree()
         user.sees(".caption", "a.mp4")
 
 
 def test_setup_measuring_and_labelling(browser, results, tmp_path):
     (tmp_path / "weights.csv").write_text("species,a,b\nfish,0.01,3\n")
-    with running(results, length_weight=tmp_path / "weights.csv") as address, User(browser, address, "#setup") as user:
+    with (
+        running(results, length_weight=tmp_path / "weights.csv") as address,
+        User(browser, address, "#setup") as user,
+    ):
         user.press("k")
         user.drag(100, 150, 200, 150)
         user.answer("100 cm")
@@ -201,4 +228,6 @@ def test_setup_measuring_and_labelling(browser, results, tmp_path):
     assert (first["max_n"], first["window_start_s"], first["analysed_s"]) == ("3", "2.0", "3.0")
     assert [float(length[key]) for key in ("length_cm", "weight_g")] == pytest.approx([30, 270], rel=0.05)
     assert {row["direction"] for row in table(results / "passage.csv")} == {"left", "right"}
-    assert [(row["behaviour"], row["start_s"]) for row in table(results / "events.csv")] == [("feeding", "2.0")]
+    assert [(row["behaviour"], row["start_s"]) for row in table(results / "events.csv")] == [
+        ("feeding", "2.0")
+    ]

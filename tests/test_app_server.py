@@ -44,20 +44,28 @@ def test_only_the_holder_of_the_token_is_answered(results, monkeypatch):
             for path in "", "page/main.js", "api/status", "api/folders", "api/files/summary.csv":
                 assert ask(base + path)[0] == 403
             assert ask(f"{base}api/retry", {})[0] == 403
-        assert ask(f"{address}api/retry", {}, Origin=root)[0] == ask(f"{address}api/files/summary.csv")[0] == 200
+        assert (
+            ask(f"{address}api/retry", {}, Origin=root)[0] == ask(f"{address}api/files/summary.csv")[0] == 200
+        )
         assert ask(f"{address}api/status", Host="fish.example")[0] == 403
         assert ask(f"{address}api/retry", {}, Origin="http://fish.example")[0] == 403
         assert ask(f"{address}api/retry", {}, Content_Type="text/plain")[0] == 403
         for path in "page/../serve.py", "api/files/shoalwatch.sqlite", "api/files/maxn/../../card/a.mp4":
             assert ask(address + path)[0] == 404
-        assert ask(f"{address}api/deployment?name=z")[0] == ask(f"{address}api/picture?name=a&sample=99")[0] == 400
+        assert (
+            ask(f"{address}api/deployment?name=z")[0]
+            == ask(f"{address}api/picture?name=a&sample=99")[0]
+            == 400
+        )
         assert edit(address, kind="scale", value=-1)[0] == 422
         assert edit(address, version=1, kind="scale", value=2)[0] == 409
 
 
 def test_the_address_given_to_the_browser_works_once(results, monkeypatch):
     answers, stop = [], threading.Event()
-    monkeypatch.setattr("webbrowser.open", lambda address: (answers.extend(ask(address)[0] for _ in "12"), stop.set()))
+    monkeypatch.setattr(
+        "webbrowser.open", lambda address: (answers.extend(ask(address)[0] for _ in "12"), stop.set())
+    )
     assert shoalwatch.review(results, stop=stop).summary[0].max_n == 3
     assert answers == [200, 403]
 

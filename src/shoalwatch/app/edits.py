@@ -102,7 +102,8 @@ class BoxEdit(BaseModel):
         moved = np.setdiff1d(rows, kept)
         if self.box and len(moved) and len(kept) not in corrections.match_boxes(np.array(boxes), self.sample):
             taxa[-1] = corrections.taxa[corrections.labels(moved)[0]]  # so far that it is a new track
-        return [actions.SetFrame(time_s=float(corrections.times[self.sample]), boxes=boxes, taxa=taxa)]
+        time_s, hidden = float(corrections.times[self.sample]), corrections.hidden_boxes(self.sample)
+        return [actions.SetFrame(time_s=time_s, boxes=boxes, taxa=taxa, hidden=hidden)]
 
 
 class ConfirmEdit(BaseModel):
@@ -127,6 +128,7 @@ class ConfirmEdit(BaseModel):
                 taxa=[_vouched(self.names[track]) for track in tracks],
                 confirmed=not self.taxon,
                 confirmed_taxon=_vouched(self.taxon),
+                hidden=corrections.hidden_boxes(self.sample),
             )
         ]
 

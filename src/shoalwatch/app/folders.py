@@ -12,7 +12,7 @@ from shoalwatch.formats.workbook import WORKBOOK_SUFFIXES
 from shoalwatch.video.folders import is_media
 
 SHEET_ENDINGS = ".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES
-MOST_ENTRIES = 2000
+MAX_ENTRIES = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +71,8 @@ class AllowedFolders:
             parent=str(folder.parent)
             if folder != folder.parent and self._allows(folder.parent, roots)
             else "",
-            entries=entries[:MOST_ENTRIES],
-            left_out=len(entries[MOST_ENTRIES:]),
+            entries=entries[:MAX_ENTRIES],
+            left_out=len(entries[MAX_ENTRIES:]),
         )
 
     @staticmethod

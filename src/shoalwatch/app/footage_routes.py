@@ -47,7 +47,9 @@ def footage_router(workspace: Workspace) -> APIRouter:
             known = {"", *_paths(now), *models("detector"), *models("species")}
             for path in set(_paths(wanted)) - known:
                 workspace.allowed.checked(path)
-            workspace.choose(wanted.checked().model_copy(update={"planned": now.planned if wanted.inputs else []}))
+            workspace.choose(
+                wanted.checked().model_copy(update={"planned": now.planned if wanted.inputs else []})
+            )
         return {}
 
     @router.get("/plan")

@@ -6,7 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import FileResponse
 
-from shoalwatch.app.teaching import FrameToLabel, frames_to_label, taught_detectors, train
+from shoalwatch.app.teaching import (
+    FrameToLabel,
+    Window,
+    frames_to_label,
+    reviewed_window,
+    taught_detectors,
+    train,
+)
 from shoalwatch.app.views import Json
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
@@ -23,19 +30,23 @@ def output_router(workspace: Workspace) -> APIRouter:
     router, record, folder = APIRouter(), workspace.record, workspace.folder
 
     @lru_cache(1)
-    def worth_labelling(_detector: str, _names: tuple[str, ...]) -> list[FrameToLabel]:
-        return frames_to_label(record)
+    def worth_labelling(_detector: str, windows: tuple[tuple[str, Window], ...]) -> list[FrameToLabel]:
+        return frames_to_label(record, dict(windows))
+
+    @lru_cache(4096)
+    def reviewed(name: str, _version: int) -> tuple[Window, list[float]]:
+        return reviewed_window(record, name), record.reviews.confirmed_times(name)
 
     @router.get("/teaching")
     def teaching() -> Json:
-        names = tuple(record.statuses())
-        frames = worth_labelling(record.settings.detector_checksum, names) if names else []
-        reviewed = record.reviews.reviewed()
-        labelled = {name: record.reviews.confirmed_times(name) for name in names if name in reviewed}
+        names = [name for name, status in record.statuses().items() if status != "unreadable"]
+        windows, labelled = {}, {}
+        for name in names:
+            windows[name], labelled[name] = reviewed(name, record.reviews.version(name))
+        frames = worth_labelling(record.settings.detector_checksum, tuple(windows.items())) if names else []
         return {
             "frames": [
-                frame._asdict() | {"labelled": frame.time in labelled.get(frame.deployment, ())}
-                for frame in frames
+                frame._asdict() | {"labelled": frame.time in labelled[frame.deployment]} for frame in frames
             ],
             "labelled": sum(map(len, labelled.values())),
             "vouch_for_names": bool(names) and len(record.settings.taxa) > 1 and not record.settings.species,

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -14,16 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
 from shoalwatch.results.layout import RECORD
 from shoalwatch.results.record import Record
+from shoalwatch.results.window import samples_within
 
 FRAMES = 30
 DOUBT = 0.12
 """Scores within about this of the threshold are the ones that the detector could get either way."""
 MODELS = "detectors"
+
+Window = tuple[float, float]
 
 
 class FrameToLabel(NamedTuple):
@@ -32,26 +36,36 @@ class FrameToLabel(NamedTuple):
     time: float
 
 
-def frames_to_label(record: Record) -> list[FrameToLabel]:
-    """Deployments take turns, for variety."""
-    readable = [name for name, status in record.statuses().items() if status != "unreadable"]
+def reviewed_window(record: Record, name: str) -> Window:
+    """The times that count, as the review has narrowed them."""
+    windows = [each.value for each in record.reviews.actions(name) if isinstance(each, SetWindow)]
+    return (windows[-1] if windows else None) or (-np.inf, np.inf)
+
+
+def frames_to_label(record: Record, windows: Mapping[str, Window]) -> list[FrameToLabel]:
+    """From the deployments in `windows`, which take turns for variety."""
+    readable = list(windows)
     places = np.unique(np.linspace(0, len(readable) - 1, FRAMES if readable else 0).astype(int))
     ranked = []
     for place in places:
         analysis = record.load(readable[place], thumbnails=False)
-        doubtful = most_doubtful(analysis, record.settings.min_score, -(-FRAMES // len(places)))
+        window = samples_within(analysis.samples["time_s"], *windows[readable[place]])
+        doubtful = most_doubtful(analysis, window, record.settings.min_score, -(-FRAMES // len(places)))
         for turn, (sample, worth) in enumerate(doubtful):
             frame = FrameToLabel(readable[place], sample, float(analysis.samples["time_s"][sample]))
             ranked.append((turn, -worth, place, frame))
     return [frame for _, frame in sorted(each[2:] for each in sorted(ranked)[:FRAMES])]
 
 
-def most_doubtful(analysis: Analysis, threshold: float, wanted: int) -> list[tuple[int, float]]:
-    """Samples with their worth, the best first, and spread over the deployment."""
+def most_doubtful(
+    analysis: Analysis, window: slice, threshold: float, wanted: int
+) -> list[tuple[int, float]]:
+    """Samples with their worth, the best first, and spread over the window."""
     tracked, samples = analysis.tracked, len(analysis.samples)
     doubt = np.exp(-(((tracked.detections.scores - threshold) / DOUBT) ** 2))
     worth = np.sqrt(np.bincount(tracked.samples, doubt + 0.3 * tracked.counted, samples))
-    apart, frames = samples // (3 * wanted), list[tuple[int, float]]()
+    worth[: window.start] = worth[window.stop :] = -1
+    apart, frames = (window.stop - window.start) // (3 * wanted), list[tuple[int, float]]()
     while len(frames) < FRAMES and worth.max(initial=-1) >= 0:
         sample = int(worth.argmax())
         frames.append((sample, float(worth[sample])))

@@ -50,7 +50,7 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
         findings = bring_up_to_date(record, folder, layout, listener)
         summary = [row for each in findings.values() for row in each.summary]
         problems = [*(problem for each in findings.values() for problem in each.problems), *record.skipped()]
-        problems += record.unfinished()
+        problems += record.unfinished() + record.repeats()
         measured = any(each.lengths for each in findings.values())
         if not measured and any(each.lacks_outlines for each in findings.values()):
             problems.append(Problem("", LENGTHS, NO_OUTLINES))

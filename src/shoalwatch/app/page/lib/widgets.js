@@ -92,7 +92,12 @@ export const field = (label, control, help = "") =>
  * @param {string} placeholder
  */
 export const timeInput = (value, placeholder) =>
-  html("input", { value, placeholder, pattern: "\\s*0\\s*|.*[:a-zA-Z].*", title: "Give its unit, as 60m, 90s or 1:00:00." });
+  html("input", {
+    value,
+    placeholder,
+    pattern: "\\s*0\\s*|.*[:a-zA-Z].*",
+    title: "Give its unit, as 60m, 90s or 1:00:00.",
+  });
 
 /**
  * @param {string} label

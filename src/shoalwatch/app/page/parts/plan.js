@@ -11,7 +11,7 @@ import { foldedList } from "./job.js";
 /** @typedef {import("../types.js").PlannedDeployment} PlannedDeployment */
 /** @typedef {(changes: Partial<Choices>) => Promise<void>} Change */
 
-const MOST_ROWS = 500;
+const MAX_ROWS = 500;
 
 /**
  * @param {import("../types.js").Plan} plan
@@ -68,11 +68,11 @@ export function planView(plan, { choices, meanings }, change) {
           "scrolling",
           table(
             ["Deployment", "Files", "Length", "Counted", ""],
-            deployments.slice(0, MOST_ROWS).map((each) => deploymentRow(each, choices, change)),
+            deployments.slice(0, MAX_ROWS).map((each) => deploymentRow(each, choices, change)),
           ),
         ),
-        deployments.length > MOST_ROWS &&
-          hint(`And ${counted(deployments.length - MOST_ROWS, "more", "more")}.`),
+        deployments.length > MAX_ROWS &&
+          hint(`And ${counted(deployments.length - MAX_ROWS, "more", "more")}.`),
       ),
     columns.length > 0 &&
       panel(

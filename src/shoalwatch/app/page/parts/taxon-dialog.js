@@ -6,7 +6,7 @@ import { fill, html } from "../lib/dom.js";
 import { clamp } from "../lib/format.js";
 import { row } from "../lib/widgets.js";
 
-const MOST_SHOWN = 8;
+const MAX_SHOWN = 8;
 
 export const NOT_FISH = "not a fish";
 export const UNKNOWN = "unknown";
@@ -65,7 +65,7 @@ export const askTaxon = (title) =>
       if (typed !== input.value) return;
       options = matches
         .toSorted((a, b) => Number(b.name === meant) - Number(a.name === meant))
-        .slice(0, MOST_SHOWN)
+        .slice(0, MAX_SHOWN)
         .map(({ name, rank, family }) => ({ name, note: rank === "species" ? family : rank }));
       if (spelling && !options.some(({ name }) => name === spelling))
         options.push({ name: spelling, note: "Add as a new name" });

@@ -5,7 +5,7 @@ import { clamp } from "../lib/format.js";
 
 /** @typedef {import("../types.js").Point} Point */
 
-const MOST_ZOOM = 12;
+const MAX_ZOOM = 12;
 
 export class Stage {
   #canvas = html("canvas");
@@ -77,7 +77,7 @@ export class Stage {
    * @param {Point} middle
    */
   setView(zoom, middle = this.middle) {
-    this.zoom = clamp(zoom, 1, MOST_ZOOM);
+    this.zoom = clamp(zoom, 1, MAX_ZOOM);
     this.#centre = both((axis) => middle[axis] / this.size[axis]);
     this.element.classList.toggle("zoomed", this.zoom > 1);
     this.draw();
@@ -89,7 +89,7 @@ export class Stage {
    * @param {Point} point
    */
   zoomAbout(factor, point) {
-    const [zoom, middle] = [clamp(this.zoom * factor, 1, MOST_ZOOM), this.middle];
+    const [zoom, middle] = [clamp(this.zoom * factor, 1, MAX_ZOOM), this.middle];
     this.setView(
       zoom,
       both((axis) => point[axis] + ((middle[axis] - point[axis]) * this.zoom) / zoom),

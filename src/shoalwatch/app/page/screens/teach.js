@@ -27,7 +27,7 @@ import { isRunning, latest } from "../status.js";
 
 /** @typedef {import("../types.js").Teaching["frames"][0]} FrameToLabel */
 
-const FEWEST_FRAMES = 10;
+const MIN_FRAMES = 10;
 /** @type {[string, string][]} */
 const BUDGETS = [
   ["5", "5 minutes"],
@@ -121,8 +121,8 @@ export async function openTeach() {
       detectors.at(-1),
     ];
     const lead =
-      labelled < FEWEST_FRAMES
-        ? `Label ${counted(FEWEST_FRAMES - labelled, "more frame")} before training. All ${frames.length} are better.`
+      labelled < MIN_FRAMES
+        ? `Label ${counted(MIN_FRAMES - labelled, "more frame")} before training. All ${frames.length} are better.`
         : `${counted(labelled, "frame")} labelled. Train the detector on them, and then count again with it.`;
     job.draw(latest.status.training);
     fillIfChanged(top, [lead, running, newest, labelled], () => [
@@ -131,7 +131,7 @@ export async function openTeach() {
         lead,
         button("Train…", train, {
           style: newest ? "" : "primary",
-          disabled: running || labelled < Math.min(FEWEST_FRAMES, frames.length),
+          disabled: running || labelled < Math.min(MIN_FRAMES, frames.length),
         }),
         newest &&
           button(`Count again with ${baseName(newest)}…`, () => countAgain(newest), { style: "primary" }),

@@ -64,9 +64,9 @@ export async function openTracks(place) {
     fill(
       filters,
       row(
-        select("Show", SELECTIONS, filter.selection, (selection) => run(() => look({ selection, page: 0 }))),
+        select("Show", SELECTIONS, filter.selection, (selection) => run(() => reload({ selection, page: 0 }))),
         select("Taxon", [["", "All taxa"], ...taxa], filter.taxon ?? "", (taxon) =>
-          run(() => look({ taxon: taxon || null, page: 0 })),
+          run(() => reload({ taxon: taxon || null, page: 0 })),
         ),
         hint(`${counted(listing.count, "track")}${listing.count ? ". Click to select." : ""}`),
       ),
@@ -75,17 +75,17 @@ export async function openTracks(place) {
   }
 
   /** @param {Partial<Filter>} changes */
-  async function look(changes = {}) {
+  async function reload(changes = {}) {
     const shown = await get("tracks", { name, ...filter, ...changes });
     filter = { ...filter, ...changes };
     show(shown, () => false);
   }
-  const turn = (/** @type {number} */ page) => look({ page: clamp(page, 0, listing.pages - 1) });
+  const turn = (/** @type {number} */ page) => reload({ page: clamp(page, 0, listing.pages - 1) });
 
   /** @param {import("../types.js").Edit} edit */
   async function save(edit) {
     notifySaved(await post("edit", { deployment: name, version: listing.version, edit }));
-    await look();
+    await reload();
   }
 
   const tracks = () => gallery.marked.map(({ track }) => track);
