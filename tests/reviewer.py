@@ -51,6 +51,7 @@ class Reviewer:
                 taxa=[*(name * (confirmed or name == taxon) for name in shown), *(name for _, name in drawn)],
                 confirmed=confirmed,
                 confirmed_taxon=taxon,
+                hidden=state.hidden_boxes(sample),
             )
         )
 

@@ -149,6 +149,52 @@ def test_a_soak_that_only_the_exports_sheet_gives(drop, sheet):
     assert found.metadata["drop"]["sample_comment"] == "2 s of the sheet's 3600 s soak were observed"
 
 
+@pytest.mark.parametrize(
+    ("window", "comment"),
+    [("0;1", "a MaxN lies outside"), ("1;1", ""), ("1;2", "1 s of the sheet's 2 s soak")],
+)
+def test_a_count_must_be_of_the_window_that_the_exports_sheet_gives(drop, sheet, window, comment):
+    path = sheet("drop", more_titles=";Start (s);Duration (s)", more_cells=f";{window}")
+    row = Archives(drop, deployments=path).metadata["drop"]
+    assert row["sample_comment"].startswith(comment)
+    assert row["successful_count"] == ("No" if comment else "Yes")
+
+
+def test_a_corrected_sheet_replaces_what_had_another_title(finder, card, out, sheet, tmp_path):
+    shoalwatch.analyse(squares_clip(card / "drop.mp4", [1]), out, deployments=sheet("drop"))
+    for day, stamp in ("2025-06-01", "2025-06-01T09:30:00+02:00"), ("2025-06-02", "2025-06-02"):
+        (path := tmp_path / "new.csv").write_text(f"deployment,lat,date\ndrop,58.9,{day}")
+        (file,) = shoalwatch.export(out, tmp_path / day, format="darwin-core", deployments=path)
+        assert [(row["decimalLatitude"], row["eventDate"]) for row in table(file)] == [("58.9", stamp)]
+
+
+def test_rows_for_two_cards_with_one_file_name_are_not_guessed_at(drop, card, sheet):
+    shoalwatch.analyse([squares_clip(card / "drop.mp4", [1]), squares_clip(card / "b.mp4", [1])], drop)
+    path = sheet("S01", "S02", "S03", more_titles=";File", more_cells=";drop.mp4")
+    path.write_text(path.read_text().removesuffix("drop.mp4") + "b.mp4")
+    found = Archives(drop, deployments=path)
+    assert [*found.metadata] == ["b"]
+    assert "2 row(s) of the sheet fit no single deployment: S01, S02." in found.messages.said
+
+
+def test_no_taxon_is_absent_beside_a_fish_that_could_not_be_named(drop, card, sheet):
+    shoalwatch.analyse(squares_clip(card / "other.mp4", [0, 2]), drop)
+    review(drop, Rename(fish=anchors(0, 1, 2), taxon="Gadus morhua"))
+    names = Rename(fish=anchors(0), taxon="Molva molva"), Rename(fish=anchors(1), taxon="unknown")
+    review(drop, *names, name="other")
+    stated = Archives(drop, deployments=sheet("drop", "other")).stated()
+    assert [each for each in stated if each[0] == "other"] == [("other", "Molva molva", "1")]
+
+
+def test_exporting_again_leaves_no_file_of_what_has_gone(drop, card, tmp_path):
+    shoalwatch.analyse([squares_clip(card / name, [1]) for name in ("deck.mp4", "edited.mp4")], drop)
+    shoalwatch.export(drop, to := tmp_path / "to", format="mot")
+    (to / "edited.txt").write_text("mine")
+    shoalwatch.exclude(drop, ["deck", "edited"])
+    shoalwatch.export(drop, to, format="mot", overwrite=True)
+    assert sorted(path.name for path in to.glob("*.txt")) == ["drop.txt", "edited.txt"]
+
+
 def test_a_taxon_that_nobody_looked_for_is_not_absent(drop, card, sheet):
     squares_clip(card / "empty.mp4", [0])
     squares_clip(card / "unnamed.mp4", [1])

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from PIL import Image
+from reviewer import Reviewer
 from support import Hook, ffmpeg, squares, squares_clip, table, tables
 
 import shoalwatch
 from shoalwatch.analysis.sources import video
+from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.coverage import Coverage
 from shoalwatch.video.writer import write_video
 
@@ -63,6 +65,34 @@ def test_a_short_repeat_is_no_gap(card, out):
 def test_seconds_of_footage_are_no_sample_of_an_hours_soak(card, out):
     results = shoalwatch.analyse(squares_clip(card / "a.mp4", [1] * 7), out, duration="60m")
     assert ([row.status for row in results.summary], results.incomplete) == (["partial"], ["a"])
+
+
+def test_gaps_at_the_ends_are_blank_seconds_of_activity_and_mark_the_passage(card, out):
+    shoalwatch.analyse(clip(card / "a.mp4", 6, [(0, 2), (4, 6)]), out, line="0.5,0,0.5,1")
+    assert [row["fish"] for row in table(out / "activity.csv")] == ["", "", "2.0", "2.0", "", ""]
+    assert {(row["status"], row["observed_share"]) for row in table(out / "passage.csv")} == {
+        ("partial", "0.333")
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "cause", "seconds"),
+    [
+        ({"line": "960,0,960,1080"}, "outside", 1),
+        ({"line": "0.5,0,0.5,1", "time_lapse": 30}, "30 s apart", 10),
+    ],
+)
+def test_passage_that_could_not_be_seen_is_blank(card, out, options, cause, seconds):
+    (problem,) = shoalwatch.analyse(squares_clip(card / "a.mp4", [1]), out, **options).problems
+    assert cause in problem.cause
+    assert [row["count"] for row in table(out / "passage.csv")] == ["", ""]
+    assert len(table(out / "activity.csv")) == seconds
+
+
+def test_a_soak_that_is_set_in_the_review_is_not_cut_to_the_footage(card, out):
+    shoalwatch.analyse(squares_clip(card / "drop.mp4", [1] * 3), out)
+    (person := Reviewer(out)).do(SetWindow(value=(1, 21)))
+    assert [(row.status, row.observed_share) for row in person.publish().summary] == [("partial", 0.1)]
 
 
 def test_a_dark_still_is_not_zero_fish(card, out, tmp_path):

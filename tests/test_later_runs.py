@@ -1,11 +1,14 @@
 """What a later run makes of corrected sheets, stopped runs, second cameras and options that are left out."""
 
+from dataclasses import replace
+
 import pytest
 from support import Hook, checkpoints, reject_first_track, squares_clip, table
 from test_identity import counts, sheet
 
 import shoalwatch
 from shoalwatch.analysis.sources import video
+from shoalwatch.results.record import open_record
 
 pytestmark = pytest.mark.usefixtures("finder")
 WINDOWS = "deployment,file,start_s,duration_s"
@@ -116,3 +119,19 @@ def test_a_time_lapse_keeps_its_interval_when_the_option_is_left_out(card, out):
     squares_clip(card / "a.mp4", [1])
     for options in {"time_lapse": 3}, {}:
         assert [row.analysed_s for row in shoalwatch.analyse(card, out, **options).summary] == [30]
+
+
+def test_a_review_that_another_interval_sets_aside_is_named(card, out):
+    shoalwatch.analyse(squares_clip(card / "a.mp4", [2]), out)
+    reject_first_track(out, "a")
+    assert "review is kept but not used" in shoalwatch.analyse(card, out, time_lapse=3).problems[0].cause
+    assert counts(shoalwatch.analyse(card, out, overwrite=True)) == {"a": 1}
+
+
+def test_footage_that_an_earlier_release_counted_twice_is_named(card, out):
+    shoalwatch.analyse(squares_clip(card / "a.mp4", [2]), out)
+    with open_record(out) as record:
+        analysis = record.load("a")
+        record.save(replace(analysis, deployment=replace(analysis.deployment, name="S01")))
+    assert "same footage as a" in shoalwatch.include(out, "a").problems[0].cause
+    assert not shoalwatch.exclude(out, "a").problems

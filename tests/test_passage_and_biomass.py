@@ -57,7 +57,7 @@ def test_passage_is_added_to_results_and_kept(finder, card, out, line):
     calls = finder.calls
     shoalwatch.analyse(card, out, line=line)
     report = shoalwatch.analyse(card, out).report.read_text()
-    assert [[*row.values()] for row in table(out / "passage.csv")] == [
+    assert [[*row.values()][:4] for row in table(out / "passage.csv")] == [
         ["pass", "fish", "left", "2"],
         ["pass", "fish", "right", "1"],
         ["broken", "fish", "left", ""],

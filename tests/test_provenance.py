@@ -120,6 +120,17 @@ def test_a_suggestion_counts_but_is_never_a_persons_word(person, out):
     assert rows(person)[1] == ("cod", 3, "suggestion", False)
 
 
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_a_box_that_a_suggestion_hid_from_an_edit_returns_with_its_track(person, out, confirmed):
+    suggest(out, drop={3: NOT_FISH})
+    person.frame(5, ([200, 100, 240, 130], ""), confirmed=confirmed)
+    assert person.peaks() == [("fish", 3, confirmed)]
+    suggest(out, drop={})
+    assert person.peaks() == [("fish", 3, True) if confirmed else ("fish", 4, False)]
+    person.tracks(Accept, 3)
+    assert person.peaks() == [("fish", 4, False)]
+
+
 def test_a_max_n_that_only_the_fast_detector_saw_is_marked_until_it_is_verified(person, out):
     with open_record(out) as record:
         record.update_settings(replace(record.settings, fast_detector=ModelInfo("fast", "0", ["fish"])))

@@ -3,10 +3,13 @@
 import json
 import threading
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -27,12 +30,14 @@ from servers import (
     until,
     with_key_frames,
 )
-from support import shoalwatch_command, simulated_clip, squares, squares_clip, table
+from support import SquareFinder, shoalwatch_command, simulated_clip, squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import UsageError
+from shoalwatch.analysis.sources.camera import CameraSource
+from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.drawing import to_jpeg
-from shoalwatch.live import session
+from shoalwatch.live import period, session
 from shoalwatch.live.clips import ClipRecorder
 from shoalwatch.live.feeder import Feeder, FeedLog
 from shoalwatch.results.record import open_record
@@ -158,6 +163,28 @@ def test_a_frozen_picture_is_a_gap(finder, out):
     assert [(row.max_n, row.mean_count) for row in results.summary] == [(2, 2)]
     assert len(list(out.glob("maxn/*.jpg"))) == 1
     assert PASSWORD not in results.report.read_text()
+
+
+def test_a_still_scene_that_is_repeated_for_some_seconds_is_no_gap():
+    """As an empty fish pass is sent at a low bitrate: fresh noise comes only with each key frame."""
+    start_s, rng = time.monotonic(), np.random.default_rng(0)
+    keys = [squares(0) + rng.integers(0, 12, (180, 320, 1), np.uint8) for _ in range(3)]
+    frames = deque(
+        Frame(keys[number // 25], number, start_s + number / 5, (320, 180)) for number in range(75)
+    )
+    camera = SimpleNamespace(take=lambda _: frames.popleft(), ended=False, problem=None)
+    items = CameraSource(camera, 5).frames(SquareFinder(), lambda: bool(frames), lambda: None)
+    assert [each.frame.index for each in islice(items, 75)] == list(range(75))
+
+
+def test_a_computer_that_slept_starts_a_new_period(finder, out, monkeypatch):
+    def clock():
+        return time.time() + 3600 * (finder.calls > 3)
+
+    monkeypatch.setattr(period, "time", SimpleNamespace(time=clock, monotonic=time.monotonic))
+    with http_camera(lively) as address:
+        results = watched(address, out, lambda _: finder.calls > 6)
+    assert datetime.fromisoformat(results.summary[-1].metadata["date_time"]).timestamp() > time.time()
 
 
 def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(card, out, tmp_path):

@@ -1,6 +1,5 @@
 """Find the input files that each row of a deployment sheet means."""
 
-import math
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -98,18 +97,13 @@ def _without_namesakes(entries: list[SheetEntry], found: list[list[Path]]) -> li
     def belongs(path: Path, entry: SheetEntry) -> bool:
         if path not in owners or entry.name.casefold() in _folders(path):
             return True
-        (first_s, last_s), (start_s, end_s) = _window(owners[path]), _window(entry)
+        (first_s, last_s), (start_s, end_s) = owners[path].window(), entry.window()
         return last_s <= start_s or end_s <= first_s  # one file may hold two drops
 
     return [
         [path if belongs(path, entry) else Path(path.name) for path in paths]
         for entry, paths in zip(entries, found, strict=True)
     ]
-
-
-def _window(entry: SheetEntry) -> tuple[float, float]:
-    start_s = entry.times.get("start", 0)
-    return start_s, entry.times.get("end", start_s + entry.times.get("duration", math.inf))
 
 
 def _chapters_brought(recordings: list[list[Path]], named: set[Path]) -> dict[Path, list[Path]]:

@@ -6,7 +6,7 @@ fish after the footage has been analysed again with another detector.
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Annotated, Literal
 
@@ -75,6 +75,8 @@ class SetFrame:
     """Whether these are all the fish in the frame."""
     confirmed_taxon: str = ""
     """A taxon of which these are all the fish in the frame."""
+    hidden: list[list[float]] = field(default_factory=list)
+    """Boxes that a suggestion kept from the person's view."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from shoalwatch.core.analysis import FileSpan, Problem, Status
 
 MIN_COMPLETE_SHARE = 0.95
+ENDS_EARLY, MIN_SHORTFALL_S = "the footage ends before the window does", 1.0
 
 
 def status_of(observed_share: float, damaged: bool) -> Status:

@@ -128,7 +128,7 @@ def _confirmed_empty(sample: Sample) -> bool:
 
 def _absent(sample: Sample) -> Iterator[Lineage]:
     """The taxa that were looked for all through the window, and to which no fish seen could belong."""
-    if sample.fault or any(row.status != "complete" for row in sample.summary):
+    if sample.fault or sample.unnamed_max_n or any(row.status != "complete" for row in sample.summary):
         return
     no_fish = {lineage_of(FISH, {})} if _confirmed_empty(sample) else set()
     for lineage in sorted(sample.looked_for | no_fish):

@@ -110,4 +110,7 @@ def export_record(
     )
     for problem in record.unfinished():
         request.leave_out(problem.deployment, problem.cause)
-    return ExportedFiles(write_staged(partial(write, request), Path(output), overwrite), request.problems)
+    tag = f"{format.strip().lower()}-{record.campaign_id[:8]}"
+    return ExportedFiles(
+        write_staged(partial(write, request), Path(output), overwrite, tag), request.problems
+    )

@@ -57,6 +57,8 @@ def sampled_files(request: ExportRequest) -> Iterator[SampledFile]:
     """Each file of which a frame was seen."""
     stems = set()
     for analysis in request.analyses():
+        if not len(analysis.samples):
+            request.listener.say(f"{analysis.deployment.name} has no frame to export, as none was observed.")
         for place in np.unique(analysis.samples["part"]).tolist():
             part = analysis.deployment.parts[place]
             stem = file_stem(part.name.rpartition(".")[0] or part.name)

@@ -80,5 +80,17 @@ def value_of(metadata: dict[str, str], column: str, zone: tzinfo | None) -> obje
         return None
 
 
+def updated(metadata: dict[str, str], newer: dict[str, str]) -> dict[str, str]:
+    """A newer value replaces the old under whichever title that had. A date keeps its time, if it agrees."""
+    outdated = {
+        title
+        for name, column in COLUMNS.items()
+        if (cell := cell_of(newer, name))
+        for title in column.titles
+        if not metadata.get(title, "").startswith(f"{cell}T")
+    }
+    return {title: cell for title, cell in metadata.items() if title not in outdated} | newer
+
+
 def says_no(metadata: dict[str, str], column: str) -> bool:
     return metadata.get(column, "").casefold() in ("no", "n", "false", "0")

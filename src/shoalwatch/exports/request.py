@@ -1,5 +1,6 @@
 """What an export is made from, and what it had to leave out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
@@ -8,8 +9,9 @@ from pathlib import Path
 
 from shoalwatch.core.analysis import Analysis, Deployment, Problem
 from shoalwatch.core.listener import Listener
+from shoalwatch.exports.metadata import updated
 from shoalwatch.formats.deployment_sheet import SheetEntry
-from shoalwatch.formats.media import best_matches, portable
+from shoalwatch.formats.media import best_matches, by_name, portable
 from shoalwatch.formats.species_list import Species
 from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import Record
@@ -36,7 +38,7 @@ class ExportRequest:
         """The included deployments, with their reviews and the sheet's metadata."""
         for name in self.record.statuses():
             analysis = load_reviewed(self.record, name)
-            metadata = analysis.deployment.metadata | self.entry_for(analysis.deployment).metadata
+            metadata = updated(analysis.deployment.metadata, self.entry_for(analysis.deployment).metadata)
             yield replace(analysis, deployment=replace(analysis.deployment, metadata=metadata))
 
     def entry_for(self, deployment: Deployment) -> SheetEntry:
@@ -45,16 +47,28 @@ class ExportRequest:
 
     @cached_property
     def _entries_by_deployment(self) -> dict[str, SheetEntry]:
-        names = {Path(name): name for name in self.record.statuses()}
-        exact = {name.casefold(): name for name in names.values()}
-        found = {}
-        for entry in sorted(self.entries, key=lambda entry: entry.name.casefold() in exact):
-            written = [entry.name, *(str(portable(file).with_suffix("")) for file in entry.files[:1])]
-            fitting = (best_matches(text, list(names)) for text in written if text)
-            name = exact.get(entry.name.casefold()) or next(
-                (names[each[0]] for each in fitting if len(each) == 1), ""
+        """Cards repeat their file names, so a row that fits two deployments, or the reverse, is not used."""
+        names = [*self.record.statuses(), *self.record.excluded()]
+        exact, holders = {name.casefold(): name for name in names}, defaultdict(set)
+        for name in names:
+            for path in Path(name), *(Path(part.name) for part in self.record.deployment(name).parts):
+                holders[path].add(name)
+        index, named, fitting = by_name(list(holders)), {}, defaultdict(list)
+        for entry in self.entries:
+            if name := exact.get(entry.name.casefold(), ""):
+                named[name] = entry
+                continue
+            matches = (
+                best_matches(written, index.get(portable(written).name.casefold(), []))
+                for written in (*entry.files[:1], entry.name)
             )
-            found[name] = entry
+            paths = next(filter(None, matches), list[Path]())
+            fitting[tuple({name for path in paths for name in holders[path]})].append(entry)
+        found = {fits[0]: rows[0] for fits, rows in fitting.items() if len(fits) == len(rows) == 1} | named
+        used = {id(entry) for entry in found.values()}
+        if unused := [entry.name or entry.files[0] for entry in self.entries if id(entry) not in used]:
+            some = ", ".join(unused[:5]) + ", ..." * bool(unused[5:])
+            self.listener.say(f"{len(unused)} row(s) of the sheet fit no single deployment: {some}.")
         return found
 
     def leave_out(self, deployment: str, cause: str, file: str = "") -> None:

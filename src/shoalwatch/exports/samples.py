@@ -1,14 +1,16 @@
 """What may be claimed of each deployment, worked out once for both archives."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from shoalwatch.core.analysis import Analysis, Deployment
-from shoalwatch.core.coverage import status_of
+from shoalwatch.core.coverage import Coverage, status_of
 from shoalwatch.core.errors import InputError
 from shoalwatch.exports.metadata import COLUMNS, cell_of, says_no, value_of
 from shoalwatch.exports.request import ExportRequest
 from shoalwatch.exports.taxonomy import Lineage, lineage_of
+from shoalwatch.formats.deployment_sheet import SheetEntry
 from shoalwatch.formats.sheet import first_of
 from shoalwatch.measures.biomass import LengthRow
 from shoalwatch.measures.deployment import measure_deployment
@@ -96,18 +98,36 @@ def _sample(request: ExportRequest, analysis: Analysis, needed: list[str]) -> Sa
 
 
 def _fault(request: ExportRequest, analysis: Analysis, summary: list[SummaryRow]) -> str:
-    times = request.entry_for(analysis.deployment).times
-    soak_s = times.get("duration") or times.get("end", 0) - times.get("start", 0)
     if analysis.status == "unreadable":
         return "none of its window was observed"
     if not all(row.valid_sample for row in summary):
         if status_of(analysis.observed_share, False) == "complete":
             return "its analysis is partial (see problems.csv)"
         return f"{analysis.observed_share:.1%} of its window was observed"
-    if soak_s > 0 and status_of(analysis.analysed_s / soak_s, False) != "complete":
-        return f"{analysis.analysed_s:.0f} s of the sheet's {soak_s:.0f} s soak were observed"
     if says_no(analysis.deployment.metadata, "successful_count"):
         return "the sheet says that its count was not successful"
+    return _soak_fault(request.entry_for(analysis.deployment), analysis, summary)
+
+
+def _soak_fault(entry: SheetEntry, analysis: Analysis, summary: list[SummaryRow]) -> str:
+    """The export's sheet may give a window that the analysis did not have.
+
+    A start that was set in the review, or that only the analysis was given, comes first.
+    """
+    deployment, in_review = analysis.deployment, bool(analysis.review and analysis.review.window)
+    start_s, end_s = entry.window()
+    if not analysis.analysed_s:  # stills have no window
+        return ""
+    if in_review or not entry.times.keys() & {"start", "end"}:
+        start_s, end_s = deployment.start_s, deployment.start_s + end_s - start_s
+    soak = Coverage(deployment.name, start_s, end_s)
+    observed_s = max(soak.seconds_in_window(deployment.start_s, deployment.start_s + analysis.window_s), 0)
+    observed_s -= sum(max(soak.seconds_in_window(*gap), 0) for gap in analysis.gaps)
+    if end_s < math.inf and status_of(observed_s / (end_s - start_s), False) != "complete":
+        return f"{observed_s:.0f} s of the sheet's {end_s - start_s:.0f} s soak were observed"
+    peaks_s = (deployment.start_s + row.max_n_time_s for row in summary if row.max_n_time_s is not None)
+    if not in_review and not all(start_s - 1e-3 <= time_s < end_s for time_s in peaks_s):
+        return "a MaxN lies outside the sheet's window. Analyse it again with that sheet"
     return ""
 
 

@@ -1,20 +1,25 @@
 """Put an export's files in their folder: all of them or none, and never over another file unasked."""
 
 import filecmp
+import json
 import shutil
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from shoalwatch.core.errors import UsageError
+from shoalwatch.core.errors import UsageError, parse_errors
+from shoalwatch.core.files import atomic_write, sha256
 from shoalwatch.results.layout import EXPORT_MARKER
 from shoalwatch.video.stills import is_still
 
 MARKER_TEXT = "shoalwatch wrote this folder, and will not take it for footage while this file is here.\n"
 
 
-def write_staged(write: Callable[[Path], None], target: Path, overwrite: bool) -> list[Path]:
-    """Call `write` with an empty folder, and move what it wrote into the target."""
+def write_staged(write: Callable[[Path], None], target: Path, overwrite: bool, tag: str) -> list[Path]:
+    """Call `write` with an empty folder, and move what it wrote into the target.
+
+    The files of the last export with this `tag` go if they are not written again, unless they were edited.
+    """
     # Not a TemporaryDirectory: on Windows, files made in one stay closed to other accounts when moved out.
     staging = target / f".part-{uuid.uuid4().hex[:8]}"
     try:
@@ -29,7 +34,10 @@ def write_staged(write: Callable[[Path], None], target: Path, overwrite: bool) -
             for new, old in moves.items()
             if not (old.exists() and filecmp.cmp(new, old, shallow=False))
         }
-        for old in filter(Path.exists, changed.values()):
+        listing = target / f"{EXPORT_MARKER}-{tag}"
+        checksums = {new.relative_to(staging).as_posix(): sha256(new) for new in moves}
+        outdated = _outdated(listing, checksums)
+        for old in *filter(Path.exists, changed.values()), *outdated:
             if not overwrite:
                 raise UsageError(f"{old} exists, and differs. Choose another folder, or add --overwrite.")
             old.open("r+b").close()  # fails while Excel has it open, before anything is replaced
@@ -41,6 +49,10 @@ def write_staged(write: Callable[[Path], None], target: Path, overwrite: bool) -
         for new, old in changed.items():
             old.parent.mkdir(exist_ok=True)
             new.replace(old)
+        for old in outdated:
+            old.unlink()
+        with atomic_write(listing) as fresh:
+            fresh.write_text(json.dumps(checksums), "utf-8")
     except OSError as error:
         path = Path(error.filename2 or error.filename or target)
         place = target if path.is_relative_to(staging) else path
@@ -50,6 +62,20 @@ def write_staged(write: Callable[[Path], None], target: Path, overwrite: bool) -
     finally:
         shutil.rmtree(staging, ignore_errors=True)
     return list(moves.values())
+
+
+def _outdated(listing: Path, written: dict[str, str]) -> list[Path]:
+    """The unedited files that an earlier export listed, and that this one has not written."""
+    with parse_errors(listing):
+        earlier = dict(json.loads(listing.read_bytes())) if listing.exists() else {}
+    paths = {listing.parent / name: checksum for name, checksum in earlier.items() if name not in written}
+    return [
+        path
+        for path, checksum in paths.items()
+        if path.resolve().is_relative_to(listing.parent.resolve())
+        and path.is_file()
+        and sha256(path) == checksum
+    ]
 
 
 def _is_empty(folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """The sheet of `--deployments`: which files belong together, when to count, and any metadata."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass, field
@@ -41,6 +42,10 @@ class SheetEntry:
     metadata: dict[str, str] = field(default_factory=dict)
     right_files: list[str] = field(default_factory=list)
     """The second camera of a stereo pair."""
+
+    def window(self) -> tuple[float, float]:
+        start_s = self.times.get("start", 0.0)
+        return start_s, self.times.get("end", start_s + self.times.get("duration", math.inf))
 
 
 @dataclass(frozen=True)

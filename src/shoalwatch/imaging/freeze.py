@@ -71,6 +71,10 @@ class FreezeDetector:
             self._frozen |= self._is_noiseless
         return self._frozen
 
+    def stopped_abruptly(self, repeated_s: float) -> bool:
+        """Whether the present run of repeats looks like a freeze, though it is too short to be sure."""
+        return self._abrupt and repeated_s <= ABRUPT_FREEZE_S
+
     @property
     def never_changed(self) -> bool:
         """Whether the whole stream so far is one picture."""

@@ -76,4 +76,4 @@ def _counts(period: Period | None) -> dict[str, object]:
     return {
         "counts": period.counts if period else None,
         "activity": None if math.isnan(activity) else round(activity, 6),
-    }
+    } | ({"crowded": True} if period and period.crowded else {})

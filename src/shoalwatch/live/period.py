@@ -11,17 +11,19 @@ import numpy as np
 from shoalwatch.analysis.models import Models
 from shoalwatch.analysis.processor import DeploymentProcessor
 from shoalwatch.analysis.sources.frames import SampledFrame
-from shoalwatch.core.analysis import Analysis, Deployment, Event, FileSpan, Part, TrackedDetections
+from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Event, FileSpan, Part, TrackedDetections
 from shoalwatch.core.coverage import Coverage
 from shoalwatch.core.detections import Detections
-from shoalwatch.core.taxa import UNKNOWN
+from shoalwatch.core.taxa import NOT_FISH, UNKNOWN
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.live.mqtt import iso_time
 from shoalwatch.live.species import OnlineTrackClassifier
+from shoalwatch.results.species import species_taxa
 from shoalwatch.video.reader import Gap
 
 SETTLING_S, CONTEXT_S = 0.7, 4.0
 """A frame's count is final once it is this old, and depends on no more of the past than this."""
+MAX_CLOCK_DRIFT_S = 5.0
 
 
 class Period:
@@ -34,13 +36,22 @@ class Period:
         self.deployment = Deployment(name, [Part(Path(), address, "")], metadata=metadata)
         self.processor, self.coverage = DeploymentProcessor(models), Coverage(name)
         self._species = OnlineTrackClassifier(models.species) if models.species else None
-        self._taxa = [*models.species.labels, UNKNOWN] if models.species else models.detector.labels
+        self._taxa = species_taxa(models.species.labels) if models.species else models.detector.labels
         self.counts = dict.fromkeys(self._taxa, 0)
         """Of each taxon, in the newest frame."""
         self._lost_s = 0.0
         # A camera's frames cannot be read again, so those that may show a MaxN are kept.
         self._unsettled: deque[tuple[int, float, np.ndarray]] = deque()
         self._peaks, self._pictures = np.full(len(self._taxa), -1), dict[int, bytes]()
+
+    def clock_jumped(self) -> bool:
+        """Whether the computer has slept or had its clock set, which `time.monotonic` does not show."""
+        return abs(time.time() - self.unix_s - (time.monotonic() - self.start_s)) > MAX_CLOCK_DRIFT_S
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the newest frame holds too many fish to count."""
+        return bool(np.array(self.processor.samples[-1:], SAMPLE)["crowded"].any())
 
     def process(self, sampled: SampledFrame, detections: Detections) -> None:
         time_s, row = max(sampled.time_s - self.start_s, 0), len(self.processor.samples)
@@ -87,5 +98,5 @@ class Period:
         if self._species:
             names = self._species.names(fish.tracks.tolist())
             taxa = (names[track].taxon if track in names else UNKNOWN for track in fish.tracks.tolist())
-            classes = np.array([self._taxa.index(taxon) for taxon in taxa], int)
+            classes = np.array([self._taxa.index(taxon) for taxon in taxa if taxon != NOT_FISH], int)
         return np.bincount(classes, minlength=len(self._taxa))

@@ -85,7 +85,7 @@ class LiveSession:
         self._raise_write_failures()
         self.notifier.report(now, self.source.problem, self._period, self._event_detector)
         self._write_clips(now)
-        period_over = now - self._period.start_s >= PERIOD_S
+        period_over = now - self._period.start_s >= PERIOD_S or self._period.clock_jumped()
         if period_over or (now >= self._save_due_s and not self._writes):
             self._save_due_s = now + SAVE_EVERY_S
             self._write(self._save, self._period.analysis(now, events))

@@ -10,7 +10,7 @@ from shoalwatch.formats.times import clock
 from shoalwatch.measures.abundance import Abundance, by_taxon
 from shoalwatch.measures.activity import activity_table
 from shoalwatch.measures.biomass import BiomassRow, LengthRow, sizes
-from shoalwatch.measures.passage import PassageRow, passage
+from shoalwatch.measures.passage import PassageRow, passage, passage_obstacle
 from shoalwatch.measures.summary import SummaryRow, summarise
 
 
@@ -42,7 +42,7 @@ def measure_deployment(analysis: Analysis, settings: RunSettings) -> Measurement
     lengths, biomass = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
     summary = summarise(analysis, abundance, settings)
     return Measurements(
-        analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, scale)]),
+        analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, line, scale)]),
         abundance=abundance,
         summary=summary,
         activity=activity_table(analysis),
@@ -54,7 +54,7 @@ def measure_deployment(analysis: Analysis, settings: RunSettings) -> Measurement
     )
 
 
-def _caveats(analysis: Analysis, scale: float | None) -> Iterator[Problem]:
+def _caveats(analysis: Analysis, line: list[float] | None, scale: float | None) -> Iterator[Problem]:
     name, crowded = analysis.deployment.name, analysis.samples[analysis.samples["crowded"]]
     if len(crowded):
         cause = (
@@ -62,5 +62,7 @@ def _caveats(analysis: Analysis, scale: float | None) -> Iterator[Problem]:
             "so there were more fish than its MaxN says"
         )
         yield Problem(name, analysis.deployment.parts[crowded["part"][0]].name, cause)
+    if line and (obstacle := passage_obstacle(analysis, line)):
+        yield Problem(name, "", f"its passage is not counted, as {obstacle}")
     if analysis.review and analysis.review.lengths_px and not scale:
         yield Problem(name, "", "its fish were measured in pixels, but give no lengths until a scale is set")

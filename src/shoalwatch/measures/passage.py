@@ -3,6 +3,7 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
@@ -10,6 +11,8 @@ from shoalwatch.core.detections import centres
 
 MIN_TRAVEL = 0.05
 """Between a track's first and last places, in widths and heights of the frame."""
+MAX_STEP_S = 2.0
+"""No fish can be followed between frames that are farther apart."""
 
 
 class PassageRow(NamedTuple):
@@ -20,11 +23,24 @@ class PassageRow(NamedTuple):
     """None where no fish could be followed."""
 
 
+def passage_obstacle(analysis: Analysis, line: list[float]) -> str | None:
+    """Why no crossing could be seen in video that was observed."""
+    if not analysis.analysed_s or analysis.skimmed or not len(samples := analysis.samples):
+        return None
+    if len(samples) > 1 and (step_s := np.median(np.diff(samples["time_s"]))) > MAX_STEP_S + 1e-3:
+        return f"its frames are {step_s:.3g} s apart, which is too far to follow a fish"
+    width, height = samples[["width", "height"]][0].tolist()
+    ends = np.reshape(line, (2, 2)) * ((width, height) if max(line) <= 1 else 1)
+    if not cv2.clipLine((0, 0, width, height), *ends.clip(-1e9, 1e9).astype(int).tolist())[0]:
+        return f"the line lies outside its {width}x{height} picture"
+    return None
+
+
 def passage(analysis: Analysis, line: list[float], taxa: Container[str]) -> list[PassageRow]:
     """`line` is in pixels, or in shares of the frame if none of its numbers is over 1."""
     name, fish = analysis.deployment.name, analysis.tracked[analysis.tracked.counted]
     frames, seen = analysis.samples[fish.samples], len(analysis.samples) > 0
-    known = seen and analysis.analysed_s > 0 and not analysis.skimmed
+    known = seen and analysis.analysed_s > 0 and not analysis.skimmed and not passage_obstacle(analysis, line)
     size = np.array(analysis.samples[["width", "height"]][0].tolist() if seen else (1, 1))
     ends = np.reshape(line, (2, 2)) / (1 if max(line) <= 1 else size)
     upright = bool(np.abs(np.diff(ends * size, axis=0)).argmax())

@@ -60,6 +60,11 @@ class Corrections(Replay):
     def counted(self, rows: Rows = ALL) -> np.ndarray:
         return self.kept(rows) & ~self._dismissed(rows)
 
+    def hidden_boxes(self, sample: int) -> list[list[float]]:
+        """Those that only a suggestion keeps out of a frame."""
+        rows = self.rows_at(sample)
+        return self["box"][rows[self.kept(rows) & self._dismissed(rows)]].tolist()
+
     def labels(self, rows: Rows = ALL) -> np.ndarray:
         """A person's, or else a suggestion's, or else the model's."""
         suggested = self._suggestions(rows)

@@ -32,6 +32,7 @@ class EditableDetections:
             "label": found.classes,
             "counted": tracked.counted,
             "rejected": none,
+            "withheld": none,  # left out of a confirmed frame unseen, until its track is accepted
             "checked": none,  # a person has said whether it is a fish
             "named": none,  # the label is a person's
         }

@@ -7,6 +7,7 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis, Problem
 from shoalwatch.results.checks import left_outside
 from shoalwatch.results.corrections import Corrections
+from shoalwatch.results.origins import reviewed_at_another_interval
 from shoalwatch.results.record import Record
 from shoalwatch.results.species import apply_species
 from shoalwatch.results.suggestions import load_suggestions
@@ -30,6 +31,9 @@ def load_reviewed(record: Record, name: str, thumbnails: bool = True) -> Analysi
         return corrections.base
     if count := corrections.unmatched:
         notes.append(f"{count} action(s) of its review are kept, but match nothing in this analysis")
+    with record.transaction():
+        if reviewed_at_another_interval(record, name):
+            notes.append("its review is kept but not used, as it was made with another time-lapse interval")
     if kinds := record.reviews.settings_left_behind(name):
         what = " and ".join(SETTINGS[kind] for kind in kinds)
         notes.append(f"its files were grouped otherwise when they were reviewed, so set the {what} again")

@@ -10,6 +10,8 @@ from shoalwatch.results.retiming import Clock, Retiming, Span, retiming, starts_
 if TYPE_CHECKING:
     from shoalwatch.results.record import Record
 
+_FINGERPRINT = "substr(footage, 1, instr(footage || '@', '@') - 1)"
+
 
 def present_clock(record: "Record", name: str) -> Clock:
     """Time-lapse under another interval is other footage, since its times point at other frames."""
@@ -35,6 +37,16 @@ def retimings(record: "Record", name: str) -> dict[int, Retiming]:
     return found
 
 
+def reviewed_at_another_interval(record: "Record", name: str) -> bool:
+    """Whether actions stand that were made in a deployment's files, but with other times for its frames."""
+    query = f"""SELECT DISTINCT footage FROM origin_files WHERE {_FINGERPRINT} IN (
+        SELECT fingerprint FROM files JOIN deployments ON id = deployment
+        WHERE deployments.name = ? AND fingerprint != ''
+    ) AND EXISTS (SELECT 1 FROM actions WHERE actions.origin = origin_files.origin AND undone = 0)"""
+    reviewed = {footage for (footage,) in record.database.execute(query, [name])}
+    return bool(reviewed) and reviewed.isdisjoint(present_clock(record, name).footage)
+
+
 def origin_of(record: "Record", name: str) -> int:
     """For an action that is made now."""
     present = present_clock(record, name)
@@ -50,9 +62,9 @@ def origin_of(record: "Record", name: str) -> int:
 
 def heirs(record: "Record", origin: int) -> list[str]:
     """Today's deployments that may have some of an origin's footage."""
-    query = """SELECT name FROM deployments WHERE name = (SELECT deployment FROM origins WHERE id = :origin)
+    query = f"""SELECT name FROM deployments WHERE name = (SELECT deployment FROM origins WHERE id = :origin)
         OR id IN (SELECT deployment FROM files WHERE fingerprint != '' AND fingerprint IN (
-            SELECT substr(footage, 1, instr(footage || '@', '@') - 1) FROM origin_files WHERE origin = :origin
+            SELECT {_FINGERPRINT} FROM origin_files WHERE origin = :origin
         )) ORDER BY id"""
     return [name for (name,) in record.database.execute(query, {"origin": origin})]
 

@@ -122,6 +122,18 @@ class Record:
         names = self._query("SELECT name FROM unfinished WHERE NOT excluded ORDER BY id")
         return [Problem(name, "", cause) for (name,) in names]
 
+    def repeats(self) -> list[Problem]:
+        """The deployments whose footage and window are an earlier one's. Only earlier releases made them."""
+        query = """SELECT name, first_value(name) OVER same FROM (
+            SELECT *, (SELECT group_concat(fingerprint, '') FROM files WHERE deployment = id) AS footage
+            FROM deployments WHERE NOT excluded AND status != 'unreadable'
+        ) WHERE footage != '' WINDOW same AS (PARTITION BY footage, start_s, duration_s ORDER BY id)"""
+        return [
+            Problem(name, "", f"it is the same footage as {first}, so leave one of the two out")
+            for name, first in self._query(query)
+            if name != first
+        ]
+
     def update_skipped(self, skipped: dict[Path, Problem], rescanned: list[Path]) -> None:
         """Note these inputs. Those that were noted at or below the `rescanned` paths are forgotten."""
         with self.transaction() as database:

@@ -121,6 +121,8 @@ class Replay(EditableDetections):
 
     def _edit_tracks(self, action: actions.TrackAction, found: np.ndarray) -> None:
         rows = self.whole_tracks(found)
+        if isinstance(action, actions.Accept | actions.Rename):
+            self._set(rows[self["withheld"][rows]], counted=True, withheld=False)
         match action:
             case actions.Accept():
                 self._set(rows, rejected=False, checked=True)
@@ -160,8 +162,10 @@ class Replay(EditableDetections):
         partners = self.match_boxes(boxes, sample)
         rows = np.array([partners.get(place, -1) for place in range(len(boxes))], int)
         removed, drawn = np.setdiff1d(before[self.kept(before)], rows), rows < 0
-        self._set(removed, counted=False)
+        hidden = np.isin(removed, [*self.match_boxes(np.reshape(action.hidden, (-1, 4)), sample).values()])
+        self._set(removed[~hidden], counted=False)
         if action.confirmed:
+            self._set(removed[hidden], counted=False, withheld=True)
             self._set(before[~self["counted"][before]], checked=True)
         if drawn.any():
             rows[drawn] = [self._new_row(sample) for _ in range(drawn.sum())]

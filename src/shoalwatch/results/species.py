@@ -8,10 +8,15 @@ from shoalwatch.core.analysis import Analysis, Problem, RunSettings
 from shoalwatch.core.taxa import NOT_FISH, UNKNOWN
 
 
+def species_taxa(labels: list[str]) -> list[str]:
+    """What a species model with these labels can make of a fish."""
+    return [*(label for label in labels if label not in (NOT_FISH, UNKNOWN)), UNKNOWN]
+
+
 def apply_species(analysis: Analysis, settings: RunSettings) -> Analysis:
     if not settings.species:
         return analysis
-    taxa = [*(label for label in settings.species.labels if label not in (NOT_FISH, UNKNOWN)), UNKNOWN]
+    taxa = species_taxa(settings.species.labels)
     tracked = analysis.tracked
     if tracked.counted.any() and not analysis.names:  # zeros for every species would be false
         problem = Problem(

@@ -1,7 +1,7 @@
 """The columns and the rows of the CSV tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from itertools import repeat
 
@@ -22,6 +22,8 @@ DETECTION_COLUMNS = (
     "deployment", "file", "frame", "time_s", "track", "left", "top", "right", "bottom", "score",
     "taxon", "counted",
 )  # fmt: skip
+COVERAGE_COLUMNS = "status", "observed_share", "crowded"
+"""They end each table of totals, which mean little without them."""
 ROWS_AT_ONCE = 2000
 WORDS = "false", "true"
 
@@ -36,9 +38,9 @@ def deployment_headers(reviewed: bool) -> dict[str, list[str]]:
         ACTIVITY: ["deployment", *(ACTIVITY_ROW.names or ())],
         EVENTS: ["deployment", *Event._fields[:4], *["confirmed"] * reviewed],
         NAMES: ["deployment", "track", *SpeciesPrediction._fields],
-        PASSAGE: ["deployment", "taxon", "direction", "count"],
+        PASSAGE: ["deployment", "taxon", "direction", "count", *COVERAGE_COLUMNS],
         LENGTHS: [*LengthRow._fields],
-        BIOMASS: [*BiomassRow._fields],
+        BIOMASS: [*BiomassRow._fields, *COVERAGE_COLUMNS],
     }
 
 
@@ -57,10 +59,14 @@ def deployment_rows(measurements: Measurements, settings: RunSettings, reviewed:
     }
     if settings.species:
         tables[NAMES] = ((name, track, *each) for track, each in analysis.names.items())
+    coverage = _cells(measurements.summary[0], COVERAGE_COLUMNS)
     if measurements.passage:
-        tables[PASSAGE] = measurements.passage
+        tables[PASSAGE] = ([*row, *coverage] for row in measurements.passage)
     if measurements.lengths:
-        tables |= {LENGTHS: measurements.lengths, BIOMASS: measurements.biomass}
+        tables |= {
+            LENGTHS: measurements.lengths,
+            BIOMASS: ([*row, *coverage] for row in measurements.biomass),
+        }
     detections = gzipped_csv(_detection_rows(analysis, settings, reviewed))
     return {DETECTIONS: detections} | {table: gzipped_csv(escaped(rows)) for table, rows in tables.items()}
 
@@ -74,7 +80,7 @@ def summary_table(summary: list[SummaryRow], reviewed: bool) -> Table:
     header = [*own, *(f"sheet_{key}" if key in own + last else key for key in extra), *last]
     return header, (
         [
-            *(WORDS[cell] if isinstance(cell := getattr(row, column), bool) else cell for column in own),
+            *_cells(row, own),
             *map(row.metadata.get, extra),
             *[WORDS[row.confirmed]] * reviewed,
         ]
@@ -89,6 +95,10 @@ def matrix_table(matrix: Matrix) -> Table:
 def problems_table(problems: list[Problem]) -> Table:
     header = [column.name for column in fields(Problem)]
     return header, ([_rounded(getattr(problem, column)) for column in header] for problem in problems)
+
+
+def _cells(row: SummaryRow, columns: Iterable[str]) -> list[object]:
+    return [WORDS[cell] if isinstance(cell := getattr(row, column), bool) else cell for column in columns]
 
 
 def _rounded(cell: object) -> object:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis, Event, Problem
-from shoalwatch.core.coverage import status_of
+from shoalwatch.core.coverage import ENDS_EARLY, MIN_SHORTFALL_S, status_of
 from shoalwatch.core.review import Interval
 from shoalwatch.measures.events import HIGH, LOW, STARTLE
 
@@ -16,7 +16,7 @@ def samples_within(times_s: np.ndarray, start_s: float, end_s: float) -> slice:
 
 def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     """A window can only be narrowed here: outside the one that was analysed, nothing was looked at."""
-    old = analysis.deployment
+    old, asked_end_s = analysis.deployment, min(end_s, analysis.deployment.end_s)
     start_s, end_s = max(start_s, old.start_s), min(end_s, old.start_s + analysis.window_s)
     if end_s <= start_s:
         note = Problem(
@@ -26,6 +26,9 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     kept = samples_within(analysis.samples["time_s"], start_s, end_s)
     rows = slice(*np.searchsorted(analysis.tracked.samples, [kept.start, kept.stop]))
     tracked, problems = analysis.tracked[rows], _problems_between(analysis.problems, start_s, end_s)
+    if asked_end_s > end_s + MIN_SHORTFALL_S:
+        problems.append(Problem(old.name, "", ENDS_EARLY, round(end_s, 3), asked_end_s))
+        end_s = asked_end_s
     lost_s = sum(end - start for start, end in replace(analysis, problems=problems).gaps)
     cut = replace(
         analysis,

@@ -76,11 +76,11 @@ class CameraSource:
                 on_poll()
 
     def _take(self) -> Frame | None:
-        """The newest frame, if it shows the scene. Repeats of a picture are dropped, as they are stale."""
+        """The newest frame, if it shows the scene."""
         if not (frame := self._camera.take(POLL_S)):
             return None
         self._arrived_s = frame.time_s
-        if frame in self._gap_detector.add(frame):
+        if frame in self._gap_detector.add(frame) or self._gap_detector.may_be_still_scene(frame.time_s):
             self._unusable_cause = None
             return frame
         gap = self._gap_detector.open_gap

@@ -39,6 +39,10 @@ class GapDetector:
             self._extend_gap(self._take_repeats()[0].time_s, frame.time_s, FROZEN)
         return [self._repeats.pop(0)] if len(self._repeats) > MAX_WAITING else []
 
+    def may_be_still_scene(self, time_s: float) -> bool:
+        """Of a repeat that is waiting, for a live camera, which cannot wait for the decision."""
+        return not self.open_gap and not self._freeze_detector.stopped_abruptly(time_s - self.changed_s)
+
     def restart_from(self, frame: Frame) -> None:
         """Forget all before this frame, so that a run which resumes here decides as this one will."""
         self._freeze_detector = FreezeDetector()

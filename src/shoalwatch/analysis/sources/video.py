@@ -11,6 +11,7 @@ from shoalwatch.analysis.sources.base import FileSource, check_present, check_un
 from shoalwatch.analysis.sources.frames import ReadCursor, SampledFrame
 from shoalwatch.analysis.sources.gaps import GapDetector
 from shoalwatch.core.analysis import Deployment, FileSpan, Part
+from shoalwatch.core.coverage import ENDS_EARLY, MIN_SHORTFALL_S
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame
 from shoalwatch.formats.times import clock
@@ -211,8 +212,8 @@ class VideoSource(FileSource):
                 f"no frame lies in its window, which starts at {clock(coverage.start_s)}; "
                 f"the footage ends at {clock(footage_end_s)}",
             )
-        elif coverage.has_frames and footage_end_s < coverage.end_s - 1 < math.inf:
-            coverage.add_gap("", "the footage ends before the window does", footage_end_s, coverage.end_s)
+        elif coverage.has_frames and footage_end_s < coverage.end_s - MIN_SHORTFALL_S < math.inf:
+            coverage.add_gap("", ENDS_EARLY, footage_end_s, coverage.end_s)
 
 
 def _follows_on(earlier: Part, later: Part, *lengths_s: float | None) -> bool:
