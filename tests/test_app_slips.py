@@ -116,6 +116,6 @@ def test_the_gallery_changes_what_was_selected_and_no_more(browser, address, out
         user.open("MaxN")
         user.open("Tracks")
         assert (user.page.get_by_label("Show").input_value(), cards.count()) == ("rejected", 1)
-        user.sees("#saved", "tables are up to date")
+        user.sees("#saved", "Tables up to date")
     rows = [(row["taxon"], row["max_n"]) for row in table(out / "summary.csv") if row["deployment"] == "a"]
     assert rows == [("Gerres oyena", "3")]

@@ -18,6 +18,7 @@ from shoalwatch.app.views import Json
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
 from shoalwatch.exports.export import WRITERS, export_record
+from shoalwatch.measures.provenance import SUGGESTION
 from shoalwatch.results.layout import CLIPS, DERIVED, REPORT
 
 EXPORTS = "exports"
@@ -68,12 +69,16 @@ def output_router(workspace: Workspace) -> APIRouter:
     @router.get("/results")
     def results() -> Json:
         matrix = published.matrix if (published := workspace.publisher.results) else None
+        seen = [row for row in published.summary if row.max_n] if published else []
+        unnamed = {row.deployment: row for row in sorted(seen, key=lambda row: row.max_n or 0) if row.unnamed}
         return {
             "taxa": matrix.taxa if matrix else [],
             "rows": list(matrix.rows.items()) if matrix else [],
-            "confirmed": [[row.deployment, row.taxon] for row in published.summary if row.confirmed]
-            if published
-            else [],
+            "confirmed": [[row.deployment, row.taxon] for row in seen if row.confirmed],
+            "suggested": [[row.deployment, row.taxon] for row in seen if row.named_by == SUGGESTION],
+            "unnamed": [
+                {"deployment": name, "taxon": row.taxon, "count": row.max_n} for name, row in unnamed.items()
+            ],
             "report": REPORT if (folder / REPORT).is_file() else None,
             "tables": [name for name in DERIVED if name.endswith(".csv") and (folder / name).is_file()],
             "formats": list(WRITERS),

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from shoalwatch.app.session import DeploymentReview, StaleEdit
-from shoalwatch.app.views import Json, name_source
+from shoalwatch.app.views import Json, keeps_thumbnail, name_source
 from shoalwatch.core.actions import Anchor
 from shoalwatch.results.corrections import Corrections
 
@@ -34,7 +34,7 @@ def tracks_view(review: DeploymentReview, selection: Selection, taxon: str | Non
     model_tracks = np.zeros(len(rows), int)
     model_tracks[detected] = base.tracks[rows[detected]]
     ranks = review.similarity_ranks[model_tracks]
-    order = np.lexsort((tracks, ranks))
+    order, pictured = np.lexsort((tracks, ranks)), keeps_thumbnail(corrections, rows)
     order, pages = order[shown[order]], max(-(-int(shown.sum()) // TRACKS_A_PAGE), 1)
     page = min(page, pages - 1)
     places = order[page * TRACKS_A_PAGE :][:TRACKS_A_PAGE]
@@ -54,7 +54,7 @@ def tracks_view(review: DeploymentReview, selection: Selection, taxon: str | Non
                 "time": float(corrections.times[samples[rows[place]]]),
                 "frames": int(lengths[place]),
                 "checked": bool(checked[place]),
-                "has_thumbnail": bool(ranks[place] >= 0 and tracks[place] == model_tracks[place]),
+                "has_thumbnail": bool(pictured[place]),
             }
             for place, source in zip(places, corrections.name_sources(rows[places]), strict=True)
         ],

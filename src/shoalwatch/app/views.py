@@ -71,9 +71,14 @@ def frame_view(review: DeploymentReview, sample: int) -> Json:
             "taxon": corrections.taxa[label],
             "named_by": name_source(source),
             "length_px": lengths.get(corrections["track"][row]),
+            "has_thumbnail": bool(pictured),
         }
-        for row, label, source in zip(
-            rows, corrections.labels(rows), corrections.name_sources(rows), strict=True
+        for row, label, source, pictured in zip(
+            rows,
+            corrections.labels(rows),
+            corrections.name_sources(rows),
+            keeps_thumbnail(corrections, rows),
+            strict=True,
         )
     ]
     return {
@@ -96,6 +101,15 @@ def shown_rows(corrections: Corrections, sample: int) -> np.ndarray:
     rows = corrections.rows_at(sample)
     rows = rows[corrections.counted(rows)]
     return rows[np.argsort(corrections["box"][rows, 0], kind="stable")]
+
+
+def keeps_thumbnail(corrections: Corrections, rows: np.ndarray) -> np.ndarray:
+    """Whether the stored thumbnail shows each box's track. After a split, it may show the other fish."""
+    detected = corrections.base.tracked.tracks
+    parted = detected[detected != corrections["track"][: len(detected)]]
+    return ~np.isin(corrections["track"][rows], parted) & (
+        corrections["track"][rows] <= detected.max(initial=0)
+    )
 
 
 def _span(review: DeploymentReview) -> tuple[float, float]:

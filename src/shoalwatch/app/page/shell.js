@@ -87,10 +87,10 @@ export const showShortcuts = (shortcuts) =>
 
 function activity() {
   const { analysis, training, verifying, tables_up_to_date: written, deployments, failures } = latest.status;
-  if (isRunning(analysis)) return `${analysis.task} ${percent(analysis.share ?? 0)}`;
+  if (isRunning(analysis)) return `${analysis.task} ${analysis.share ? percent(analysis.share) : ""}`;
   if (isRunning(training)) return `Training ${percent(training.share ?? 0)}`;
   if (!deployments.analysed) return "";
   if (failures.length && !written) return "Saved, but the tables are behind";
   if (verifying) return "Saved. Checking MaxN frames…";
-  return written ? "Saved, and the tables are up to date" : "Saved. Updating the tables…";
+  return written ? "Saved. Tables up to date" : "Saved. Updating tables…";
 }

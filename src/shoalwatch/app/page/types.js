@@ -108,7 +108,7 @@
  */
 
 /** @typedef {{ track: number, box: Box, taxon: string }} SeenFish */
-/** @typedef {SeenFish & { named_by: NameSource, length_px: number | null }} Fish */
+/** @typedef {SeenFish & { named_by: NameSource, length_px: number | null, has_thumbnail: boolean }} Fish */
 /** @typedef {{ time: number, sample: number, size: Point, fish: SeenFish[], jpeg: Blob }} VideoFrame */
 
 /**
@@ -201,6 +201,8 @@
  * @property {string[]} taxa
  * @property {[deployment: string, counts: (number | null)[]][]} rows
  * @property {[deployment: string, taxon: string][]} confirmed
+ * @property {[deployment: string, taxon: string][]} suggested Those that rest on a suggested name.
+ * @property {{ deployment: string, taxon: string, count: number }[]} unnamed The MaxN of fish with no name.
  * @property {string | null} report
  * @property {string[]} tables
  * @property {string[]} formats

@@ -39,9 +39,15 @@ export function listenForKeys(shortcuts) {
     if (shortcut.viewOnly) shortcut.commands[name]();
     else if (!event.repeat) run(shortcut.commands[name]);
   });
-  // After a click with the mouse, Enter and Space go back to being shortcuts.
-  addEventListener("click", ({ target, detail }) => {
-    const control = target instanceof Element && target.closest("button, a, summary, [type=checkbox]");
-    if (detail && control instanceof HTMLElement && !control.closest("dialog")) control.blur();
-  });
+  // It comes before the control's own handler, since a dialog gives the focus back to whatever had it.
+  addEventListener("click", releaseFocus, { capture: true });
+}
+
+/**
+ * After a click with the mouse, Enter and Space go back to being shortcuts.
+ * @param {MouseEvent} event
+ */
+function releaseFocus({ target, detail }) {
+  const control = target instanceof Element && target.closest("button, a, summary, [type=checkbox]");
+  if (detail && control instanceof HTMLElement && !control.closest("dialog")) control.blur();
 }

@@ -18,7 +18,7 @@ export async function showClip({ deployment, track, sample }) {
   let playback = new AbortController();
   /** @type {Stage} */
   const stage = new Stage(
-    () => shown?.fish.map(({ box }) => boxMark(stage.projection(), box, "faint")) ?? [],
+    () => shown?.fish.map(({ box }) => boxMark(stage.projection(), box, "counted")) ?? [],
   );
   const reading = new AbortController();
 

@@ -53,7 +53,7 @@ export class Gallery {
   show(items, isMarked = (item) => this.#marked.has(keyOf(item))) {
     const focused = this.#focused;
     this.#pictures = new Map(
-      items.map((item) => [keyOf(item), this.#pictures.get(keyOf(item)) ?? picture(item)]),
+      items.map((item) => [keyOf(item), this.#pictures.get(keyOf(item)) ?? thumbnail(item)]),
     );
     this.items = items;
     fill(this.element, ...items.map((item, place) => this.#card(item, place)));
@@ -82,7 +82,11 @@ export class Gallery {
     };
     const toggle = (/** @type {boolean} */ run) => () =>
       this.#focused >= 0 && this.#toggle(this.#focused, run);
-    const watch = () => this.#focused >= 0 && showClip(this.items[this.#focused]);
+    const watch = () => {
+      const hovered = this.#cards.findIndex((card) => card.matches(":hover"));
+      const item = this.items[hovered >= 0 ? hovered : Math.max(this.#focused, 0)];
+      return item && showClip(item);
+    };
     return [
       { label: "← → ↑ ↓", purpose: "Move among the pictures", commands: arrows, viewOnly: true },
       {
@@ -91,7 +95,7 @@ export class Gallery {
         commands: { " ": toggle(false), "Shift+ ": toggle(true) },
         viewOnly: true,
       },
-      { label: "V", purpose: "Watch a few seconds of it", commands: { v: watch } },
+      { label: "V", purpose: "Watch a few seconds of the one under the pointer", commands: { v: watch } },
       {
         label: "Esc",
         purpose: "Unmark all",
@@ -144,8 +148,8 @@ export class Gallery {
   }
 }
 
-/** @param {Pictured} item */
-const picture = ({ deployment, track, has_thumbnail: stored }) =>
+/** @param {Omit<Pictured, "sample">} item */
+export const thumbnail = ({ deployment, track, has_thumbnail: stored }) =>
   html("img", {
     loading: "lazy",
     src: address("api/thumbnail", { name: deployment, track, stored }),

@@ -24,7 +24,7 @@ export function planView(plan, { choices, meanings }, change) {
   const questions = plan.questions.map(({ column, cause, choices: answers }) =>
     callout(
       "warn",
-      html("p", {}, html("b", {}, `What does the column “${column}” hold? `), capitalised(cause)),
+      html("p", {}, html("b", {}, `What does the column “${column}” hold? `), `${capitalised(cause)}.`),
       row(
         ...answers.map(({ meaning, description }) =>
           button(capitalised(description), () => answer(column, meaning)),

@@ -51,6 +51,7 @@ export const askTaxon = (title) =>
           html("span", "muted", note),
         );
       fill(list, ...options.map(item));
+      list.children[chosen]?.scrollIntoView({ block: "nearest" });
       advice.textContent =
         chosen >= 0
           ? "Enter takes the marked name."

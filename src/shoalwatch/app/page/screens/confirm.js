@@ -9,6 +9,7 @@ import { notify } from "../lib/notice.js";
 import { badge, button, hint, link, panel, progressBar, row } from "../lib/widgets.js";
 import { deploymentBar, isWaiting, reviewable } from "../parts/deployment-bar.js";
 import { isUnnamed, taxonName } from "../parts/taxon-dialog.js";
+import { closeUps } from "../player/close-ups.js";
 import { playerControls } from "../player/controls.js";
 import { fishPanel } from "../player/fish.js";
 import { Player } from "../player/player.js";
@@ -26,6 +27,30 @@ const isFinished = (deployment) =>
   (deployment.peaks.length ? !waitingPeaks(deployment).length : deployment.confirmed_empty);
 
 /**
+ * What most needs the person's attention in the frame that is shown.
+ * @param {Player} player
+ * @param {Peak | undefined} peak
+ */
+function advice({ editable, frame, taxon }, peak) {
+  if (!editable || !frame) return "Pause on a frame to confirm or correct it.";
+  if (!frame.in_window) return "This frame is outside the soak window, so it does not count.";
+  if (frame.crowded) return "This frame is too crowded for the detector, so its count is a lower bound.";
+  const own = frame.fish.filter((fish) => fish.taxon === taxon);
+  if (peak && peak.count > own.length)
+    return `Another frame has ${peak.count}. It comes next, once this one is right.`;
+  const unnamed = frame.fish.filter((fish) => fish.taxon !== taxon && isUnnamed(fish.taxon)).length;
+  const suggested = own.some((fish) => fish.named_by !== "person" && !isUnnamed(fish.taxon));
+  return [
+    suggested && "The name is only suggested, so check it too.",
+    unnamed
+      ? `${counted(unnamed, "other fish here has", "other fish here have")} no name. Rename any that belong.`
+      : "Each should have one yellow box, and none be missed.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/**
  * @param {URLSearchParams} place
  * @returns {Promise<import("../types.js").Screen>}
  */
@@ -33,7 +58,8 @@ export async function openConfirm(place) {
   const bar = await deploymentBar("confirm", place);
   const player = new Player(await get("deployment", { name: bar.name }), null);
   const [controls, fish] = [playerControls(player), fishPanel(player)];
-  const [task, peaks, tally] = [html("section", "panel task"), html("div", "rows"), html("div", "tally")];
+  const [task, peaks, tally] = [html("div", "stack task"), html("div", "rows"), html("div", "tally")];
+  const asking = html("section", "panel asking", task, closeUps(player));
   const counting = () => player.frame?.fish.filter(({ taxon }) => taxon === player.taxon) ?? [];
 
   /** @type {(deployment: Deployment, peak?: Peak) => Promise<void>} */
@@ -129,18 +155,9 @@ export async function openConfirm(place) {
         hint("Add any that were missed, or go on."),
         main("Go to the next MaxN"),
       ];
-    const advice = !editable
-      ? "Pause on a frame to confirm or correct it."
-      : !frame?.in_window
-        ? "This frame is outside the soak window, so it does not count."
-        : frame.crowded
-          ? "This frame is too crowded for the detector, so its count is a lower bound."
-          : peak && peak.count > count
-            ? `Another frame has ${peak.count}. It comes next, once this one is right.`
-            : "Is each of them boxed once, in yellow? Correct any that are not.";
     return [
       html("h2", {}, `${count} × `, taxonName(taxon), "?"),
-      hint(advice),
+      hint(advice(player, peak)),
       main(`Confirm ${count}`, !editable || !frame?.in_window),
     ];
   }
@@ -215,7 +232,7 @@ export async function openConfirm(place) {
       "page workbench",
       html("div", "workbench-top", bar.element, tally),
       controls.element,
-      html("aside", {}, task, fish.element, panel("MaxNs of this deployment", peaks)),
+      html("aside", {}, asking, fish.element, panel("MaxNs of this deployment", peaks)),
     ),
     shortcuts: [
       { label: "Enter", purpose: "Confirm this count, and go on", commands: { Enter: proceed } },

@@ -97,14 +97,14 @@ export async function openName() {
 
   function drawAnswers() {
     const kept = gallery.unmarked.length;
-    const [disabled, { guess, alternatives } = { guess: null, alternatives: [] }] = [
-      !kept,
-      group ?? undefined,
-    ];
-    const others = alternatives.filter((name) => name !== NOT_FISH && name !== UNKNOWN);
+    const [disabled, guess] = [!kept, group?.guess];
     answers.hidden = !group;
+    const offers = (group?.alternatives ?? []).map((name, place) =>
+      button(taxonName(name), answering(name), { key: `${place + 1}`, disabled }),
+    );
     fill(
       answers,
+      html("div", "buttons alternatives", ...offers),
       row(
         guess &&
           button([html("span", {}, `Yes: ${kept} × `, taxonName(guess))], answering(guess), {
@@ -117,9 +117,6 @@ export async function openName() {
           key: "N",
           disabled,
         }),
-        ...others.map((name, place) =>
-          button(taxonName(name), answering(name), { key: `${place + 1}`, disabled }),
-        ),
       ),
       row(
         button("Not a fish", answering(NOT_FISH), { key: "X", disabled }),
@@ -179,8 +176,7 @@ export async function openName() {
     });
   }
 
-  const alternative = (/** @type {number} */ place) => () =>
-    answering(group?.alternatives.filter((name) => name !== NOT_FISH && name !== UNKNOWN)[place])();
+  const alternative = (/** @type {number} */ place) => () => answering(group?.alternatives[place])();
   const fetchNext = async () => showNext(await get("naming/next"));
   await fetchNext();
 

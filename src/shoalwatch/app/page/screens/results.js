@@ -20,8 +20,9 @@ import {
 } from "../lib/widgets.js";
 import { choosePath } from "../parts/chooser.js";
 import { foldedList, jobView, needsOverwrite } from "../parts/job.js";
-import { taxonName } from "../parts/taxon-dialog.js";
-import { isRunning, latest } from "../status.js";
+import { matrixView } from "../parts/matrix.js";
+import { isUnnamed } from "../parts/taxon-dialog.js";
+import { isRunning, latest, nextStage } from "../status.js";
 
 /** @type {Record<string, string>} */
 const TABLES = {
@@ -89,9 +90,11 @@ export async function openResults() {
 
   function draw() {
     const { max_ns: maxNs, deployments, tables_up_to_date: written, export: exported } = latest.status;
+    const unnamed = results.taxa.some((taxon) => !isUnnamed(taxon)) ? results.unnamed.length : 0;
     const cautions = [
       deployments.waiting > 0 &&
         `${counted(deployments.waiting, "deployment is", "deployments are")} not counted yet.`,
+      unnamed > 0 && `${counted(unnamed, "deployment has", "deployments have")} fish with no name.`,
       maxNs.total > maxNs.confirmed &&
         `${counted(maxNs.total - maxNs.confirmed, "MaxN is", "MaxNs are")} not confirmed, and the tables say so.`,
     ].filter(Boolean);
@@ -102,12 +105,17 @@ export async function openResults() {
         { href: `api/files/${results.report}`, target: "_blank", className: "button primary" },
         "Open the report",
       );
-    fillIfChanged(top, [cautions, results.report], () => [
+    const { screen, next } = nextStage();
+    fillIfChanged(top, [cautions, next, results.report], () => [
       heading("Results", `All of these files are in ${latest.status.folder}`, report),
       cautions.length > 0 &&
-        callout("warn", html("p", {}, cautions.join(" ")), link("Confirm them", href("confirm"), "button")),
+        callout(
+          "warn",
+          html("p", {}, cautions.join(" ")),
+          next && screen !== "results" && link(next, href(screen), "button"),
+        ),
     ]);
-    fillIfChanged(matrix, [results.taxa, results.rows, results.confirmed, written], () => [
+    fillIfChanged(matrix, [results, written], () => [
       !written &&
         html("div", "tally", progressBar(null), html("span", "muted", "Updating after your latest changes…")),
       ...matrixView(results),
@@ -158,34 +166,4 @@ export async function openResults() {
       draw();
     },
   };
-}
-
-/** @param {import("../types.js").Results} results */
-function matrixView({ taxa, rows, confirmed }) {
-  if (!taxa.length) return [];
-  const sure = new Set(confirmed.map((pair) => JSON.stringify(pair)));
-  /** @type {(deployment: string, taxon: string, count: number | null) => HTMLElement} */
-  const cell = (deployment, taxon, count) =>
-    count
-      ? html(
-          "td",
-          sure.has(JSON.stringify([deployment, taxon])) ? "confirmed" : "",
-          link(count, href("confirm", { deployment, taxon })),
-        )
-      : html("td", "muted", count);
-  const head = html(
-    "tr",
-    {},
-    html("th", {}, "Deployment"),
-    ...taxa.map((taxon) => html("th", {}, taxonName(taxon))),
-  );
-  const body = rows.map(([name, counts]) =>
-    html("tr", {}, html("th", {}, name), ...counts.map((count, place) => cell(name, taxa[place], count))),
-  );
-  return [
-    html("div", "scrolling", html("table", "matrix", html("thead", {}, head), html("tbody", {}, ...body))),
-    hint(
-      "A number with a tick is confirmed; click any to see its frame. A blank is not a zero: the taxon was not looked for, or the sample is not valid.",
-    ),
-  ];
 }

@@ -49,7 +49,7 @@ export async function openTeach() {
   ];
   const [top, task, list, said] = [
     html("div"),
-    html("section", "panel task"),
+    html("section", "panel asking task"),
     html("div", "rows"),
     html("div"),
   ];
@@ -160,7 +160,7 @@ export async function openTeach() {
       frames.map((frame) =>
         button(
           [
-            html("span", {}, `${frame.deployment}, ${clock(frame.time)}`),
+            html("span", {}, `${frame.deployment}, ${clock(frame.time, true)}`),
             frame.labelled && badge("✓", "good"),
           ],
           () => visit(frame),

@@ -64,7 +64,9 @@ export async function openTracks(place) {
     fill(
       filters,
       row(
-        select("Show", SELECTIONS, filter.selection, (selection) => run(() => reload({ selection, page: 0 }))),
+        select("Show", SELECTIONS, filter.selection, (selection) =>
+          run(() => reload({ selection, page: 0 })),
+        ),
         select("Taxon", [["", "All taxa"], ...taxa], filter.taxon ?? "", (taxon) =>
           run(() => reload({ taxon: taxon || null, page: 0 })),
         ),
