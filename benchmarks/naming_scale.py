@@ -4,11 +4,11 @@ The record is made by another process. Give a folder to keep it in, and a second
 """
 
 import multiprocessing
-import statistics
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from shoalwatch.results.embeddings import Embeddings, save_embeddings
 from shoalwatch.results.record import open_record
 
 DEPLOYMENTS, TRACKS, TAXA, BOXES, SAMPLES = 200, 1000, 87, 8, 3000
-NAMED_BEFORE, DECISIONS = 5000, 20
+NAMED_BEFORE, DECISIONS = 5000, 10
 
 
 def taxa_of(number):
@@ -34,7 +34,7 @@ def taxa_of(number):
     return rng.choice(present, TRACKS, p=shares[present] / shares[present].sum())
 
 
-def make_record(folder):
+def make_record(folder, footage=lambda name: Part(Path(name), name, name), thumbnail=b""):
     rng = np.random.default_rng(0)
     appearances = rng.normal(0, 5, (TAXA, WIDTH))
     samples = np.array([(0, 6 * n, n / 5, n / 5, 1920, 1080, True, False) for n in range(SAMPLES)], SAMPLE)
@@ -47,14 +47,14 @@ def make_record(folder):
             found = Detections(boxes.round(2).repeat(BOXES, 0), np.full(len(frames), 0.8), frames * 0)
             tracked = TrackedDetections(found, frames, tracks.repeat(BOXES), frames >= 0)
             analysis = Analysis(
-                deployment=Deployment(name, [Part(folder / name, name, name)]),
+                deployment=Deployment(name, [footage(name)]),
                 status="complete",
                 analysed_s=SAMPLES / 5,
                 taxa=["fish"],
                 samples=samples,
                 tracked=tracked[np.argsort(frames, kind="stable")],
                 problems=[],
-                thumbnails=dict.fromkeys(tracks.tolist(), b""),
+                thumbnails=dict.fromkeys(tracks.tolist(), thumbnail),
             )
             record.save(analysis)
             vectors = appearances[taxa_of(number)] + rng.normal(0, 7, (TRACKS, WIDTH))
@@ -74,38 +74,50 @@ def name_some(record, rng):
     store.save_summaries()
 
 
-def timed(work, *arguments):
-    started = time.perf_counter()
-    work(*arguments)
-    return 1000 * (time.perf_counter() - started)
+@contextmanager
+def timed(times, clock=time.process_time):
+    """Appends the milliseconds on the wall and of the processor. The second hold on a busy machine too."""
+    started = np.array([time.perf_counter(), clock()])
+    yield
+    times.append(1000 * ([time.perf_counter(), clock()] - started))
+
+
+def decision_on(cards):
+    truth = {card["id"]: taxa_of(int(card["deployment"].split()[1]))[card["track"] - 1] for card in cards}
+    taxon = Counter(truth.values()).most_common(1)[0][0]
+    odd = [key for key in truth if truth[key] != taxon]
+    return [key for key in truth if key not in odd], odd, f"taxon {taxon}"
 
 
 def measure(folder):
-    times = {title: [] for title in ("Open", "Answer a decision", "Refit", "Save the suggestions", "Undo")}
-    started = time.perf_counter()
+    times = defaultdict(list)
     with open_record(folder) as record:
-        session = ReviewSession(record, folder)
-        naming = NamingSession(session)
-        while not naming.next_group()["group"]:
-            time.sleep(0.02)
-        times["Open"].append(1000 * (time.perf_counter() - started))
+        with timed(times["Open"]):
+            session = ReviewSession(record, folder)
+            naming = NamingSession(session)
+            while not naming.next_group()["group"]:
+                time.sleep(0.02)
+        naming.wait()
         for _ in range(DECISIONS):
-            cards = naming.next_group()["group"]["cards"]
-            truth = {card["id"]: taxa_of(int(card["deployment"][5:]))[card["track"] - 1] for card in cards}
-            taxon = Counter(truth.values()).most_common(1)[0][0]
-            odd = [key for key in truth if truth[key] != taxon]
-            decision = [key for key in truth if key not in odd], odd, f"taxon {taxon}"
-            times["Answer a decision"].append(timed(naming.answer, *decision))
-            times["Save the suggestions"].append(timed(naming.wait))
+            decision = decision_on(naming.next_group()["group"]["cards"])
+            with timed(times["Until every suggestion is saved"]):
+                with timed(times["Answer a decision with the next group"], time.thread_time):
+                    naming.answer(*decision)
+                naming.wait()
         for _ in range(3):
-            times["Undo"].append(timed(lambda: (session.undo(), naming.next_group())))
+            with timed(times["Undo"], time.thread_time):
+                session.undo()
             naming.wait()
-            times["Refit"].append(timed(naming.campaign.refit))
         session.close()
-    print_header("Step", "ms", "Longest")
+        status = Path("/proc/self/status").read_text().splitlines()
+        store = CampaignStore(record)
+        store.refresh()
+    for _ in range(5):
+        with timed(times["Refit, for every track"]):
+            store.campaign.refit()
+    print_header("Step", "Median, ms", "Longest", "Processor's median", "Longest")
     for title, each in times.items():
-        print_row(title, round(statistics.median(each)), round(max(each)))
-    status = Path("/proc/self/status").read_text().splitlines()
+        print_row(title, *(round(of(column)) for column in np.transpose(each) for of in (np.median, max)))
     print("Peak memory:", next(int(line.split()[1]) for line in status if "VmHWM" in line) // 1000, "MB")
 
 

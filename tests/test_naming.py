@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -11,10 +12,11 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from reviewer import Reviewer
-from support import table
+from support import squares_clip, table
 
 import shoalwatch.analysis.embedding
-from shoalwatch.analysis.embedding import embed_deployment
+from shoalwatch.analysis.embedding import embed_tracks
+from shoalwatch.analysis.models import Models
 from shoalwatch.app import naming_routes
 from shoalwatch.app.naming_session import NamingSession
 from shoalwatch.app.session import ReviewSession, StaleEdit
@@ -22,14 +24,16 @@ from shoalwatch.core import actions
 from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, RunSettings, TrackedDetections
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.listener import SILENT
+from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.taxa import NOT_FISH, UNKNOWN
 from shoalwatch.imaging.drawing import from_jpeg, to_jpeg
-from shoalwatch.models.classifier import Classifier, infer_images
+from shoalwatch.models.embedder import Embedder, embedder_checksum
 from shoalwatch.naming import campaign
 from shoalwatch.report.publishing import publish
+from shoalwatch.results.embeddings import embedding_counts
 from shoalwatch.results.record import open_record
 from shoalwatch.results.suggestions import load_suggestions
+from shoalwatch.video.writer import write_video
 
 BREAM, WRASSE, GOBY = "Sparus aurata", "Labrus mixtus", "Gobius niger"
 DROPS = {
@@ -92,7 +96,7 @@ def embedded(tmp_path_factory):
         record.restart(RunSettings("general", "", ["fish"], 1, 0.4, "", ""))
         for seed, (name, tracks) in enumerate(DROPS.items()):
             save_drop(record, name, tracks, 100 * seed)
-            embed_deployment(record, name)
+        embed_tracks(record)
     return folder
 
 
@@ -262,29 +266,49 @@ def test_without_the_backbone_it_says_how_to_get_it_and_suggests_nothing(folder,
         assert load_suggestions(naming.record, "west") == {}
 
 
-def test_a_folder_of_fast_downloads_nothing_until_the_gallery_is_asked_for(tmp_path, monkeypatch):
-    with open_record(tmp_path) as record:
-        record.restart(RunSettings("fast", "", ["fish"], 1, 0.4, "", ""))
-        save_drop(record, "north", DROPS["north"][:1])
-    with monkeypatch.context() as patch, opened(tmp_path) as naming:
-        patch.setattr(shoalwatch.analysis.embedding, "_embedder", None)
-        assert (naming.progress()["unsure"], naming.taxa()) == (1, [])
-    with opened(tmp_path) as naming:
+def test_fast_downloads_nothing_until_the_gallery_is_asked_for(card, out, finder, monkeypatch):
+    finder.name, wanted = "fast", []
+    squares_clip(card / "drop.mp4", [1])
+    with monkeypatch.context() as patch:
+        patch.setattr(shoalwatch.analysis.embedding, "_embedder", wanted.append)
+        shoalwatch.analyse(card, out)
+        with opened(out) as naming:
+            assert (naming.progress()["unsure"], naming.taxa(), wanted) == (1, [], [])
+    with opened(out) as naming:
         naming.next_group()
         naming.wait()
         assert len(naming.next_group()["group"]["cards"]) == 1
 
 
-def test_the_saved_model_names_new_pictures(folder):
+def test_a_run_survives_a_failed_embedding_and_the_next_makes_up_for_it(card, out, finder, monkeypatch):
+    monkeypatch.setattr(Models, "has_backbone", True)
+    squares_clip(card / "drop.mp4", [2])
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedder, "embed", Mock(side_effect=MemoryError("out of memory")))
+        results = shoalwatch.analyse(card, out, listener=(listener := Mock(Listener)))
+    assert ([row.max_n for row in results.summary], results.incomplete) == ([2], [])
+    assert "prepared for naming: out of memory" in str(listener.say.mock_calls)
+    shoalwatch.analyse(card, out)
+    with open_record(out) as record:
+        assert embedding_counts(record, embedder_checksum()) == {"drop": (2, 2)}
+
+
+def test_the_saved_model_names_next_seasons_fish(folder, card, tmp_path, finder, monkeypatch):
     with opened(folder) as naming:
         with pytest.raises(UsageError, match="Name some fish first"):
             naming.save_model()
         name_north(naming)
         saved = naming.save_model()
-    classifier = Classifier(folder / saved["folder"])
-    images = [from_jpeg(drawing(taxon, 900)) for taxon in (BREAM, WRASSE, NOT_FISH, GOBY)]
-    names = classifier.names(classifier.decisions(infer_images(classifier.network, images)))
-    assert names == [BREAM, WRASSE, NOT_FISH, UNKNOWN]
+    image = np.full((240, 400, 3), (40, 110, 130), np.uint8)
+    corners = np.array([(20, 10), (220, 10), (20, 130), (220, 130)])
+    for (left, top), taxon in zip(corners, (BREAM, WRASSE, NOT_FISH, GOBY), strict=True):
+        image[top : top + 96, left : left + 160] = from_jpeg(drawing(taxon, 900))
+    boxes = (np.tile(corners, 2) + np.array([16, 10, 144, 86])) / 2
+    monkeypatch.setattr(finder, "detect", lambda *_: Detections(boxes, np.full(4, 0.9), np.zeros(4, int)))
+    write_video(card / "drop.mp4", ((step / 5, image) for step in range(5)), 5)
+    rows = shoalwatch.analyse(card, tmp_path / "next", species=saved["folder"]).summary
+    assert {(row.taxon, row.max_n) for row in rows} == {(BREAM, 1), (WRASSE, 1), (UNKNOWN, 1)}
+    assert "person" not in {row.named_by for row in rows}
 
 
 def test_the_routes(folder, monkeypatch):

@@ -7,26 +7,35 @@ from pathlib import Path
 
 import numpy as np
 
+from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.imaging.drawing import from_jpeg
 from shoalwatch.models.backbone import backbone_file
 from shoalwatch.models.embedder import WIDTH, Embedder, embedder_checksum
-from shoalwatch.results.embeddings import Embeddings, load_embeddings, save_embeddings
+from shoalwatch.results.embeddings import Embeddings, embedding_counts, load_embeddings, save_embeddings
 from shoalwatch.results.record import Record
 
 _one_at_a_time = threading.Lock()
-"""The app embeds what it finds missing while an analysis embeds what it saves."""
+"""The app embeds what it finds missing, and so does an analysis that it has started."""
 
 
-def embed_deployment(
-    record: Record,
-    name: str,
-    backbone: str | Path | None = None,
-    report: Callable[[int], None] = lambda _: None,
+def embed_tracks(record: Record, backbone: str | Path | None = None, listener: Listener = SILENT) -> None:
+    """Embed the thumbnails that have no embedding yet. The backbone is downloaded if it has to be."""
+    counts = embedding_counts(record, embedder_checksum())
+    missing = {name: wanted - embedded for name, (embedded, wanted) in counts.items() if embedded < wanted}
+    done, total = 0, sum(missing.values())
+
+    def report(more: int) -> None:
+        listener.advance("Preparing the fish for naming", min(done + more, total), total)
+
+    for name, count in missing.items():
+        _embed_deployment(record, name, backbone, report)
+        listener.finished(name)
+        done += count
+
+
+def _embed_deployment(
+    record: Record, name: str, backbone: str | Path | None, report: Callable[[int], None]
 ) -> None:
-    """Embed the thumbnails that have no embedding yet. The backbone is downloaded if it has to be.
-
-    `report` hears how many are done, and can stop the work by raising.
-    """
     with _one_at_a_time:
         with record.transaction():
             thumbnails = _thumbnails(record, name)

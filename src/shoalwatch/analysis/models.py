@@ -10,6 +10,7 @@ from shoalwatch.models.card import locate
 from shoalwatch.models.classifier import Classifier
 from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import fast_detector, load_detector
+from shoalwatch.models.native import NativeDetector
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,11 @@ class Models:
     """The first stage of the cascade, if the run has one."""
     species: Classifier | None
     behaviour: Classifier | None
+
+    @property
+    def has_backbone(self) -> bool:
+        """Whether the detector has loaded DINOv2, so that using it again downloads nothing."""
+        return isinstance(self.detector, NativeDetector) and bool(self.detector.card.backbone)
 
 
 def load_models(config: AnalysisConfig) -> Models:

@@ -47,8 +47,7 @@ def naming_router(session: ReviewSession, backbone: str | Path | None = None) ->
             raise UsageError("Every track was taken out, so there is nothing to name.")
         if bool(decision.taxon) == decision.not_fish:
             raise UsageError("Type a name, or say that these are not fish.")
-        taxon = naming.decide(decision.tracks, decision.odd, decision.taxon or NOT_FISH)
-        return {"taxon": taxon} | naming.next_group(decision.deployment)
+        return naming.answer(decision.tracks, decision.odd, decision.taxon or NOT_FISH, decision.deployment)
 
     @router.post("/skips")
     def skip(skipped: Skip) -> Json:

@@ -6,24 +6,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from shoalwatch.analysis.embedding import embed_deployment
+from shoalwatch.analysis.embedding import embed_tracks
 from shoalwatch.app import naming_views as views
 from shoalwatch.app.background import Interrupted
 from shoalwatch.app.session import ReviewSession, StaleEdit
 from shoalwatch.core.errors import ModelError, UsageError
+from shoalwatch.core.listener import Listener
 from shoalwatch.core.taxa import NOT_FISH, UNKNOWN, is_unnamed, name_key
-from shoalwatch.models.embedder import embedder_checksum
 from shoalwatch.naming.saving import save_model
 from shoalwatch.naming.store import CampaignStore
-from shoalwatch.results.embeddings import embedding_counts
 
 MODEL_FOLDER = "naming-model"
 
 Json = dict[str, Any]
 
 
-class NamingSession:
-    """Its methods may be called from any thread. Its lock is taken before the review session's."""
+class NamingSession(Listener):
+    """Its methods may be called from any thread. Its lock is taken before the review session's.
+
+    It is the listener of the embedding that it starts.
+    """
 
     def __init__(self, session: ReviewSession, backbone: str | Path | None = None) -> None:
         self.session, self.record, self.backbone = session, session.record, backbone
@@ -32,7 +34,7 @@ class NamingSession:
         self._changed: list[set[str]] = []
         self._unavailable = ""
         self._learning = session.start_worker("Learning the names", self._learn)
-        self._embedding = session.start_worker("Describing the fish", self._embed)
+        self._embedding = session.start_worker("Preparing the fish for naming", self._embed)
         session.subscribe(self._note_change)
         self._learning.wake()
 
@@ -52,6 +54,11 @@ class NamingSession:
                 self._embedding.wake()
             group = store.campaign.next_group(store.number_of(deployment))
             return {"group": group and views.group(store, group), "progress": self.progress()}
+
+    def answer(self, keys: list[str], odd_keys: list[str], taxon: str, deployment: str | None = None) -> Json:
+        """A decision and the next group. The refit that the decision sets off waits until both are done."""
+        with self._lock:
+            return {"taxon": self.decide(keys, odd_keys, taxon)} | self.next_group(deployment)
 
     def decide(self, keys: list[str], odd_keys: list[str], taxon: str) -> str:
         """Save it as one step, and learn from it. Returns the name as the campaign spells it."""
@@ -96,6 +103,13 @@ class NamingSession:
             self._embedding.wait()
             self._learning.wait()
 
+    def advance(self, task: str, done: float, total: float) -> None:
+        if self._embedding.closing.is_set():
+            raise Interrupted
+
+    def finished(self, deployment: str) -> None:
+        self._note_change({deployment})
+
     @contextmanager
     def _current(self) -> Iterator[CampaignStore]:
         """The store, as the record is now."""
@@ -127,16 +141,8 @@ class NamingSession:
         return self._gallery_opened or self.record.settings.detector == "general"
 
     def _embed(self) -> None:
-        for name, (embedded, thumbnails) in embedding_counts(self.record, embedder_checksum()).items():
-            if embedded < thumbnails:
-                try:
-                    embed_deployment(self.record, name, self.backbone, self._stop_if_closing)
-                except ModelError as error:
-                    self._unavailable = str(error)
-                    return
-                self._note_change({name})
-        self._unavailable = ""
-
-    def _stop_if_closing(self, _: int) -> None:
-        if self._embedding.closing.is_set():
-            raise Interrupted
+        try:
+            embed_tracks(self.record, self.backbone, self)
+            self._unavailable = ""
+        except ModelError as error:
+            self._unavailable = str(error)

@@ -95,7 +95,7 @@ def progress(store: CampaignStore, embedding: bool, failure: str) -> Json:
     done, waiting = store.campaign.progress(), store.unembedded
     state, message = "ready", ""
     if waiting:
-        message = failure or f"Describing the fish: {waiting:,} track(s) to go."
+        message = failure or f"Preparing the fish for naming: {waiting:,} track(s) to go."
         if not done.suggested + done.unsure:
             state = "unavailable" if failure else "loading" if embedding else "ready"
         done = done._replace(tracks=done.tracks + waiting, unsure=done.unsure + waiting, settled=False)
