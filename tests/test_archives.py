@@ -11,6 +11,7 @@ from test_other_tools import Messages
 import shoalwatch
 from shoalwatch import InputError
 from shoalwatch.core.actions import ConfirmEmpty, MeasureLength, Rename, SetFrame, SetScale
+from shoalwatch.exports.metadata import value_of
 from shoalwatch.exports.taxonomy import lineage_of
 from shoalwatch.formats.species_list import Species
 from shoalwatch.video.writer import write_video
@@ -319,3 +320,17 @@ def test_a_genus_is_not_absent_beside_its_species_nor_the_reverse(drop, card, sh
 def test_ranks_follow_from_a_name(taxon, ranks, name):
     lineage = lineage_of(taxon, {"cod": Species("cod", "Gadus morhua", "Gadidae")})
     assert (lineage[:3], lineage.scientific_name) == (ranks, name)
+
+
+@pytest.mark.parametrize(
+    ("cell", "degrees"),
+    [
+        ("19°07'30\"S", -19.125),
+        ("S 19° 7.5'", -19.125),
+        ("19,5 N", 19.5),
+        ("-19.5 S", None),
+        ("19°75'", None),
+    ],
+)
+def test_a_place_as_a_gps_shows_it(cell, degrees):
+    assert value_of({"lat_dd": cell}, "latitude_dd", None) == degrees

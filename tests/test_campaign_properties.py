@@ -1,16 +1,18 @@
-"""Random sequences of analyse, rename, regroup, edit, undo and export, against a plain model of the truth.
+"""Random sequences of analyse, rename, regroup, stop, exclude, edit, undo and export.
 
-Clip n shows n + 2 squares for a second, so the count in any frame tells which footage it is.
+They are checked against a plain model of the truth. Clip n shows n + 2 squares for a second, so the count in
+any frame tells which footage it is.
 """
 
 import random
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pytest
 from reviewer import Reviewer
-from support import square, squares_clip, table
+from support import Hook, square, squares_clip, table
 
 import shoalwatch
 from shoalwatch import UsageError
@@ -31,6 +33,7 @@ class Campaign:
     analysed: set = field(default_factory=set)
     edits: list = field(default_factory=list)
     """Each is a clip, a square and what was done to it; a confirmation has no square."""
+    left_out: set = field(default_factory=set)
 
     @property
     def out(self):
@@ -48,6 +51,11 @@ class Campaign:
         sheet.write_text("\n".join(["deployment,file,date,latitude,longitude", *rows]))
         options = {"deployments": rng.choice([None, sheet]), "overwrite": rng.random() < 0.3}
         try:
+            if self.analysed and rng.random() < 0.3:
+                with suppress(KeyboardInterrupt):
+                    shoalwatch.analyse(card, self.out, listener=Hook(rng.random()), **options)
+                for file in list(card.iterdir()) * (not options["deployments"]):
+                    file.rename(file.with_stem(f"{file.stem}x"))
             results = shoalwatch.analyse(card, self.out, **options)
         except UsageError as refusal:
             assert "--overwrite" in str(refusal)
@@ -55,13 +63,35 @@ class Campaign:
         now = set(self.places())
         assert now >= self.analysed and now <= self.analysed | set(clips)
         assert now >= set(clips) or results.incomplete  # what is not counted is named
+        assert not any("analysed to the end" in problem.cause for problem in results.problems)
+        for name, own in self.groups().items():  # it stays out, unless it was joined to footage that is in
+            stays_out = bool(known := own & self.analysed) and known <= self.left_out
+            assert (name in self.excluded()) == stays_out
+            self.left_out = self.left_out | own if stays_out else self.left_out - own
         self.analysed = now
+
+    def groups(self):
+        groups = defaultdict(set)
+        for clip, (name, _) in self.places().items():
+            groups[name].add(clip)
+        return groups
+
+    def excluded(self):
+        with open_record(self.out) as record:
+            return record.excluded()
+
+    def exclude(self):
+        """Or bring it back."""
+        name, own = self.rng.choice(sorted(self.groups().items()))
+        if self.analysed - (self.left_out ^ own):
+            (shoalwatch.include if own <= self.left_out else shoalwatch.exclude)(self.out, name)
+            self.left_out ^= own
 
     def places(self):
         """Each clip's deployment and first sample. None may have two."""
         clips, places = [*map(fingerprint, self.originals)], []
         with open_record(self.out) as record:
-            for name in record.statuses():
+            for name in *record.statuses(), *record.excluded():
                 analysis = record.load(name)
                 for part, file in enumerate(analysis.deployment.parts):
                     first = analysis.samples["part"].tolist().index(part)
@@ -105,7 +135,8 @@ class Campaign:
         """Returns the true MaxN of each deployment and taxon."""
         places, truth = self.places(), Counter()
         assert set(places) == self.analysed
-        for clip, (name, _) in places.items():
+        for clip in self.analysed - self.left_out:
+            name = places[clip][0]
             truth |= {(name, taxon): n for taxon, n in Counter(self.squares(clip).values()).items()}
         rows = [row for row in Reviewer(self.out).publish().summary if row.max_n]
         assert {(row.deployment, row.taxon): row.max_n for row in rows} == truth
@@ -141,7 +172,7 @@ def originals(tmp_path_factory):
 def test_no_footage_is_doubled_or_lost_and_each_review_stays_with_its_own(tmp_path, originals, seed):
     campaign = Campaign(random.Random(seed), tmp_path, originals)
     campaign.analyse()
-    steps = [campaign.analyse] * 4 + [campaign.edit] * 5 + [campaign.undo, campaign.export]
+    steps = [campaign.analyse] * 4 + [campaign.edit] * 5 + [campaign.undo, campaign.export, campaign.exclude]
     for _ in range(STEPS):
         campaign.rng.choice(steps)()
         campaign.check()

@@ -190,6 +190,13 @@ def test_boris_times_run_through_its_videos_and_include_its_offset(tmp_path, kin
     assert len({each.group for each in read_intervals(tmp_path)[0]}) == 1
 
 
+@pytest.mark.parametrize("row", ["1,250;1300.5", "1.250;1300,5", "1250,000;1300,500"])
+def test_the_times_of_a_table_show_which_mark_is_for_thousands(tmp_path, row):
+    touch(tmp_path, "a.mp4")
+    found = intervals_in(tmp_path, f"video;start_s;end_s;behaviour\na.mp4;{row};calm\n")
+    assert found == [("a.mp4", "calm", 1250, 1300.5)]
+
+
 def test_boris_7_lists_its_videos_and_offset_above_the_table(tmp_path):
     shutil.copy(squares_clip(tmp_path / "a.mp4", [0, 0]), tmp_path / "b.mp4")
     text = (

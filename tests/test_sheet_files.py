@@ -84,3 +84,23 @@ def test_a_file_may_end_one_drop_and_begin_the_next_but_not_be_in_both_windows(c
     assert len(planned(card, "S01,a;b,0,3", "S02,b,1,1", header=WINDOWS)) == 2
     with pytest.raises(UsageError, match=r"would both count b.mp4"):
         planned(card, "S01,a;b,0,4", "S02,b,1,1", header=WINDOWS)
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "asked"),
+    [
+        ("Start", "1430", True),
+        ("Start time", "14.30", True),
+        ("Start", "1200", False),
+        ("Start (s)", "1430", False),
+        ("In point", "2:30", True),
+        ("Skip first (s)", "30", True),
+        ("Period", "2:30-62:30", True),
+        ("Period", "09:30-10:30", False),
+        ("Sunrise", "04:30", False),
+    ],
+)
+def test_what_may_be_a_window_or_a_time_of_day_is_asked_about(card, title, cell, asked):
+    touch(card, "a.mp4")
+    drops = sheet(card.parent, f"S01,a.mp4,{cell}", header=f"deployment,file,{title}")
+    assert bool(shoalwatch.plan(card, deployments=drops).questions) == asked

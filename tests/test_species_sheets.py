@@ -68,3 +68,9 @@ def test_a_sheet_with_no_weights_is_refused(tmp_path):
 )
 def test_species_lists_are_read_by_their_titles(tmp_path, text, names):
     assert [species.name for species in read_species_list(saved(tmp_path, text)).values()] == names
+
+
+def test_a_species_with_too_few_weighed_fish_does_not_stop_the_others(tmp_path):
+    rows = "".join(f"cod,{cm},{cm**3 // 100}\n" for cm in LENGTHS_CM)
+    relations = read_relations(saved(tmp_path, f"species,length_cm,weight_g\nling,50,900\n{rows}"))
+    assert [each.taxon for each in relations] == ["cod"]

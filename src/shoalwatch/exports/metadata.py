@@ -9,6 +9,8 @@ from shoalwatch.formats.numbers import decimal_point
 from shoalwatch.formats.sheet import first_of
 
 STATUSES = {each.casefold(): each for each in ("Fished", "No-take", "I", "II", "III", "IV", "V", "VI")}
+_ANGLE = r"""([\d.,]+)(?: *[°º](?: *([\d.,]+) *(?:['\N{PRIME}](?: *([\d.,]+) *["\N{DOUBLE PRIME}])?)?)?)?"""
+"""Degrees, and perhaps minutes and seconds, as a GPS shows them."""
 
 
 class Column(NamedTuple):
@@ -22,10 +24,14 @@ def _degrees(limit: float, letters: str) -> Callable[[str, tzinfo | None], float
     """`letters` are those of the positive and the negative half of the globe."""
 
     def parse(text: str, _: tzinfo | None) -> float | None:
-        if not (match := re.fullmatch(rf"([-+]?[\d.,]+) *°?|([\d.,]+) *°? *([{letters}])", text.upper())):
+        if not (match := re.fullmatch(rf"([-+{letters}]?) *{_ANGLE} *([{letters}]?)", text.upper())):
             return None
-        value = float(decimal_point(match[1] or match[2])) * (-1 if match[3] == letters[1] else 1)
-        return value if abs(value) <= limit else None
+        before, *fields, after = match.groups("0")
+        degrees, minutes, seconds = (float(decimal_point(field)) for field in fields)
+        value = round(degrees + minutes / 60 + seconds / 3600, 8)
+        if (before and after) or max(minutes, seconds) >= 60 or value > limit:
+            return None
+        return -value if before + after in ("-", letters[1]) else value
 
     return parse
 
@@ -48,12 +54,16 @@ def _status(text: str, _: tzinfo | None) -> str | None:
     return STATUSES.get(re.sub(r"^no\W?take$", "no-take", text.casefold()))
 
 
+def _in_degrees(*names: str) -> list[str]:
+    return [f"{name}{unit}" for name in names for unit in ("_dd", "", "_deg", "_degrees", "_decimal")]
+
+
 COLUMNS = {
     "latitude_dd": Column(
-        ("latitude_dd", "latitude", "lat", "decimallatitude"), "in decimal degrees", _degrees(90, "NS")
+        (*_in_degrees("latitude", "lat"), "decimallatitude"), "in decimal degrees", _degrees(90, "NS")
     ),
     "longitude_dd": Column(
-        ("longitude_dd", "longitude", "lon", "long", "decimallongitude"),
+        (*_in_degrees("longitude", "lon", "long"), "decimallongitude"),
         "in decimal degrees",
         _degrees(180, "EW"),
     ),
@@ -64,7 +74,11 @@ COLUMNS = {
         _zoned_time,
     ),
     "status": Column(("status",), "Fished, No-take, or I to VI", _status),
-    "depth_m": Column(("depth_m", "depth", "depth_metres", "depth_meters"), "in metres", _depth),
+    "depth_m": Column(
+        ("depth_m", "depth", "depth_metres", "depth_meters", "water_depth_m", "water_depth"),
+        "in metres",
+        _depth,
+    ),
 }
 
 

@@ -12,6 +12,7 @@ from shoalwatch.formats.boris import Playlists, signed_seconds
 from shoalwatch.formats.class_folders import class_folders, split_name
 from shoalwatch.formats.dataset_builder import clean_name, recording_of
 from shoalwatch.formats.media import tables_in
+from shoalwatch.formats.numbers import decimal_marks, plain_number
 from shoalwatch.formats.sheet import Table, first_of, has_header
 from shoalwatch.formats.times import UNITS
 from shoalwatch.video.folders import files_below, is_media
@@ -74,14 +75,17 @@ def _is_header(keys: list[str]) -> bool:
 def _read_table(path: Path) -> Iterator[LabelledInterval]:
     """A row is an interval; or, in BORIS's table of events, the START or STOP of one."""
     playlists, started = Playlists(path), dict[tuple[str, ...], tuple[int, str, float]]()
-    for line, row in Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"):
+    rows = list(Table(path, _is_header, "header row with `video`, `start_s`, `end_s` and `behaviour`"))
+    marks = decimal_marks(cell for _, row in rows for key, cell in row.items() if _TIME_COLUMN.fullmatch(key))
+    mark = marks.pop() if len(marks) == 1 else None
+    for line, row in rows:
         with parse_errors(path, f"line {line}"):
             name, status = first_of(row, NAME_COLUMNS), first_of(row, ("status", "behavior_type")).casefold()
             if status == "point":
                 continue
             if not name:
                 raise ValueError("the row names no behaviour")
-            playlist, times = playlists.of_row(row), _times(row)
+            playlist, times = playlists.of_row(row), _times(row, mark)
             modifiers = (cell for key, cell in row.items() if key.startswith("modifier"))
             subject = row.get("observation_id", ""), row.get("subject", "")
             key = name_key(clean_name(name)), *subject, *playlist.files, *modifiers
@@ -102,9 +106,11 @@ def _read_table(path: Path) -> Iterator[LabelledInterval]:
         raise InputError(f"{path}, line {line}: {name} starts, but never stops")
 
 
-def _times(row: dict[str, str]) -> dict[str, float]:
+def _times(row: dict[str, str], decimal_mark: str | None) -> dict[str, float]:
     columns = ((match, cell) for key, cell in row.items() if (match := _TIME_COLUMN.fullmatch(key)))
     return {
-        match[1].replace("stop", "end"): signed_seconds(cell, UNITS[match[2] or "s"])
+        match[1].replace("stop", "end"): signed_seconds(
+            plain_number(cell, decimal_mark), UNITS[match[2] or "s"]
+        )
         for match, cell in columns
     }

@@ -18,7 +18,7 @@ from shoalwatch.formats.species_list import name_in
 CENTIMETRES, GRAMS = {"mm": 0.1, "cm": 1.0, "m": 100.0}, {"mg": 0.001, "g": 1.0, "kg": 1000.0}
 TABLE_SCATTER = 0.15
 """Published tables seldom give the scatter of weights at one length. This stands in for it."""
-FEWEST_FISH = 5
+MIN_FISH = 5
 AT_10_CM_G, POWERS = (0.2, 80), (2, 4)
 """From a pipefish to a boxfish. Outside these, the units are wrong."""
 
@@ -68,7 +68,10 @@ def read_relations(path: Path, listener: Listener = SILENT) -> list[LengthWeight
                 raise ValueError(f"{taxon} already has another a and b")
     for note in table.notes:
         listener.say(note)
-    for key, own in fish.items():
+    fittable = {key: own for key, own in fish.items() if len(own) >= MIN_FISH} or fish
+    if rare := [own[0].taxon for key, own in fish.items() if key not in fittable]:
+        listener.say(f"{', '.join(rare)}: no weights, as a fit needs {MIN_FISH} or more fish.")
+    for key, own in fittable.items():
         with parse_errors(path, own[0].taxon):
             relations[key] = _fit_one_kind(own, listener)
     if not relations:
@@ -93,8 +96,8 @@ def _fit_one_kind(fish: list[_WeighedFish], listener: Listener) -> LengthWeightR
 def fit_relation(taxon: str, lengths_cm: np.ndarray, weights_g: np.ndarray) -> LengthWeightRelation:
     """Least squares on the logarithms."""
     logs = np.log(lengths_cm)
-    if len(logs) < FEWEST_FISH or not np.ptp(logs):
-        raise ValueError(f"a fit needs {FEWEST_FISH} or more fish, of different lengths")
+    if len(logs) < MIN_FISH or not np.ptp(logs):
+        raise ValueError(f"a fit needs {MIN_FISH} or more fish, of different lengths")
     line = np.polyfit(logs, np.log(weights_g), 1)
     scatter = np.sqrt(np.square(np.log(weights_g) - np.polyval(line, logs)).sum() / (len(logs) - 2))
     return LengthWeightRelation(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from shoalwatch.core.errors import InputError, UsageError, parse_errors
 from shoalwatch.core.limits import within_limit
-from shoalwatch.formats.numbers import decimal_marks, decimal_point
+from shoalwatch.formats.numbers import decimal_marks, decimal_point, plain_number
 from shoalwatch.formats.times import UNITS
 from shoalwatch.formats.workbook import is_workbook, read_worksheets
 
@@ -150,7 +150,11 @@ def numeric_rows(path: Path, also_spaces: bool = False) -> list[Row]:
         return not cells[0].startswith("#") and len(cells) > 2 and (numbers[0] or sum(numbers) > 3)
 
     rows = rows_from(path, is_data, "rows of boxes", SEPARATORS + " " * also_spaces)
-    return [(line, [*map(decimal_point, cells)]) for line, cells in rows if not cells[0].startswith("#")]
+    return [
+        (line, [decimal_point(plain_number(cell)) for cell in cells])
+        for line, cells in rows
+        if not (cells[0].startswith("#") or _is_remark(cells))
+    ]
 
 
 def rows_from(path: Path, is_first: RowScore, expected: str, separators: str = SEPARATORS) -> list[Row]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from shoalwatch.formats.dates import date_readings, find_zone, time_of_day
 from shoalwatch.formats.sheet_column import Column, Title
 from shoalwatch.formats.sheet_meanings import Meaning
-from shoalwatch.formats.sheet_windows import forms_of, is_length_of_time
+from shoalwatch.formats.sheet_windows import forms_of, is_length_of_time, is_unlike_time_of_day
 from shoalwatch.video.file_types import IMAGE_ENDINGS, VIDEO_ENDINGS
 
 _ID = "(_?(id|name|code|no|number))?"
@@ -36,9 +36,10 @@ _WINDOW_WORDS = {
 }
 _WINDOW_HINT = re.compile(
     r"start|^begin|^end(s|e|ed|ing|time)?$|^stop|^finish|^dur(a|ee|$)|soak|^settl|^land(ed|ing)|^touch|^offset"
-    r"|^elapsed|^window|^debut|^inici|^inizio|^dauer|^fin$|^(from|to|until|minutes|mins|seconds|secs|hours)$"
+    r"|^elapsed|^skip|^trim|^window|^debut|^inici|^inizio|^dauer|^fin$|^(from|to|until|minutes|mins|seconds|secs|hours)$"
 )
 _WEAK_WINDOW_HINT = re.compile("time|seabed|seafloor|bottom|period|length|effort|analys|count|survey|watch")
+_TIME_RANGE = re.compile(r"[\d:.]+ ?(-|\N{EN DASH}|to) ?\d+:[\d:.]+")
 _OTHER_QUANTITY = re.compile(
     r"^(lat|lon|depth|temp|vis|gps|tide|sal|east|north|date|day|batter|wind$|[xyz]$)"
 )
@@ -102,6 +103,11 @@ def check_metadata(column: Column, roles: set[str]) -> None:
         meanings = [Meaning("file"), Meaning("right-file"), metadata]
         raise column.doubt(cell, f"'{cell}' looks like a file, but the title is not understood", meanings)
     lacking = [role for role in ("start", "duration", "end") if role not in roles]
+    if len(lacking) > 1 and column.mostly(_TIME_RANGE.fullmatch) and column.mostly(is_unlike_time_of_day):
+        cause = (
+            f"'{cell}' looks like a window. If it is one, put its start and its end in columns of their own"
+        )
+        raise column.doubt(cell, cause, [metadata])
     if len(lacking) > 1 and _looks_like_window(column):
         meanings = [Meaning(role, form) for role in lacking for form in forms_of(column)]
         meanings += [Meaning("time")] * (":" in cell and column.mostly(_is_time_of_day))
@@ -204,6 +210,10 @@ def _looks_like_window(column: Column) -> bool:
     if title.time_form in ("min", "mm:ss") and not column.key.endswith("_min"):
         return True
     if column.mostly(re.compile(r"0?0:\d\d:\d\d|\d+ ?min").match):
+        return True
+    if all(map(is_unlike_time_of_day, column.values)) and not re.search(
+        "sun|moon|dawn|ratio|sex", column.key
+    ):
         return True
     hinted = any(map(_WEAK_WINDOW_HINT.match, title.words))
     timed = title.time_form or "time" in title.words or column.mostly(re.compile(r".*[:a-z]").match)

@@ -104,6 +104,9 @@ def _check_not_time_of_day(column: Column, meaning: Meaning, texts: dict[str, st
     if meaning.form in ("s", "min", "mm:ss"):
         return
     clocks = {cell: match for cell, text in texts.items() if (match := CLOCK.fullmatch(text))}
+    if not meaning.form and (cell := _time_without_colon(texts)):
+        meanings = [Meaning("time"), *(meaning._replace(form=form) for form in ("s", "min"))]
+        raise column.doubt(cell, f"'{cell}' could be a time of day", meanings)
     for cell, text in texts.items():
         if meaning.form or cell in clocks:
             continue
@@ -124,6 +127,20 @@ def _check_not_time_of_day(column: Column, meaning: Meaning, texts: dict[str, st
             forms = ["h:mm:ss", "mm:ss"][: 1 + whole_minutes] if match[3] else ["mm:ss", "h:mm"]
             meanings = [*(meaning._replace(form=form) for form in forms), Meaning("time")]
             raise column.doubt(cell, f"'{cell}' could be a time of day or a time into the footage", meanings)
+
+
+def _time_without_colon(texts: dict[str, str]) -> str | None:
+    """A cell such as 1430 or 14.30, if all could be times of day. 1200 is a round number of seconds."""
+    times = [re.fullmatch(r"(\d\d?)\.?[0-5]\d", text) for text in texts.values()]
+    if not all(time and EARLIEST_FIELDWORK_HOUR <= int(time[1]) <= 23 for time in times):
+        return None
+    return next((cell for cell, text in texts.items() if len(text) > 3 and float(text) % 60), None)
+
+
+def is_unlike_time_of_day(cell: str) -> bool:
+    """Whether it begins like 2:30 or 62:30, which is no hour for fieldwork."""
+    clock = CLOCK.match(cell)
+    return clock is not None and not EARLIEST_FIELDWORK_HOUR <= int(clock[1]) <= 24
 
 
 def _minutes_and_seconds_form(column: Column, meaning: Meaning, texts: dict[str, str]) -> str:

@@ -26,7 +26,8 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     kept = samples_within(analysis.samples["time_s"], start_s, end_s)
     rows = slice(*np.searchsorted(analysis.tracked.samples, [kept.start, kept.stop]))
     tracked, problems = analysis.tracked[rows], _problems_between(analysis.problems, start_s, end_s)
-    if asked_end_s > end_s + MIN_SHORTFALL_S:
+    last_step_s = np.diff(analysis.samples["time_s"][-2:]).sum()  # a window may end where the next would be
+    if asked_end_s > end_s + MIN_SHORTFALL_S + last_step_s:
         problems.append(Problem(old.name, "", ENDS_EARLY, round(end_s, 3), asked_end_s))
         end_s = asked_end_s
     lost_s = sum(end - start for start, end in replace(analysis, problems=problems).gaps)
