@@ -50,6 +50,14 @@ def test_black_footage_is_unreadable(card, out, finder, options):
     assert not finder.calls
 
 
+def test_a_gap_is_listed_under_its_files_present_name(card, out):
+    shoalwatch.analyse(clip(card / "a.mp4", 2, [(1, 2)]), out)
+    (card / "a.mp4").rename(card / "b.mp4")
+    assert [(each.deployment, each.file) for each in shoalwatch.analyse(card, out).problems] == [
+        ("b", "b.mp4")
+    ]
+
+
 def test_a_blink_costs_its_time_but_neither_the_tracks_nor_the_status(card, out):
     results = shoalwatch.analyse(clip(card / "a.mp4", 10, [(5, 5.4)]), out)
     assert [(row.status, row.tracks, row.observed_share) for row in results.summary] == [

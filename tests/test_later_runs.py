@@ -128,10 +128,12 @@ def test_a_review_that_another_interval_sets_aside_is_named(card, out):
     assert counts(shoalwatch.analyse(card, out, overwrite=True)) == {"a": 1}
 
 
-def test_footage_that_an_earlier_release_counted_twice_is_named(card, out):
+def test_footage_that_an_earlier_release_counted_twice_is_named_and_then_made_one(card, out):
     shoalwatch.analyse(squares_clip(card / "a.mp4", [2]), out)
     with open_record(out) as record:
         analysis = record.load("a")
         record.save(replace(analysis, deployment=replace(analysis.deployment, name="S01")))
     assert "same footage as a" in shoalwatch.include(out, "a").problems[0].cause
-    assert not shoalwatch.exclude(out, "a").problems
+    reject_first_track(out, "a")
+    results = shoalwatch.analyse(card, out)
+    assert (counts(results), results.problems) == ({"a": 1}, [])

@@ -10,8 +10,10 @@ import pytest
 from support import ROOT, squares_clip, table
 
 import shoalwatch
+from shoalwatch.core.files import sha256
 from shoalwatch.core.listener import SILENT
 from shoalwatch.models.card import SHIPPED
+from shoalwatch.models.classifier import Classifier, ClassifierOutputs
 from shoalwatch.models.loading import load_detector
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.record import open_record
@@ -58,3 +60,17 @@ def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):
     old = {key: value for key, value in card.items() if key not in ("settings", "curves")}
     (model / "card.json").write_text(json.dumps(old | {"format_version": 1}))
     assert load_detector(model).checksum == load_detector("fast").checksum
+
+
+def test_a_classifier_of_format_2_loads_and_rejects_by_its_prototypes_alone(tmp_path):
+    model = shutil.copytree(SHIPPED / "reef23", tmp_path / "model")
+    with np.load(model / "known.npz") as file:
+        old = {name: file[name] for name in file if name != "outlier_weights"}
+    np.savez(model / "known.npz", **old)
+    card = json.loads((model / "card.json").read_text())
+    card["checksums"]["known.npz"] = sha256(model / "known.npz")
+    (model / "card.json").write_text(json.dumps(card | {"format_version": 2}))
+    typical = old["prototypes"][:5] * old["scale"] + old["centre"]
+    outputs = ClassifierOutputs(20 * np.eye(23)[old["owners"][:5]], typical, None)
+    expected = (1 + 20 * old["logit_weight"] - old["floor"]) / old["spread"]
+    assert Classifier(model).decisions(outputs).familiarity == pytest.approx([expected] * 5, abs=0.01)

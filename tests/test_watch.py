@@ -165,6 +165,13 @@ def test_a_frozen_picture_is_a_gap(finder, out):
     assert PASSWORD not in results.report.read_text()
 
 
+def test_a_dark_camera_is_a_gap_and_never_zero_fish(finder, out):
+    with http_camera(lambda _: np.zeros((180, 320, 3), np.uint8)) as address:
+        results = watched(address, out, lambda said: "No picture: the picture is dark." in said)
+    assert [(row.status, row.max_n) for row in results.summary] == [("unreadable", None)]
+    assert not finder.calls
+
+
 def test_a_still_scene_that_is_repeated_for_some_seconds_is_no_gap():
     """As an empty fish pass is sent at a low bitrate: fresh noise comes only with each key frame."""
     start_s, rng = time.monotonic(), np.random.default_rng(0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from shoalwatch.analysis.cameras import CameraFiles
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.identity import content_of, fuller_copies, identify, overlap
 from shoalwatch.analysis.input_files import InputFiles, find_input_files
@@ -47,9 +48,9 @@ def discover(inputs: list[Path], config: AnalysisConfig) -> Discovery:
     files, entries = find_input_files(inputs), sheet.entries if sheet else []
     builder, recordings = _Builder(files, config), files.recordings()
     titles, taken = {paths[0]: title for title, paths in recordings.items()}, set[Path]()
-    for entry, (counted, right) in zip(entries, files_of_entries(entries, files), strict=True):
-        builder.add_listed(entry.name or titles.get(counted[0], counted[0].stem), entry, counted, right)
-        taken.update(counted, right)
+    for entry, own in zip(entries, files_of_entries(entries, files), strict=True):
+        builder.add_listed(entry.name or titles.get(own.counted[0], own.counted[0].stem), entry, own)
+        taken.update(*own)
     unlisted = {title: [path for path in paths if path not in taken] for title, paths in recordings.items()}
     builder.add_unlisted({title: paths for title, paths in unlisted.items() if paths})
     for name, count in Counter(deployment.name for deployment in builder.deployments).items():
@@ -76,88 +77,90 @@ class _Builder:
         self.unread, self.copies = dict(files.unreadable), dict[Path, Problem]()
         self._config = config
         self._parts = {path: identify(path, printable(str(name))) for path, name in files.names.items()}
-        self._fuller = fuller_copies(self._parts.values(), self._parts.values())
+        fuller = fuller_copies(self._parts.values(), self._parts.values())
+        self._fullest = {path: fuller.get(part.fingerprint, part) for path, part in self._parts.items()}
+        """Each file itself or, if it was cut short, its whole copy."""
         self._holders = defaultdict[str, list[Deployment]](list)
         """By fingerprint."""
 
-    def add_listed(self, name: str, entry: SheetEntry, paths: list[Path], right: list[Path]) -> None:
-        times, config = entry.times, self._config
-        start_s = times.get("start", config.start_s)
-        deployment = _checked(
-            Deployment(
-                name=printable(name),
-                parts=self._parts_of(paths, times.get("interval", config.frame_interval_s)),
-                start_s=start_s,
-                duration_s=times["end"] - start_s
-                if "end" in times
-                else times.get("duration", config.duration_s),
-                metadata=entry.metadata,
-                from_sheet=True,
-            )
-        )
+    def add_listed(self, name: str, entry: SheetEntry, files: CameraFiles) -> None:
+        deployment = self._deployment(name, files.counted, entry.times)
+        deployment = replace(deployment, metadata=entry.metadata, from_sheet=True)
         holders = (each for content in content_of(deployment) for each in self._holders[content])
         if other := next((each for each in holders if overlap(each, deployment)), None):
             self._refuse_overlap(deployment, other)
             return
         self._hold(deployment)
         self.deployments.append(deployment)
-        for part in (self._parts[path] for path in right if path in self._parts):
+        for part in (self._parts[path] for path in files.others if path in self._parts):
             self.right_files.setdefault(deployment.name, []).append(part)
             self.copies[part.path] = Problem(deployment.name, part.name, SECOND_CAMERA)
 
     def add_unlisted(self, recordings: dict[str, list[Path]]) -> None:
         """Of two copies of a recording, the one with more of it is kept, and then the first."""
-        config, kept = self._config, {}
         sizes = {title: sum(self._parts[path].size for path in paths) for title, paths in recordings.items()}
+        kept = {}
         for title in sorted(recordings, key=lambda title: -sizes[title]):
-            if paths := [path for path in recordings[title] if not self._is_held(path)]:
-                parts = self._parts_of(paths, config.frame_interval_s)
-                kept[title] = _checked(Deployment(printable(title), parts, config.start_s, config.duration_s))
+            paths = []
+            for path in recordings[title]:
+                content = self._fullest[path].fingerprint
+                if holders := self._holders[content]:
+                    self._note_copy(path, _part_with(content, holders[0]))
+                else:
+                    paths.append(path)
+            if paths:
+                kept[title] = self._deployment(title, paths, {})
                 self._hold(kept[title])
         self.deployments += (kept[title] for title in recordings if title in kept)
 
-    def _fullest(self, path: Path) -> Part:
-        return self._fuller.get(self._parts[path].fingerprint, self._parts[path])
+    def _deployment(self, name: str, paths: list[Path], times: dict[str, float]) -> Deployment:
+        """The sheet's `times` come before the run's options."""
+        config = self._config
+        interval_s = times.get("interval", config.frame_interval_s)
+        parts = [replace(part, frame_interval_s=interval_s) for part in self._parts_of(paths)]
+        deployment = Deployment(printable(name), parts)
+        if is_stills(deployment):
+            if not all(is_still(part.path) for part in parts if part.fingerprint):
+                raise UsageError(
+                    f"Deployment {deployment.name} mixes videos and stills. Give each their own."
+                )
+            return deployment  # a window is a stretch of video
+        start_s = times.get("start", config.start_s)
+        duration_s = times["end"] - start_s if "end" in times else times.get("duration", config.duration_s)
+        if duration_s is not None and duration_s <= 0:
+            raise UsageError(f"In the sheet, {deployment.name} ends before the time that --start gives.")
+        return replace(deployment, start_s=start_s, duration_s=duration_s)
+
+    def _parts_of(self, paths: list[Path]) -> list[Part]:
+        """A missing file, or a chapter missing from between others, gets a part too, to become a gap."""
+        parts: list[Part] = []
+        first_paths: dict[str, Path] = {}
+        for earlier, path in pairwise([paths[0], *paths]):
+            parts += map(_missing, chapters_between(earlier, path))
+            if not (part := self._fullest.get(path)):
+                parts.append(_missing(path))
+                continue
+            first = first_paths.setdefault(part.fingerprint, path) if part.size else path
+            if recording_of(first) == recording_of(path):
+                parts.append(part)
+                self._note_copy(path, part)
+            else:
+                self._note_copy(path, self._fullest[first])
+        return parts
 
     def _hold(self, deployment: Deployment) -> None:
         for content in content_of(deployment):
             self._holders[content].append(deployment)
 
-    def _is_held(self, path: Path) -> bool:
-        content = self._fullest(path).fingerprint
-        for holder in self._holders[content][:1]:
-            original = next(part for part in holder.parts if part.fingerprint == content)
-            if original.path != path:
-                self._note_copy(path, original)
-        return bool(self._holders[content])
-
-    def _note_copy(self, path: Path, original: Part) -> None:
-        cause = f"it is a copy of {original.name}, which is counted"
-        self.copies[path] = Problem("", self._parts[path].name, cause)
-
-    def _parts_of(self, paths: list[Path], frame_interval_s: float | None) -> list[Part]:
-        """Chapters that are missing from between others get a part too, so that they become gaps."""
-        parts: list[Part] = []
-        first_paths: dict[str, Path] = {}
-        for earlier, path in pairwise([paths[0], *paths]):
-            missing = chapters_between(earlier, path) + [path] * (path not in self._parts)
-            parts += [Part(each, printable(each.name), "") for each in missing]
-            if path not in self._parts:
-                continue
-            part = self._fullest(path)
-            first = first_paths.setdefault(part.fingerprint, path) if part.size else path
-            if recording_of(first) == recording_of(path):
-                parts.append(part)
-            else:
-                part = self._fullest(first)
-            if part.path != path:
-                self._note_copy(path, part)
-        return [replace(part, frame_interval_s=frame_interval_s) for part in parts]
+    def _note_copy(self, path: Path, counted: Part) -> None:
+        """Unless it is itself the file that is counted."""
+        if path != counted.path:
+            cause = f"it is a copy of {counted.name}, which is counted"
+            self.copies[path] = Problem("", self._parts[path].name, cause)
 
     def _refuse_overlap(self, deployment: Deployment, other: Deployment) -> None:
-        theirs = {part.fingerprint: part for part in other.parts}
-        part = next(part for part in deployment.parts if part.fingerprint and part.fingerprint in theirs)
-        original = theirs[part.fingerprint]
+        content = next(each for each in content_of(deployment) if other in self._holders[each])
+        part, original = _part_with(content, deployment), _part_with(content, other)
         if part.path == original.path:
             raise UsageError(
                 f"In the sheet, {other.name} and {deployment.name} would both count {part.name}. Give them "
@@ -169,9 +172,9 @@ class _Builder:
         self.unread[part.path] = Problem(deployment.name, part.name, cause)
 
 
-def _checked(deployment: Deployment) -> Deployment:
-    if not is_stills(deployment):
-        return deployment
-    if not all(is_still(part.path) for part in deployment.parts if part.fingerprint):
-        raise UsageError(f"Deployment {deployment.name} mixes videos and stills. Give each their own.")
-    return replace(deployment, start_s=0.0, duration_s=None)  # a window is a stretch of video
+def _missing(path: Path) -> Part:
+    return Part(path, printable(path.name), "")
+
+
+def _part_with(fingerprint: str, deployment: Deployment) -> Part:
+    return next(part for part in deployment.parts if part.fingerprint == fingerprint)

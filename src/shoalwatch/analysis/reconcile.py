@@ -20,14 +20,20 @@ _Group = tuple[list[Recorded], list[Deployment]]
 def reconcile(recorded: list[Recorded], given: list[Deployment], overwrite: bool) -> Reconciliation:
     """Afterwards no footage is in two deployments, and no two deployments have one name."""
     recorded, result = _without_reassigned_names(recorded, given), Reconciliation()
-    by_footage, changed = {_footage(old.deployment): old for old in recorded}, []
+    by_footage, changed = defaultdict(list), []
+    for old in sorted(recorded, key=lambda old: (not old.excluded, old.deployment.from_sheet)):
+        by_footage[_footage(old.deployment)].append(old)
     for new in filter(content_of, given):
-        if old := by_footage.pop(_footage(new), None):
+        if same := by_footage.pop(_footage(new), None):
+            *repeats, old = same  # earlier releases could count footage twice
             result.targets.append(Target.succeeding(old, _with_sheet_of(old.deployment, new)))
+            result.removed += repeats
+            result.messages += [
+                f"{each.name} was the same footage as {old.name}, and has gone." for each in repeats
+            ]
         else:
             changed.append(new)
-    matched = result.earlier()
-    for olds, news in _groups([old for old in recorded if old not in matched], changed):
+    for olds, news in _groups([old for same in by_footage.values() for old in same], changed):
         _regroup(olds, news, overwrite, result)
     _add_absent(recorded, [new for new in given if not content_of(new)], result)
     order = {deployment.parts[0].path: position for position, deployment in enumerate(given)}

@@ -40,8 +40,8 @@ class Reconciliation:
     messages: list[str] = field(default_factory=list)
 
     def earlier(self) -> set[Recorded]:
-        """Those that a target reuses or replaces."""
-        return {old for target in self.targets for old in target.earlier}
+        """Those whose fate is decided."""
+        return {old for target in self.targets for old in target.earlier} | set(self.removed)
 
 
 def settle_names(recorded: list[Recorded], result: Reconciliation) -> None:
@@ -51,7 +51,7 @@ def settle_names(recorded: list[Recorded], result: Reconciliation) -> None:
     """
     reused, succeeded = {target.reuses for target in result.targets}, result.earlier()
     wanted = {target.deployment.name for target in result.targets}
-    taken = set()
+    taken, result.removed = set(), []
     for old in (old for old in recorded if old not in reused):
         if old in succeeded or old.stale or (old.damaged and not old.counted and old.name in wanted):
             result.removed.append(old)

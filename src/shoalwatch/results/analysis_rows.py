@@ -76,7 +76,11 @@ class DeploymentRows:
         self.insert("names", ((track, *name) for track, name in names.items()))
 
     def write_parts(self, parts: list[Part]) -> None:
-        """The same files, which may have moved."""
+        """The same files, which may have moved or have other names."""
+        earlier = (name for (name,) in self.select("name", "files", "part"))
+        names = dict(zip(earlier, (part.name for part in parts), strict=True))
+        problems = [(names.get(file, file), row) for file, row in self.select("file, rowid", "problems")]
+        self.database.executemany("UPDATE problems SET file = ? WHERE rowid = ?", problems)
         self.database.executemany(
             f"UPDATE files SET ({_PART_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE deployment = ? AND part = ?",
             ((*_part_row(part), self.key, number) for number, part in enumerate(parts)),
