@@ -28,7 +28,7 @@ class ClassPredictions:
     seconds: float = math.nan
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ClassScores:
     """All but `named_*` and `strangers_*` take each picture's best class, even if its name is `unknown`."""
 
@@ -108,34 +108,37 @@ def score_predictions(predictions: ClassPredictions, labels: list[str]) -> Class
     groups = predictions.pictures.groups[in_classes]
     top1_interval, recall_interval = _intervals(truths, right, groups)
     return ClassScores(
-        len(truths),
-        len(set(groups)),
-        float(right.mean()),
-        top1_interval,
-        1 - balanced_error(truths, best),
-        recall_interval,
-        float(-np.log(probabilities[one_hot].clip(1e-15)).mean()),
-        float(sum(abs((confidence - right)[rows].sum()) for rows in in_bins) / len(right)),
-        area(micro),
-        float(named.mean()),
-        float(_ratio(right[named].sum(), named.sum())),
-        int((~in_classes).sum()),
-        float(_ratio((~predictions.named[~in_classes]).sum(), (~in_classes).sum())),
-        len(in_classes) / predictions.seconds,
-        [name for name, count in zip(labels, support, strict=True) if not count],
-        {
+        pictures=len(truths),
+        groups=len(set(groups)),
+        top1=float(right.mean()),
+        top1_interval=top1_interval,
+        macro_recall=1 - balanced_error(truths, best),
+        macro_recall_interval=recall_interval,
+        cross_entropy=float(-np.log(probabilities[one_hot].clip(1e-15)).mean()),
+        calibration_error=float(sum(abs((confidence - right)[rows].sum()) for rows in in_bins) / len(right)),
+        micro_auc=area(micro),
+        named_share=float(named.mean()),
+        named_top1=float(_ratio(right[named].sum(), named.sum())),
+        strangers=int((~in_classes).sum()),
+        strangers_unknown=float(_ratio((~predictions.named[~in_classes]).sum(), (~in_classes).sum())),
+        pictures_a_second=len(in_classes) / predictions.seconds,
+        untested=[name for name, count in zip(labels, support, strict=True) if not count],
+        by_class={
             labels[label]: {"support": int(support[label])}
             | {key: float(values[label]) for key, values in measures.items()}
             for label in tested
         },
-        {key: float(values[tested].mean()) for key, values in measures.items()},
-        {key: float(np.average(values[tested], weights=support[tested])) for key, values in measures.items()},
-        {SIDE_BANDS[band]: float(right[bands == band].mean()) for band in np.unique(bands)},
-        labels,
-        matrix.tolist(),
-        {labels[label]: _subsampled(curves[label]) for label in tested},
-        _subsampled(micro),
-        [(float(confidence[rows].mean()), float(right[rows].mean())) for rows in in_bins],
+        macro={key: float(values[tested].mean()) for key, values in measures.items()},
+        weighted={
+            key: float(np.average(values[tested], weights=support[tested]))
+            for key, values in measures.items()
+        },
+        top1_by_side={SIDE_BANDS[band]: float(right[bands == band].mean()) for band in np.unique(bands)},
+        labels=labels,
+        confusion=matrix.tolist(),
+        roc={labels[label]: _subsampled(curves[label]) for label in tested},
+        micro_roc=_subsampled(micro),
+        calibration=[(float(confidence[rows].mean()), float(right[rows].mean())) for rows in in_bins],
     )
 
 

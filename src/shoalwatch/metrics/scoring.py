@@ -81,7 +81,7 @@ class CountError:
     """The mean of the error over the true count, where that is not zero."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SubsetScores:
     frames: int
     fish: int
@@ -97,7 +97,7 @@ class SubsetScores:
     max_n_error_interval: Interval
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     """All are fractions but the count errors. What cannot be computed is NaN."""
 
@@ -130,20 +130,22 @@ def score(evaluations: list[FrameEvaluation], names: list[str], min_score: float
         parts["all"] = _subset_scores(evaluations, min_score)
     by_class = zip(names, _pooled([frame.all_sizes for frame in evaluations]), strict=True)
     max_ns = max_n_pairs(evaluations)
+    mask_ap50, mask_ap = _mask_scores(evaluations)
     return Scores(
-        min_score,
-        mean_ap50,
-        parts,
-        {name: matches.average_precision() for name, matches in by_class},
-        {
+        min_score=min_score,
+        mean_ap50=mean_ap50,
+        parts=parts,
+        ap50_by_class={name: matches.average_precision() for name, matches in by_class},
+        ap50_by_size={
             name: _mean_ap(_pooled([frame.matches(band) for frame in evaluations]))
             for name, band in SIZES.items()
         },
-        {
+        max_n_by_crowding={
             name: count_error(max_ns[(max_ns[:, 0] >= low) & (max_ns[:, 0] <= high)])
             for name, (low, high) in CROWDING.items()
         },
-        *_mask_scores(evaluations),
+        mask_ap50=mask_ap50,
+        mask_ap=mask_ap,
     )
 
 
@@ -200,15 +202,20 @@ def _subset_scores(evaluations: list[FrameEvaluation], min_score: float) -> Subs
     groups = group_by(evaluations, lambda frame: frame.group)
     if len(groups) < 3:  # too few sites to resample
         groups = group_by(evaluations, lambda frame: frame.path)
+    precision, recall, f = Matches.joined(by_class).precision_recall_f(min_score)
+    ap50_interval, max_n_error_interval = _intervals(list(groups.values()))
     return SubsetScores(
-        len(evaluations),
-        sum(len(frame.truth.fish) for frame in evaluations),
-        len(groups),
-        _mean_ap(by_class),
-        _mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS))),
-        *Matches.joined(by_class).precision_recall_f(min_score),
-        count_error(max_n_pairs(evaluations)),
-        *_intervals(list(groups.values())),
+        frames=len(evaluations),
+        fish=sum(len(frame.truth.fish) for frame in evaluations),
+        groups=len(groups),
+        ap50=_mean_ap(by_class),
+        ap=_mean(_mean_ap(by_class, step) for step in range(len(IOU_STEPS))),
+        precision=precision,
+        recall=recall,
+        f=f,
+        max_n=count_error(max_n_pairs(evaluations)),
+        ap50_interval=ap50_interval,
+        max_n_error_interval=max_n_error_interval,
     )
 
 

@@ -66,17 +66,17 @@ def miwo(rng: np.random.Generator, dimensions: int, evaluations: int) -> Search:
     A generation's size is not known beforehand, so its age is the share of the evaluations spent.
     """
     founders = int(np.clip(evaluations // 16, 2, 10))
-    most_plants, most_seeds = int(2.5 * founders), int(np.clip(founders, 2, 5))
+    max_plants, max_seeds = int(2.5 * founders), int(np.clip(founders, 2, 5))
     drawn = rng.random((founders, dimensions))
     pairs = np.stack([drawn, 1 - drawn])
     paired_costs = (yield pairs.reshape(-1, dimensions)).reshape(2, founders)
     plants, costs = pairs[paired_costs.argmin(0), np.arange(founders)], paired_costs.min(0)
     spent = 2 * founders
     while True:
-        parents = plants.repeat(seed_counts(costs, most_seeds), 0)
+        parents = plants.repeat(seed_counts(costs, max_seeds), 0)
         seeds = (parents + spread(spent / evaluations) * rng.standard_normal(parents.shape)).clip(0, 1)
         pooled = np.append(costs, (yield seeds))
-        best = np.argsort(pooled, kind="stable")[:most_plants]
+        best = np.argsort(pooled, kind="stable")[:max_plants]
         plants, costs, spent = np.vstack([plants, seeds])[best], pooled[best], spent + len(seeds)
 
 
@@ -84,9 +84,9 @@ def spread(age: float) -> float:
     return max(1 - age, 0) ** 2 * (FIRST_SPREAD - LAST_SPREAD) + LAST_SPREAD
 
 
-def seed_counts(costs: np.ndarray, most: int) -> np.ndarray:
-    """From `most` for the best plant to none for the worst. Where all are equal, each has one."""
+def seed_counts(costs: np.ndarray, max_seeds: int) -> np.ndarray:
+    """From `max_seeds` for the best plant to none for the worst. Where all are equal, each has one."""
     finite = costs[np.isfinite(costs)]
     if not len(finite) or finite.min() == finite.max():
         return np.ones(len(costs), int)
-    return np.floor(most * ((finite.max() - costs) / np.ptp(finite)).clip(0)).astype(int)
+    return np.floor(max_seeds * ((finite.max() - costs) / np.ptp(finite)).clip(0)).astype(int)
