@@ -38,6 +38,14 @@ def test_a_mistyped_file_does_not_cost_a_deployment_its_name(card, out, tmp_path
         assert counts(shoalwatch.analyse(card, out, deployments=sheet(tmp_path, f"S01,{file}"))) == {"S01": 3}
 
 
+@pytest.mark.parametrize(("rows", "stays"), [(["S01,a.mp4", "S02,b.mp4"], False), (["S02,b.mp4"], True)])
+def test_a_row_without_footage_goes_when_its_sheet_is_corrected(card, out, tmp_path, rows, stays):
+    first = squares_clip(card / "a.mp4", [1])
+    shoalwatch.analyse(first, out, deployments=sheet(tmp_path, "S01,a.mp4", "SO2,bb.mp4"))
+    results = shoalwatch.analyse(squares_clip(card / "b.mp4", [2]), out, deployments=sheet(tmp_path, *rows))
+    assert counts(results) == {"S01": 1, "S02": 2} | ({"SO2": None} if stays else {})
+
+
 def test_a_renamed_row_with_one_more_file_is_not_a_second_drop(card, out, tmp_path):
     first = squares_clip(card / "a.mp4", [1, 1])
     shoalwatch.analyse(first, out, deployments=sheet(tmp_path, "S1,a,0,3", header=WINDOWS))

@@ -16,6 +16,7 @@ from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
 from shoalwatch.results.layout import DERIVED, RECORD
 from shoalwatch.results.record import Record
+from shoalwatch.results.uncounted import load_second_camera, save_second_camera
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,7 @@ def prepare_record(
     changes, recorded = _changes(earlier, settings), read_recorded(record)
     given = _as_recorded(discovery.deployments, recorded, keep_intervals=not config.overwrite)
     listed_files = {content for each in given if each.from_sheet for content in content_of(each)}
-    second_camera = (record.second_camera() | discovery.second_camera) - listed_files
+    second_camera = (load_second_camera(record) | discovery.second_camera) - listed_files
     passed_over = [each for each in given if _is_among(each, second_camera)]
     given = [each for each in given if not _is_among(each, second_camera)]
     fuller = fuller_copies(_parts(old.deployment for old in recorded), _parts(given))
@@ -118,8 +119,8 @@ def _note_second_camera(
     record: Record, recorded: list[Recorded], second_camera: set[str], listener: Listener
 ) -> None:
     """One that was counted as a deployment of its own is left out, once, so that `include` holds."""
-    newly_known = second_camera - record.second_camera()
-    record.set_second_camera(second_camera)
+    newly_known = second_camera - load_second_camera(record)
+    save_second_camera(record, second_camera)
     for old in (old for old in recorded if _is_among(old.deployment, newly_known)):
         record.set_excluded(old.name, True)
         listener.say(f"{old.name} is now left out: {SECOND_CAMERA}.")

@@ -26,6 +26,7 @@ from shoalwatch.report.publishing import Results, publish
 from shoalwatch.results.checkpoints import Unfinished
 from shoalwatch.results.loading import load_reviewed
 from shoalwatch.results.record import Record
+from shoalwatch.results.uncounted import update_skipped
 
 LIBRARIES = "av", "cv2", "numpy", "onnxruntime", "scipy"
 """Those on which a checkpoint's numbers depend."""
@@ -62,7 +63,7 @@ class AnalysisJob:
         unread = self.discovery.unread | work.blocked
         # Another card may have been mounted at the same place, and what was passed over on it stays listed.
         rescanned = [*map(absolute, self.inputs)] if work.seen_before else []
-        record.update_skipped(unread | self.discovery.copies | work.second_camera, rescanned)
+        update_skipped(record, unread | self.discovery.copies | work.second_camera, rescanned)
         remove_pictures(folder, work.outdated)
         if work.to_analyse:
             with self.executor.start(self.listener):

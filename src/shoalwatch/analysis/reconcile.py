@@ -36,6 +36,8 @@ def reconcile(recorded: list[Recorded], given: list[Deployment], overwrite: bool
     for olds, news in _groups([old for same in by_footage.values() for old in same], changed):
         _regroup(olds, news, overwrite, result)
     _add_absent(recorded, [new for new in given if not content_of(new)], result)
+    if any(new.from_sheet for new in given):
+        _drop_withdrawn_rows(recorded, result)
     order = {deployment.parts[0].path: position for position, deployment in enumerate(given)}
     result.targets.sort(key=lambda target: order.get(target.deployment.parts[0].path, len(order)))
     settle_names(recorded, result)
@@ -88,6 +90,20 @@ def _add_absent(recorded: list[Recorded], absent: list[Deployment], result: Reco
         elif old.finished:
             described = replace(old.deployment, metadata=new.metadata or old.deployment.metadata)
             result.targets.append(Target(deployment=described, reuses=old))
+
+
+def _drop_withdrawn_rows(recorded: list[Recorded], result: Reconciliation) -> None:
+    """A row for which no footage was ever found goes once the sheet no longer has it, as after a typing slip.
+
+    If rows with footage are lacking too, this is another card's sheet and not a corrected one.
+    """
+    decided = result.earlier()
+    lacking = [old for old in recorded if old.deployment.from_sheet and old not in decided]
+    if lacking and not any(content_of(old.deployment) for old in lacking):
+        result.removed += lacking
+        result.messages.append(
+            f"{listed([old.name for old in lacking])}: no longer in the sheet, so dropped."
+        )
 
 
 def _groups(olds: list[Recorded], news: list[Deployment]) -> list[_Group]:

@@ -18,6 +18,7 @@ from shoalwatch.formats.deployment_sheet import read_deployment_sheet
 from shoalwatch.formats.sheet_meanings import Answers
 from shoalwatch.formats.species_list import read_species_list
 from shoalwatch.results.record import Record, open_results
+from shoalwatch.results.uncounted import unfinished_deployments
 
 WRITERS = {
     "coco": write_coco,
@@ -108,7 +109,7 @@ def export_record(
         | (read_species_list(Path(species_list)) if species_list else {}),
         listener=listener,
     )
-    for problem in record.unfinished():
+    for problem in unfinished_deployments(record):
         request.leave_out(problem.deployment, problem.cause)
     tag = f"{format.strip().lower()}-{record.campaign_id[:8]}"
     return ExportedFiles(

@@ -15,6 +15,7 @@ from shoalwatch.results.layout import LENGTHS, MATRIX, PROBLEMS, REPORT, SUMMARY
 from shoalwatch.results.published import load_texts
 from shoalwatch.results.record import Record
 from shoalwatch.results.table_files import writing_tables
+from shoalwatch.results.uncounted import repeated_deployments, unfinished_deployments
 
 MAX_DETAILED = 20
 """The report of more deployments than this has one picture of each."""
@@ -50,7 +51,7 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
         findings = bring_up_to_date(record, folder, layout, listener)
         summary = [row for each in findings.values() for row in each.summary]
         problems = [*(problem for each in findings.values() for problem in each.problems), *record.skipped()]
-        problems += record.unfinished() + record.repeats()
+        problems += unfinished_deployments(record) + repeated_deployments(record)
         measured = any(each.lengths for each in findings.values())
         if not measured and any(each.lacks_outlines for each in findings.values()):
             problems.append(Problem("", LENGTHS, NO_OUTLINES))

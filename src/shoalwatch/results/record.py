@@ -1,7 +1,6 @@
 """The SQLite record: the one place where results live. Tables and the report derive from it."""
 
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -115,44 +114,6 @@ class Record:
         return [
             Problem(*row) for row in self._query("SELECT deployment, file, cause FROM skipped ORDER BY path")
         ]
-
-    def unfinished(self) -> list[Problem]:
-        """The deployments that a run has set out to analyse, and that are in no table yet."""
-        cause = "it has not been analysed to the end. If the run was stopped, start it again"
-        names = self._query("SELECT name FROM unfinished WHERE NOT excluded ORDER BY id")
-        return [Problem(name, "", cause) for (name,) in names]
-
-    def repeats(self) -> list[Problem]:
-        """The deployments whose footage and window are an earlier one's. Only earlier releases made them."""
-        query = """SELECT name, first_value(name) OVER same FROM (
-            SELECT *, (SELECT group_concat(fingerprint, '') FROM files WHERE deployment = id) AS footage
-            FROM deployments WHERE NOT excluded AND status != 'unreadable'
-        ) WHERE footage != '' WINDOW same AS (PARTITION BY footage, start_s, duration_s ORDER BY id)"""
-        return [
-            Problem(name, "", f"it is the same footage as {first}, so leave one of the two out")
-            for name, first in self._query(query)
-            if name != first
-        ]
-
-    def update_skipped(self, skipped: dict[Path, Problem], rescanned: list[Path]) -> None:
-        """Note these inputs. Those that were noted at or below the `rescanned` paths are forgotten."""
-        with self.transaction() as database:
-            for (path,) in database.execute("SELECT path FROM skipped").fetchall():
-                if any(Path(os.fsdecode(path)).is_relative_to(root) for root in rescanned):
-                    database.execute("DELETE FROM skipped WHERE path = ?", [path])
-            rows = (
-                (os.fsencode(path), each.deployment, each.file, each.cause) for path, each in skipped.items()
-            )
-            database.executemany("INSERT OR REPLACE INTO skipped VALUES (?, ?, ?, ?)", rows)
-
-    def second_camera(self) -> set[str]:
-        """The fingerprints of the files that a sheet has shown to be a stereo pair's second camera."""
-        return {fingerprint for (fingerprint,) in self._query("SELECT fingerprint FROM second_camera")}
-
-    def set_second_camera(self, fingerprints: set[str]) -> None:
-        with self.transaction() as database:
-            database.execute("DELETE FROM second_camera")
-            database.executemany("INSERT INTO second_camera VALUES (?)", zip(fingerprints))
 
     def written_checksums(self) -> dict[str, str]:
         return dict(self._query("SELECT name, sha256 FROM outputs"))
