@@ -24,7 +24,7 @@ from shoalwatch.training.detection.examples import sampling_weights, store_examp
 from shoalwatch.training.detection.recipes import BatchLoader, shipped_network
 from shoalwatch.training.detection.temporal import animate
 from shoalwatch.training.methods.dense import FROM_SCRATCH
-from shoalwatch.training.methods.dense_losses import assign, cell_centres, feature_loss, giou_loss
+from shoalwatch.training.methods.dense_losses import assign, cell_centres, feature_loss
 from shoalwatch.training.methods.detector import IGNORE, PADDING, Batch, DenseOutputs
 from shoalwatch.training.trainer import Trainer, TrainerConfig
 
@@ -117,14 +117,6 @@ def test_pasted_fish_are_boxed_where_they_show(square_examples):
     for image, (left, top, right, bottom) in pasted:
         inside = image[top:bottom, left:right, 1]
         assert all(edge.max() > 33 for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
-
-
-def test_box_loss_equals_torchvision():
-    from torchvision.ops import generalized_box_iou_loss
-
-    corners = torch.rand(2, 100, 2, generator=torch.Generator().manual_seed(0)) * 50
-    first, second = torch.cat([corners, corners + 1 + corners.flip(1)], -1)
-    assert torch.allclose(giou_loss(first, second), generalized_box_iou_loss(first, second), atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["general", "fast"])

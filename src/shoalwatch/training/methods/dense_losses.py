@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torchvision.ops import box_iou, generalized_box_iou_loss
 
 from shoalwatch.training.methods.detector import CELL, IGNORE, Batch, DenseOutputs
 
@@ -17,26 +18,6 @@ def cell_centres(cells: Tensor) -> Tensor:
     rows, columns = (torch.arange(side, device=cells.device).float() for side in cells.shape[2:])
     y, x = torch.meshgrid(rows, columns, indexing="ij")
     return (torch.stack([x, y], -1).flatten(0, 1) + 0.5) * CELL
-
-
-def overlap(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-    """The intersection and the union of boxes, broadcast against each other."""
-    shared = torch.minimum(first[..., 2:], second[..., 2:]) - torch.maximum(first[..., :2], second[..., :2])
-    intersection = _area(shared.clamp(min=0))
-    both = _area(first[..., 2:] - first[..., :2]) + _area(second[..., 2:] - second[..., :2])
-    return intersection, both - intersection + 1e-6
-
-
-def _area(sides: Tensor) -> Tensor:
-    return sides[..., 0] * sides[..., 1]
-
-
-def giou_loss(first: Tensor, second: Tensor) -> Tensor:
-    intersection, union = overlap(first, second)
-    hull = _area(
-        torch.maximum(first[..., 2:], second[..., 2:]) - torch.minimum(first[..., :2], second[..., :2])
-    )
-    return 2 - intersection / union - union / (hull + 1e-6)
 
 
 def _cells_inside(boxes: Tensor, centres: Tensor) -> Tensor:
@@ -56,7 +37,7 @@ def assign(outputs: DenseOutputs, true_boxes: Tensor, classes: Tensor) -> tuple[
     scores, centres = outputs.logits.sigmoid(), cell_centres(outputs.features)
     pictures, slots = (classes >= 0).nonzero(as_tuple=True)
     truth, labels = true_boxes[pictures, slots], classes[pictures, slots]
-    ious = torch.div(*overlap(truth[:, None], outputs.boxes[pictures])) * _cells_inside(truth, centres)
+    ious = box_iou(truth[:, None], outputs.boxes[pictures])[:, 0] * _cells_inside(truth, centres)
     alignment = scores[pictures, :, labels].sqrt() * ious**4
     ious *= (alignment >= alignment.topk(CELLS_PER_FISH).values[:, -1:]) & (alignment > 0)
     best = torch.zeros_like(scores[..., 0]).scatter_reduce_(
@@ -100,7 +81,7 @@ def feature_loss(features: Tensor, teacher_features: Tensor) -> Tensor:
 def _loss(outputs: DenseOutputs, target_scores: Tensor, target_boxes: Tensor, weights: Tensor) -> Tensor:
     entropy = functional.binary_cross_entropy_with_logits(outputs.logits, target_scores, reduction="none")
     box_weights = target_scores.sum(-1) * weights
-    boxing = (giou_loss(outputs.boxes, target_boxes) * box_weights).sum()
+    boxing = (generalized_box_iou_loss(outputs.boxes, target_boxes) * box_weights).sum()
     return ((entropy.sum(-1) * weights).sum() + BOX_WEIGHT * boxing) / box_weights.sum().clamp(
         min=len(entropy)
     )
