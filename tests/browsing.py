@@ -74,7 +74,7 @@ class User:
         self.page.locator("body[aria-busy=false], body:has(dialog[open])").wait_for(state="attached")
         assert self.faults == []
 
-    def look(self):
+    def wait_until_seen(self):
         """Take as long as a person would to see what is shown."""
         self.wait()
         self.page.locator("body:not([data-seen=false])").wait_for(state="attached")
@@ -85,7 +85,7 @@ class User:
             self.wait()
 
     def agree(self):
-        self.look()
+        self.wait_until_seen()
         self.press("Enter")
 
     def click(self, name, within="body", role="button"):
@@ -138,6 +138,17 @@ class User:
         self.page.mouse.move(*self.point(right, bottom), steps=3)
         self.page.mouse.up()
         self.wait()
+
+    def press_again_when_ready(self, key):
+        """The key comes once more at the worst moment: as soon as the next command has finished."""
+        self.page.evaluate(
+            """(key) => new MutationObserver((_, observer) => {
+                if (document.body.ariaBusy === "true") return;
+                observer.disconnect();
+                document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+            }).observe(document.body, { attributeFilter: ["aria-busy"] })""",
+            key,
+        )
 
     def steps_to_undo(self):
         return self.page.get_by_role("button", name="Undo").get_attribute("title")

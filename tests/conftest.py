@@ -76,4 +76,5 @@ def behaviour_model(simulated_states, tmp_path_factory):
 def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        flags += ["--disable-gpu"]  # imitating one costs more than drawing without it
         yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)

@@ -89,6 +89,16 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         user.page.locator(".watch").first.click()
         expect(user.page.get_by_role("button", name="Pause")).to_be_enabled()
         user.click("Close")
+        assert user.page.evaluate("document.activeElement.tagName") != "BUTTON"  # or Enter would press it
+        with User(browser, address, "#name") as stale:
+            user.wait_until_seen()
+            user.press_again_when_ready("x")
+            user.press("x")
+            stale.wait_until_seen()
+            stale.press("c")
+            stale.sees("#notice", "was not saved")
+        user.press("u")
+        user.sees(".legend", "0 decided by you")
         while user.page.locator("figure").count():
             user.press("n")
             user.answer("oye")
@@ -105,6 +115,8 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         user.sees("#next", "Get your results")
         user.click("Get your results", ".task", "link")
         expect(user.page.locator(".matrix .confirmed")).to_have_text(["2", "1"])
+        user.click("Export")
+        user.sees(".job", "Add them to your sheet, and export again")
         user.page.get_by_label("Format").select_option("darwin-core")
         user.click("Export")
         user.sees(".job", "Wrote")

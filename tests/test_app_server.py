@@ -15,8 +15,11 @@ import shoalwatch
 from shoalwatch.app import publisher, verifier
 from shoalwatch.app.background import Worker
 from shoalwatch.app.choices import Choices, Correction
+from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.listener import SILENT
 from shoalwatch.imaging.drawing import from_jpeg
+from shoalwatch.report import incremental
+from shoalwatch.report.publishing import publish
 from shoalwatch.results.record import open_record
 
 
@@ -146,6 +149,38 @@ def test_video_that_no_browser_plays_comes_as_frames_with_their_boxes(finder, ca
         assert from_jpeg(b64decode(frames[1]["jpeg"]))[42, 148].min() > 200
         (card / "a.avi").unlink()
         assert "no longer at" in json.loads(ask(f"{address}api/video?name=a&sample=0")[1])["error"]
+
+
+def test_refusals_speak_of_the_page_and_not_of_options(results, card, tmp_path):
+    def analyse(**wanted):
+        seen = ask(f"{address}api/choices")[1]["choices"]
+        if refusal := ask(f"{address}api/choices", {"seen": seen, "wanted": seen | wanted})[1].get("error"):
+            return refusal, False
+        ask(f"{address}api/analysis/start", {"overwrite": wanted["inputs"] != [str(card)]})
+        until(lambda: status(address)["analysis"]["state"] == "failed")
+        return status(address)["analysis"]["outcome"], status(address)["analysis"]["needs_overwrite"]
+
+    other = squares_clip(tmp_path / "b.mp4", [1])
+    with running(results) as address:
+        assert analyse(rate="quick")[0].startswith("The rate is quick")
+        cause, needs_overwrite = analyse(inputs=[str(card)], rate="2", detector="general")
+        assert cause.endswith("were made with 5 frames a second.")
+        assert needs_overwrite
+        cause, needs_overwrite = analyse(inputs=[str(other)])
+        assert cause.endswith("Add that footage in the Footage step, or go back to the earlier settings.")
+        assert not needs_overwrite
+
+
+def test_tables_are_not_made_again_for_footage_that_is_still_away(results, card, monkeypatch):
+    with open_record(results) as record:
+        record.reviews.add({"a": [SetWindow(value=(2.4, 3))]})
+        card.rename(away := card.with_name("away"))
+        assert "not shown" in str(publish(record, results, SILENT).problems[0])
+        with monkeypatch.context() as patch:
+            patch.delattr(incremental, "measure_deployment")
+            assert publish(record, results, SILENT).summary[0].max_n == 2
+        away.rename(card)
+        assert publish(record, results, SILENT).problems == []
 
 
 def test_a_failed_training_says_why_and_leaves_no_copy(results):

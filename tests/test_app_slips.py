@@ -25,23 +25,16 @@ def test_a_second_press_confirms_nothing_unseen(browser, address):
         assert user.steps_to_undo() == ""
         user.page.evaluate("document.activeElement.blur()")
 
-        # The second press comes at the worst moment: as soon as the next frame is ready for it.
-        user.page.evaluate(
-            """() => new MutationObserver((_, observer) => {
-                if (document.body.ariaBusy === "true") return;
-                observer.disconnect();
-                document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
-            }).observe(document.body, { attributeFilter: ["aria-busy"] })"""
-        )
+        user.press_again_when_ready("Enter")
         user.agree()
-        user.look()
+        user.wait_until_seen()
         assert user.text(".task h2") == "1 × fish?"  # noqa: RUF001
         assert user.text(".workbench-top .tally").startswith("1 of 2 confirmed")
 
         user.open("Teach")
-        user.look()
+        user.wait_until_seen()
         user.page.get_by_role("button", name="Yes").dblclick()
-        user.look()
+        user.wait_until_seen()
         user.sees(".heading", "Label 8 more frames")
 
 
@@ -56,6 +49,7 @@ def test_only_a_meant_drag_with_the_tool_adds_a_fish(browser, address):
         user.drag(100, 100, 102, 101)
         user.drag(100, 100, 150, 101)
         assert (user.boxes(), user.steps_to_undo()) == (4, "")
+        assert user.page.locator(".close-ups img").count() == 4
 
         user.drag(100, 100, 150, 130)
         user.drag(110, 110, 190, 160)  # it starts on the newest box, and does not move it

@@ -9,6 +9,7 @@ from shoalwatch.app.choices import Choices
 from shoalwatch.app.session import StaleEdit
 from shoalwatch.app.teaching import taught_detectors
 from shoalwatch.app.views import Json
+from shoalwatch.app.wording import for_page
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.formats.sheet_meanings import CHOICES
@@ -59,7 +60,7 @@ def footage_router(workspace: Workspace) -> APIRouter:
             try:
                 return {"plan": asdict(workspace.choices.plan(workspace.folder)), "fault": ""}
             except ShoalwatchError as error:
-                return {"plan": None, "fault": str(error)}
+                return {"plan": None, "fault": for_page(str(error))}
 
     @router.post("/analysis/start")
     def start(overwrite: Annotated[bool, Body(embed=True)] = False) -> Json:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from shoalwatch.app.background import Interrupted, explain
 from shoalwatch.app.session import ReviewSession
+from shoalwatch.app.wording import for_page, needs_overwrite
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
 
@@ -24,6 +25,7 @@ class JobStatus:
     left_s: float | None = None
     outcome: str = ""
     """What it made, or why it failed."""
+    needs_overwrite: bool = False
 
 
 class Job(Listener):
@@ -63,7 +65,7 @@ class Job(Listener):
             self._thread.join()
 
     def say(self, message: str) -> None:
-        self.messages.append(message)
+        self.messages.append(for_page(message))
 
     def advance(self, task: str, done: float, total: float) -> None:
         now, share = time.monotonic(), min(done / total, 1) if total else 0
@@ -85,7 +87,10 @@ class Job(Listener):
         except Interrupted:
             status = JobStatus(state="stopped")
         except Exception as error:
-            status = JobStatus(state="failed", outcome=explain(error, self._session.listener))
+            cause = explain(error, self._session.listener)
+            status = JobStatus(
+                state="failed", outcome=for_page(cause), needs_overwrite=needs_overwrite(cause)
+            )
             self._session.listener.say(f"{self._title} failed: {status.outcome}")
         with self._lock:
             self.status = status

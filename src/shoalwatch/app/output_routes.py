@@ -1,6 +1,7 @@
 """Routes for what a review yields: a taught detector, the tables and report, and exports."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
@@ -19,6 +20,7 @@ from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
 from shoalwatch.exports.export import WRITERS, export_record
 from shoalwatch.measures.provenance import SUGGESTION
+from shoalwatch.report.pages import plural
 from shoalwatch.results.layout import CLIPS, DERIVED, REPORT
 
 EXPORTS = "exports"
@@ -69,6 +71,7 @@ def output_router(workspace: Workspace) -> APIRouter:
     @router.get("/results")
     def results() -> Json:
         matrix = published.matrix if (published := workspace.publisher.results) else None
+        choices = workspace.choices
         seen = [row for row in published.summary if row.max_n] if published else []
         unnamed = {row.deployment: row for row in sorted(seen, key=lambda row: row.max_n or 0) if row.unnamed}
         return {
@@ -82,6 +85,8 @@ def output_router(workspace: Workspace) -> APIRouter:
             "report": REPORT if (folder / REPORT).is_file() else None,
             "tables": [name for name in DERIVED if name.endswith(".csv") and (folder / name).is_file()],
             "formats": list(WRITERS),
+            "sheet": choices.sheet if Path(choices.sheet).is_file() and not choices.corrections else "",
+            "timezone": choices.timezone,
             "messages": list(workspace.exporting.messages),
         }
 
@@ -99,12 +104,14 @@ def output_router(workspace: Workspace) -> APIRouter:
     def export(
         format: Annotated[str, Body()],
         sheet: Annotated[str, Body()] = "",
+        timezone: Annotated[str, Body(max_length=200)] = "",
         overwrite: Annotated[bool, Body()] = False,
     ) -> Json:
         if format not in WRITERS:
             raise UsageError(f"{format} is no format. Choose from {', '.join(WRITERS)}.")
         job, output = workspace.exporting, folder / EXPORTS / format
-        deployments = workspace.allowed.checked(sheet) if sheet else None
+        is_own = sheet == workspace.choices.sheet
+        deployments = sheet if is_own or not sheet else workspace.allowed.checked(sheet)
 
         def write() -> str:
             files = export_record(
@@ -112,12 +119,14 @@ def output_router(workspace: Workspace) -> APIRouter:
                 folder,
                 output,
                 format=format,
-                deployments=deployments,
+                deployments=deployments or None,
+                columns=workspace.choices.columns if is_own else {},
+                timezone=timezone or None,
                 overwrite=overwrite,
                 listener=job,
             )
             left_out = " Some footage was left out: see the notes." if files.problems else ""
-            return f"Wrote {len(files)} file(s) into {output}.{left_out}"
+            return f"Wrote {plural(len(files), 'file')} into {output}.{left_out}"
 
         job.start(write)
         return {}

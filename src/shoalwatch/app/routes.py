@@ -16,6 +16,7 @@ from shoalwatch.app.output_routes import output_router
 from shoalwatch.app.review_routes import review_router
 from shoalwatch.app.session import StaleEdit
 from shoalwatch.app.views import Json
+from shoalwatch.app.wording import for_page
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import ShoalwatchError
 
@@ -29,7 +30,7 @@ def make_app(workspace: Workspace) -> FastAPI:
     @app.exception_handler(ShoalwatchError)
     @app.exception_handler(OSError)
     def refused(_: Request, error: Exception) -> Response:
-        return JSONResponse({"error": str(error)}, 409 if isinstance(error, StaleEdit) else 400)
+        return JSONResponse({"error": for_page(str(error))}, 409 if isinstance(error, StaleEdit) else 400)
 
     @app.exception_handler(sqlite3.Error)
     def not_saved(_: Request, error: Exception) -> Response:

@@ -16,6 +16,7 @@ from shoalwatch.app.session import ReviewSession
 from shoalwatch.app.verifier import Verifier
 from shoalwatch.app.views import Json
 from shoalwatch.core.errors import UsageError
+from shoalwatch.report.pages import plural
 
 
 class Workspace:
@@ -102,7 +103,5 @@ class Workspace:
         finally:
             self.session.notify(before | self.record.statuses().keys())
         self.choose(self.choices.model_copy(update={"planned": []}))
-        incomplete = (
-            f" {len(results.incomplete)} input(s) could not be read in full." if results.incomplete else ""
-        )
-        return f"Every deployment has been analysed.{incomplete}"
+        caution = f" {plural(len(results.incomplete), 'input')} could not be read in full."
+        return f"Every deployment has been analysed.{caution if results.incomplete else ''}"

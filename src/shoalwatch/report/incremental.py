@@ -25,6 +25,7 @@ from shoalwatch.results.tables import deployment_rows
 from shoalwatch.video.reread import reread_frames
 
 MAX_THREADS = 3
+UNPICTURED = " without some frames"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def bring_up_to_date(record: Record, folder: Path, layout: Layout, listener: Lis
     findings, stale, drawn = {}, [], dict[str, dict[str, str]]()
     for name, basis in _bases(record, list(record.statuses()), layout):
         made_on, kept = published.load_findings(record, name) or (None, None)
-        if kept and made_on == basis and present.issuperset(kept.frame_files):
+        if kept and _is_current(record, name, made_on, basis) and present.issuperset(kept.frame_files):
             findings[name] = kept
             continue
         stale.append(name)
@@ -74,11 +75,20 @@ def bring_up_to_date(record: Record, folder: Path, layout: Layout, listener: Lis
                 if unchanged := (name, basis) in _bases(record, [name], layout):
                     _keep_pictures(record, analysis, measurements)
                 pictured = settings.live or len(own.frame_files) == len(measurements.samples_shown)
-                basis = basis if unchanged and pictured else published.mark_stale(basis)
+                basis = (
+                    (basis if pictured else basis + UNPICTURED) if unchanged else published.mark_stale(basis)
+                )
                 published.save_published(record, name, basis, own, texts)
             findings[name] = own
             listener.advance("Writing the tables", done, len(stale))
     return {name: findings[name] for name in record.statuses() if name in findings}
+
+
+def _is_current(record: Record, name: str, made_on: str | None, basis: str) -> bool:
+    """A part that lacks frames is made again only once its footage is back."""
+    if made_on == basis + UNPICTURED:
+        return not any(part.path.exists() for part in record.deployment(name).parts)
+    return made_on == basis
 
 
 def _bases(record: Record, names: list[str], layout: Layout) -> Iterator[tuple[str, str]]:

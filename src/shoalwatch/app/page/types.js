@@ -12,6 +12,7 @@
  * @property {number | null} share
  * @property {number | null} left_s
  * @property {string} outcome
+ * @property {boolean} needs_overwrite It was refused only because it would replace something.
  */
 
 /**
@@ -206,6 +207,8 @@
  * @property {string | null} report
  * @property {string[]} tables
  * @property {string[]} formats
+ * @property {string} sheet The one that an export starts with.
+ * @property {string} timezone
  * @property {string[]} messages Of the latest export.
  */
 

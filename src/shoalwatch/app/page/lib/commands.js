@@ -3,12 +3,13 @@
 
 import { StaleEdit } from "./api.js";
 import { byId } from "./dom.js";
-import { hideNotice, notifyError } from "./notice.js";
+import { hideNotice, notify, notifyError } from "./notice.js";
 
 /** @typedef {() => unknown} Command */
 
 /** Nobody can have looked at a new frame or group in less time than this. */
 const SEEN_MS = 500;
+const TOO_SOON = "This had only just appeared, so that press did nothing.";
 
 export const hooks = {
   /** @type {Command} Brings the screen up to date after an edit was refused as stale. */
@@ -20,18 +21,31 @@ export const hooks = {
 let running = false;
 let loading = 0;
 let begun = 0;
-let seenAt = 0;
-
-const showBusy = () => (document.body.ariaBusy = `${running || loading > 0}`);
+let seen = true;
+let seenTimer = 0;
 
 export const isBusy = () => running || loading > 0;
+
+/** The time for seeing something new starts only once the page is idle. */
+function showState() {
+  if (!seen && !isBusy()) seenTimer ||= setTimeout(() => setSeen(true), SEEN_MS);
+  document.body.ariaBusy = `${isBusy()}`;
+}
+
+/** @param {boolean} value */
+function setSeen(value) {
+  clearTimeout(seenTimer);
+  [seen, seenTimer] = [value, 0];
+  document.body.dataset.seen = `${seen}`;
+  showState();
+}
 
 /** @param {Command} command */
 export async function run(command) {
   if (isBusy()) return;
   running = true;
   begun += 1;
-  showBusy();
+  showState();
   if (byId("notice").className !== "done") hideNotice();
   try {
     await command();
@@ -41,7 +55,7 @@ export async function run(command) {
   }
   await hooks.afterCommand();
   running = false;
-  showBusy();
+  showState();
 }
 
 /**
@@ -51,14 +65,14 @@ export async function run(command) {
 export async function load(task) {
   loading += 1;
   begun += 1;
-  showBusy();
+  showState();
   try {
     await task();
   } catch (error) {
     notifyError(error);
   }
   loading -= 1;
-  showBusy();
+  showState();
 }
 
 /**
@@ -75,15 +89,11 @@ export async function refreshIfIdle(refresh) {
 }
 
 /** Call it when the thing that the person is asked about has been replaced. */
-export function markUnseen() {
-  seenAt = performance.now() + SEEN_MS;
-  document.body.dataset.seen = "false";
-  setTimeout(() => (document.body.dataset.seen = `${performance.now() >= seenAt}`), SEEN_MS + 5);
-}
+export const markUnseen = () => setSeen(false);
 
 /**
  * A command that vouches for what is shown. It does nothing until that has been there long enough to see.
  * @param {Command} command
  * @returns {Command}
  */
-export const onceSeen = (command) => () => (performance.now() >= seenAt ? command() : undefined);
+export const onceSeen = (command) => () => (seen ? command() : notify(TOO_SOON));

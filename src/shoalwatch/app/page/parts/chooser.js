@@ -83,3 +83,7 @@ export const choosePath = (title, wanted) =>
     },
     "wide",
   );
+
+/** @type {(path: string, remove: () => unknown) => HTMLElement} */
+export const pathRow = (path, remove) =>
+  html("div", "chosen-path", html("span", {}, path), button("Remove", remove, { style: "quiet" }));

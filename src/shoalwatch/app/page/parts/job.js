@@ -31,12 +31,6 @@ export function jobView(stop) {
 }
 
 /**
- * Whether a job was refused only because it would replace something.
- * @param {Job} job
- */
-export const needsOverwrite = ({ state, outcome }) => state === "failed" && outcome.includes("--overwrite");
-
-/**
  * @param {string} title
  * @param {string[]} lines
  */

@@ -7,7 +7,7 @@ import { counted } from "../lib/format.js";
 import { href } from "../lib/navigation.js";
 import { notify } from "../lib/notice.js";
 import { badge, button, emptyState, heading, link, panel, table } from "../lib/widgets.js";
-import { foldedList, jobView, needsOverwrite } from "../parts/job.js";
+import { foldedList, jobView } from "../parts/job.js";
 import { taxonName } from "../parts/taxon-dialog.js";
 import { isRunning, latest, nextStage, stages } from "../status.js";
 
@@ -76,13 +76,17 @@ export async function openCount() {
     job.draw(analysis);
     fillIfChanged(
       top,
-      [lead, unfinished, running, needsOverwrite(analysis), next, deployments.analysed > 0],
+      [lead, unfinished, running, analysis.needs_overwrite, next, deployments.analysed > 0],
       () => [
         heading(
           "Count",
           lead,
-          needsOverwrite(analysis) && button("Replace earlier results…", replaceResults),
-          unfinished && !running && button("Resume", () => post("analysis/start"), { style: "primary" }),
+          analysis.needs_overwrite &&
+            button("Replace earlier results…", replaceResults, { style: "primary" }),
+          unfinished &&
+            !running &&
+            !analysis.needs_overwrite &&
+            button("Resume", () => post("analysis/start"), { style: "primary" }),
           next && !["count", "footage"].includes(screen) && link(next, href(screen), "button primary"),
         ),
       ],

@@ -5,7 +5,7 @@ import { fill, fillIfChanged, html } from "../lib/dom.js";
 import { counted, same } from "../lib/format.js";
 import { goTo, href } from "../lib/navigation.js";
 import { button, callout, heading, hint, link, panel, progressBar, row } from "../lib/widgets.js";
-import { choosePath } from "../parts/chooser.js";
+import { choosePath, pathRow } from "../parts/chooser.js";
 import { planView } from "../parts/plan.js";
 import { askSettings, describeSettings } from "../parts/settings.js";
 import { isRunning, latest } from "../status.js";
@@ -127,7 +127,3 @@ export async function openFootage() {
     },
   };
 }
-
-/** @type {(path: string, remove: () => unknown) => HTMLElement} */
-const pathRow = (path, remove) =>
-  html("div", "chosen-path", html("span", {}, path), button("Remove", remove, { style: "quiet" }));

@@ -18,8 +18,8 @@ import {
   row,
   select,
 } from "../lib/widgets.js";
-import { choosePath } from "../parts/chooser.js";
-import { foldedList, jobView, needsOverwrite } from "../parts/job.js";
+import { choosePath, pathRow } from "../parts/chooser.js";
+import { foldedList, jobView } from "../parts/job.js";
 import { matrixView } from "../parts/matrix.js";
 import { isUnnamed } from "../parts/taxon-dialog.js";
 import { isRunning, latest, nextStage } from "../status.js";
@@ -50,7 +50,8 @@ const FORMATS = {
 /** @returns {Promise<import("../types.js").Screen>} */
 export async function openResults() {
   let results = await get("results");
-  let sheet = "";
+  let { sheet } = results;
+  const zone = html("input", { value: results.timezone, placeholder: "Australia/Perth, or +08:00" });
   const [top, matrix, tables, exporting] = [
     html("div", "stack"),
     html("div", "stack"),
@@ -67,7 +68,8 @@ export async function openResults() {
     formats[0],
   );
 
-  const startExport = (overwrite = false) => post("export", { format: format.value, sheet, overwrite });
+  const startExport = (overwrite = false) =>
+    post("export", { format: format.value, sheet, timezone: zone.value.trim(), overwrite });
   async function replaceExport() {
     if (
       await askFirst(
@@ -128,11 +130,11 @@ export async function openResults() {
     );
     job.draw(exported);
     fillIfChanged(exporting, [exported.state, exported.outcome, sheet, results.messages], () => [
-      sheet && hint(`With metadata from ${sheet}`),
+      sheet && pathRow(`With metadata from ${sheet}`, () => (sheet = "")),
       row(
         button("Export", () => startExport(), { style: "primary", disabled: isRunning(exported) }),
-        needsOverwrite(exported) && button("Replace the earlier export…", replaceExport),
-        button("Add metadata from a sheet…", chooseSheet, { style: "quiet" }),
+        exported.needs_overwrite && button("Replace the earlier export…", replaceExport),
+        button(sheet ? "Use another sheet…" : "Add metadata from a sheet…", chooseSheet, { style: "quiet" }),
       ),
       foldedList("Notes on this export", results.messages, true),
     ]);
@@ -152,7 +154,12 @@ export async function openResults() {
         html(
           "div",
           "stack",
-          panel("Export for another tool", field("Format", format), exporting, job.element),
+          panel(
+            "Export for another tool",
+            html("div", "pair", field("Format", format), field("Time zone of the sheet", zone)),
+            exporting,
+            job.element,
+          ),
           panel(
             "Names for next season",
             hint("Save what was learned from your names, to suggest names in another campaign."),
