@@ -32,7 +32,7 @@ from shoalwatch.video.writer import write_video
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 VIEWPORT = {"width": 1280, "height": 760}
 LABEL = "Simulated footage, with made-up species"
-SIZE, FPS, SECONDS = (896, 504), 10, 8
+SIZE, FPS, SECONDS = (896, 504), 10, 6
 SPECIES = {"Fictus striatus": 11, "Fictus argenteus": 5, "Simula aurea": 36, "Simula maculata": 31}
 """Each with the seed from which it is drawn."""
 SURVEY = {
@@ -43,6 +43,13 @@ SURVEY = {
     "S02": ("South bank", [3, 1, 2, 0]),
 }
 """Each deployment's site, and its number of each species."""
+
+SHOWN_FOLDER = "/home/kim/fieldwork"
+"""It stands in the pictures for the scratch folder."""
+REPLACE_TEXT = """([old, replacement]) => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replaceAll(old, replacement);
+}"""
 
 Truth = list[list[tuple[str, np.ndarray]]]
 """For each frame, every fish's species and centre."""
@@ -70,7 +77,7 @@ def film(path: Path, seed: int, counts: list[int]) -> Truth:
 
 def simulate_survey(folder: Path) -> dict[str, Truth]:
     """Writes `footage/` and `drops.csv`."""
-    rows, truths = [["Drop", "File", "Start (s)", "Soak (s)", "Site", "Date"]], {}
+    rows, truths = [["Deployment", "File", "Start (s)", "Soak (s)", "Site", "Date"]], {}
     for seed, (name, (site, counts)) in enumerate(SURVEY.items(), 1):
         file = f"GX01000{seed}.MP4"
         truths[name] = film(folder / "footage" / file, seed, counts)
@@ -120,12 +127,13 @@ class Reviewer:
 
     def photograph(self, name: str, full_page: bool = False) -> None:
         self.page.wait_for_timeout(2000)
+        self.page.evaluate(REPLACE_TEXT, [str(Path(self.get("status")["folder"]).parent), SHOWN_FOLDER])
         screen = Image.open(io.BytesIO(self.page.screenshot(full_page=full_page))).convert("RGB")
         picture = Image.new("RGB", (screen.width, screen.height + 32), "#333")
         picture.paste(screen)
         middle = screen.width / 2, screen.height + 16
         ImageDraw.Draw(picture).text(middle, LABEL, "white", ImageFont.load_default(17), "mm")
-        picture.save(self.output / f"{name}.jpg", quality=85, subsampling=0, optimize=True)
+        picture.save(self.output / f"{name}.jpg", quality=78, subsampling=0, optimize=True)
 
     def count(self, folder: Path) -> None:
         seen = self.get("choices")["choices"]
@@ -139,7 +147,7 @@ class Reviewer:
         self.page.get_by_role("link", name="Name the fish").first.wait_for()
         while self.get("status")["analysis"]["state"] == "running":
             self.settle()
-        while self.get("naming/progress")["state"] == "loading":
+        while self.get("naming/progress")["message"]:
             self.settle()
 
     def true_name(self, card: dict[str, Any]) -> str:
@@ -151,10 +159,10 @@ class Reviewer:
 
     def name(self) -> None:
         """The picture is of the largest group that comes with a guess."""
-        largest = 0
+        best = False, 0
         while group := self.get("naming/next")["group"]:
-            if group["guess"] and len(group["cards"]) > largest:
-                largest = len(group["cards"])
+            if (rank := (bool(group["guess"]), len(group["cards"]))) > best:
+                best = rank
                 self.open("name")
                 self.photograph("name")
             names = {card["id"]: self.true_name(card) for card in group["cards"]}
@@ -180,7 +188,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="fieldwork-") as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
         truths = simulate_survey(folder)
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport=VIEWPORT)
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport=VIEWPORT
+        )
         page.set_default_timeout(600_000)
         with running_app(folder) as address:
             reviewer = Reviewer(page, address, truths, output)
