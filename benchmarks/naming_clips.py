@@ -1,9 +1,10 @@
 """From analysis on: the decisions until the species MaxN table is right, against naming each track.
 
-Each clip is a deployment. A track's true name is that of the labelled boxes that it overlaps most. The labels
-leave out many real fish, so the simulated reviewer says "I cannot tell" of a track that matches none, and such
-tracks are in no species' MaxN. The table is right when it equals the one that naming every track would give.
-Decisions are counted as in naming.py. Give a folder to keep the analyses in, and a second run skips them.
+Each clip is a deployment. A track's true name is that of the labelled boxes that it overlaps most. The
+labels leave out many real fish, so the simulated reviewer says "I cannot tell" of a track that matches
+none, and such tracks are in no species' MaxN. The table is right when it equals the one that naming every
+track would give. Decisions are counted as in naming.py. Give a folder to keep the analyses in, and a second
+run skips them.
 """
 
 import json
@@ -62,7 +63,9 @@ def table(record, names=None):
         review = open_corrections(record, deployment)
         if names:
             review.set_suggestions(names[deployment])
-        cells |= {(deployment, each.taxon): each.max_n for each in review.peaks() if not is_unnamed(each.taxon)}
+        cells |= {
+            (deployment, each.taxon): each.max_n for each in review.peaks() if not is_unnamed(each.taxon)
+        }
     return cells
 
 
@@ -101,7 +104,9 @@ def score(name, kept, scratch):
     stop, wrong_at_stop, _ = next(step for step in steps if step[2])
     tracks, count = sum(map(len, names.values())), len(names)
     first = next(decisions for decisions, wrong, _ in steps if not wrong)
-    print_row(name, count, len(wanted), tracks, first, right, right / count, tracks / count, stop, wrong_at_stop)
+    print_row(
+        name, count, len(wanted), tracks, first, right, right / count, tracks / count, stop, wrong_at_stop
+    )
 
 
 def main():

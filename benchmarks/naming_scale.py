@@ -37,7 +37,8 @@ def taxa_of(number):
 def make_record(folder, footage=lambda name: Part(Path(name), name, name), thumbnail=b""):
     rng = np.random.default_rng(0)
     appearances = rng.normal(0, 5, (TAXA, WIDTH))
-    samples = np.array([(0, 6 * n, n / 5, n / 5, 1920, 1080, True, False) for n in range(SAMPLES)], SAMPLE)
+    times_s = np.arange(SAMPLES) * 18_000 * (1 / 90_000)  # exactly as a video of 5 frames a second has them
+    samples = np.array([(0, 6 * n, t, t, 1920, 1080, True, False) for n, t in enumerate(times_s)], SAMPLE)
     with open_record(folder) as record:
         record.restart(RunSettings("made up", "", ["fish"], 5, 0.4, "", ""))
         for number in range(DEPLOYMENTS):

@@ -52,3 +52,16 @@ def test_tracks_that_set_a_maxn_are_asked_about_before_others_like_them():
     campaign.decide(group.rows, np.empty(0, int), "cod")
     progress = campaign.progress()
     assert (progress.maxns, progress.maxns_named, progress.suggested, progress.settled) == (1, 1, 100, True)
+
+
+def test_it_settles_when_twelve_decisions_have_changed_no_maxn():
+    """Forty fish that look nothing alike pass singly, so the model is never sure."""
+    campaign, rows = Campaign(), np.arange(40)
+    campaign.set_tracks(rows, np.eye(40, dtype=np.float32), rows * 0)
+    runs = np.array([(row, row, row + 1) for row in rows], RUN)
+    campaign.set_review(np.full(40, UNNAMED, np.int16), np.zeros(40, bool), runs)
+    states = []
+    for row, taxon in enumerate(["cod", "ling", *["cod"] * 12, "hake"]):
+        campaign.decide(rows[[row]], rows[:0], taxon)
+        states.append(campaign.progress()[-2:])
+    assert states[10:] == [(None, False), (2, False), (1, False), (0, True), (1, False)]

@@ -4,7 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from shoalwatch.naming.campaign import FIRST_TAXON, UNKNOWN_LABEL, UNNAMED, Campaign, Progress
+from shoalwatch.naming.campaign import (
+    FIRST_TAXON,
+    RECENT_DECISIONS,
+    UNKNOWN_LABEL,
+    UNNAMED,
+    Campaign,
+    Progress,
+)
 from shoalwatch.naming.groups import Group
 from shoalwatch.naming.store import CampaignStore
 
@@ -85,7 +92,7 @@ def taxa(campaign: Campaign) -> list[Json]:
 
 
 def not_loaded(failure: str) -> Json:
-    nothing = Progress(0, 0, 0, 0, 0, 0, 0, 0, expected_changes=None, settled=False)._asdict()
+    nothing = Progress(0, 0, 0, 0, 0, 0, 0, 0, recent_changes=None, settled=False)._asdict()
     state = "unavailable" if failure else "loading"
     return nothing | {"state": state, "message": failure or "Reading the tracks.", "advice": ""}
 
@@ -107,6 +114,8 @@ def _advice(done: Progress) -> str:
         return "You have named every track." if done.tracks else "There are no tracks to name yet."
     if done.settled:
         return "More naming is unlikely to change the table. Go on to confirm each MaxN."
-    if done.expected_changes is None:
+    if not done.taxa:
         return "Name a few groups, and the model will begin to suggest the rest."
-    return f"Keep naming: about {max(round(done.expected_changes), 1):,} MaxN(s) could still change."
+    if done.recent_changes is None:
+        return "Keep naming: the table could still change."
+    return f"Keep naming: your last {RECENT_DECISIONS} answers changed {done.recent_changes:,} MaxN(s)."

@@ -18,8 +18,8 @@ NEW_TAXON_STAKE, OTHER_STAKE = 0.6, 0.1
 SHORTLIST = 3000
 REFIT_AT_ONCE = 20_000
 """With more tracks, a decision reaches the shortlist at once, and the others at the next `refit`."""
-QUIET_DECISIONS = 12
-"""After so many of the most promising questions have changed no MaxN, the next is unlikely to."""
+RECENT_DECISIONS, SETTLED_SHARE = 12, 0.005
+"""When so many of the best questions have changed under this share of the MaxNs, more will change little."""
 
 
 class Progress(NamedTuple):
@@ -31,7 +31,8 @@ class Progress(NamedTuple):
     taxa: int
     maxns: int
     maxns_named: int
-    expected_changes: float | None
+    recent_changes: int | None
+    """How many MaxNs the last `RECENT_DECISIONS` have changed, once there have been so many."""
     settled: bool
 
 
@@ -43,14 +44,14 @@ class Campaign:
         """The ids of an odd one and of a track that was kept. So undoing the decision frees the odd one."""
         self._skipped: dict[int, int] = {}
         """By id, the turn at which it was last skipped."""
-        self._changed_table: deque[bool] = deque(maxlen=QUIET_DECISIONS)
-        self._table_before: set[tuple[int, ...]] | None = None
+        self._decisions = 0
+        self._earlier_tables: deque[set[tuple[int, ...]]] = deque(maxlen=RECENT_DECISIONS)
+        """The deployment, label and count of each MaxN, before each recent decision."""
 
     def set_tracks(self, ids: np.ndarray, features: np.ndarray, deployments: np.ndarray) -> None:
         """`ids` rise, and know a track again when others come and go. Call `set_review` next."""
         self.ids, self.features, self.deployments = ids, features, deployments
-        self._changed_table.clear()
-        self._table_before = None
+        self._earlier_tables.clear()
 
     def set_review(self, labels: np.ndarray, is_fish: np.ndarray, runs: np.ndarray) -> None:
         """A person's labels, where they have said that it is a fish, and when each track counts."""
@@ -66,7 +67,8 @@ class Campaign:
         """A person has named these tracks, after taking the odd ones out of their group."""
         self.labels[rows] = self.label_of(taxon)
         self._taken_out += [(each, int(self.ids[rows[0]])) for each in self.ids[odd].tolist()]
-        self._table_before = self._table
+        self._decisions += 1
+        self._earlier_tables.append(self._table)
         self.learner, self.is_stale = Learner.fit(self.features, self.labels), True
         if len(self.labels) <= REFIT_AT_ONCE:
             self._predict_all()
@@ -97,7 +99,7 @@ class Campaign:
         turns[skipped[found]] = np.array(list(self._skipped.values()))[found]
         rows = np.flatnonzero(wanted & (turns == turns[wanted].min()))
         rows = rows[shortlist(self.predictions.risk[rows], self._stakes[rows], SHORTLIST)]
-        group = best_group(self.features[rows], self.predict(rows), self._stakes[rows])
+        group = best_group(self.features[rows], self.predict(rows), self._stakes[rows], self._decisions)
         return group._replace(rows=rows[group.rows])
 
     def predict(self, rows: np.ndarray) -> Predictions:
@@ -115,7 +117,8 @@ class Campaign:
         elsewhere = (self.predictions.risk * self._stakes)[unnamed & ~self.sets_maxn].sum()
         expected = float(-np.expm1(-self._peaks.risk).sum() + elsewhere)
         answered = expected < 0.5 and not (unnamed & ~suggested & (self._stakes > OTHER_STAKE)).any()
-        quiet = len(self._changed_table) == QUIET_DECISIONS and not any(self._changed_table)
+        changes = self._recent_changes()
+        quiet = changes is not None and changes <= SETTLED_SHARE * len(self._table)
         return Progress(
             tracks=int((self.labels != ABSENT).sum()),
             named=int(((self.labels >= 0) & (self.labels != NOT_FISH_LABEL)).sum()),
@@ -125,9 +128,14 @@ class Campaign:
             taxa=int((self.learner.labels >= FIRST_TAXON).sum()),
             maxns=len(self._peaks.max_n),
             maxns_named=int((self._peaks.risk < 1e-7).sum()),
-            expected_changes=round(expected, 1) if learned else None,
+            recent_changes=changes,
             settled=not unnamed.any() or (learned and (quiet or answered)),
         )
+
+    def _recent_changes(self) -> int | None:
+        if len(self._earlier_tables) < RECENT_DECISIONS:
+            return None
+        return len({maxn[:2] for maxn in self._earlier_tables[0] ^ self._table})
 
     def _predict(self, rows: np.ndarray | None = None) -> Predictions:
         """Of these rows, or of all."""
@@ -152,13 +160,10 @@ class Campaign:
         self.sets_maxn = np.bincount(peaks.rows, minlength=len(shown)) > 0
         self._stakes = self._stakes_of(peaks)
         self._table = set(zip(*(column.tolist() for column in peaks[:3]), strict=True))
-        if self._table_before is not None:
-            self._changed_table.append(self._table != self._table_before)
-            self._table_before = None
 
     def _stakes_of(self, peaks: Peaks) -> np.ndarray:
         """How much each track's name matters to the table. A doubtful one could be a taxon's only fish."""
-        best, runner_up, risk, similarity = self.predictions
+        best, runner_up, risk, similarity, _ = self.predictions
         present = np.zeros((self.deployments.max(initial=0) + 1, len(self.taxa)), bool)
         present[peaks.deployments, peaks.labels] = True
         present[:, :FIRST_TAXON] = True

@@ -9,7 +9,9 @@ import scipy
 from shoalwatch.models.open_set import l2_normalise
 
 DIMENSIONS = 256
-CONSTANT = 48.0
+MIN_SPREAD = 1.2
+"""Added to each dimension's standard deviation, so that one which hardly varies is not blown up."""
+CONSTANT = 45.0
 """The last feature, in an embedding's units. Without it, a campaign of one species would centre to noise."""
 PENALTY, BALANCE = 0.5, 0.3
 """A named track weighs its taxon's count to the power of minus `BALANCE`."""
@@ -29,14 +31,16 @@ class RiskWeights(NamedTuple):
     log_named: float
 
 
-RISK = RiskWeights(3.5, -5.5, -4.0, -2.0, 0.66, -0.45)
-MAX_RISK = 0.4
+RISK = RiskWeights(
+    bias=2.11, score=-5.54, margin=-5.0, similarity=-0.85, log_named_of_taxon=0.57, log_named=-0.25
+)
+MAX_RISK = 0.5
 """A guess that is likelier than this to be wrong is not suggested."""
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """From embeddings to features of unit length, along a campaign's principal axes."""
+    """From embeddings to features of unit length, along the principal axes of a standardised campaign."""
 
     axes: np.ndarray
     offset: np.ndarray
@@ -44,9 +48,10 @@ class Projection:
     @classmethod
     def fit(cls, embeddings: np.ndarray) -> Self:
         points = embeddings.astype(np.float32)
-        centre = points.mean(0)
-        points -= centre
-        axes = np.linalg.eigh(points.T @ points)[1][:, : -DIMENSIONS - 1 : -1].copy()
+        centre, spread = points.mean(0), points.std(0) + MIN_SPREAD
+        scale = spread.mean() / spread
+        points = (points - centre) * scale
+        axes = np.linalg.eigh(points.T @ points)[1][:, : -DIMENSIONS - 1 : -1] * scale[:, None]
         axes[:, -1] = 0
         return cls(axes, np.append(-centre @ axes[:, :-1], np.float32(CONSTANT)))
 
@@ -63,6 +68,8 @@ class Predictions(NamedTuple):
     """The chance that `best` is wrong."""
     similarity: np.ndarray
     """The cosine to the nearest track that a person named `best`."""
+    score: np.ndarray
+    """The regression's output for `best`. It is the best sign of a taxon that has not been named yet."""
 
     def take(self, rows: np.ndarray) -> "Predictions":
         return Predictions(*(column[rows] for column in self))
@@ -98,7 +105,7 @@ class Learner:
         """`ruled_out` holds pairs of a row and a label that it is known not to have."""
         count = len(features)
         if not len(self.labels):
-            return Predictions(np.full(count, -1), np.full(count, -1), np.ones(count), np.zeros(count))
+            return Predictions(np.full(count, -1), np.full(count, -1), np.ones(count), *np.zeros((2, count)))
         best, runner_up, evidence = self.evidence(features, ruled_out)
         risk = scipy.special.expit(RISK.bias + np.float32(RISK[1:]) @ evidence)
         possible = np.isfinite(risk) & (evidence[0] > _RULED_OUT)
@@ -107,6 +114,7 @@ class Learner:
             runner_up=self.labels[runner_up],
             risk=np.where(possible, risk, 1),
             similarity=evidence[2],
+            score=evidence[0].clip(0),
         )
 
     def evidence(self, features: np.ndarray, ruled_out: np.ndarray) -> tuple[np.ndarray, ...]:
