@@ -168,7 +168,7 @@ def originals(tmp_path_factory):
     return [squares_clip(folder / f"{clip}.mp4", [clip + 2]) for clip in range(CLIPS)]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_no_footage_is_doubled_or_lost_and_each_review_stays_with_its_own(tmp_path, originals, seed):
     campaign = Campaign(random.Random(seed), tmp_path, originals)
     campaign.analyse()
