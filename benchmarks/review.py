@@ -1,7 +1,12 @@
-"""The review page on a made-up record of 50,000 tracks in one deployment, in Chromium."""
+"""The app on a made-up campaign of 200 deployments and 200,000 tracks, in Chromium: times and memory.
 
+Making the campaign and its tables takes some minutes. Give a folder to keep it in, to run this again sooner.
+"""
+
+import multiprocessing
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,104 +15,118 @@ from pathlib import Path
 
 import numpy as np
 from common import print_header, print_row
+from naming_scale import SAMPLES, make_record
 from playwright.sync_api import sync_playwright
 
-from shoalwatch.core.analysis import SAMPLE, Analysis, Deployment, Part, RunSettings, TrackedDetections
-from shoalwatch.core.detections import Detections, boxes_from_centres
+from shoalwatch.app.naming_session import NamingSession
+from shoalwatch.app.session import ReviewSession
+from shoalwatch.core.analysis import Part
 from shoalwatch.core.files import fingerprint
+from shoalwatch.core.listener import SILENT
 from shoalwatch.imaging.drawing import to_jpeg
+from shoalwatch.report.publishing import publish
 from shoalwatch.results.record import open_record
+from shoalwatch.video.writer import write_video
 
-TRACKS, SIGHTINGS, SAMPLES = 50_000, 8, 18_000
-IDLE = "document.body.ariaBusy === 'false'"
-TIMED_ACTION = """async (edit) => {
-    const started = performance.now(), headers = { "Content-Type": "application/json" };
-    const request = { method: "POST", headers, body: JSON.stringify(edit) };
-    const response = await fetch("/api/deployments/0/actions", request);
-    if (!response.ok) throw new Error(await response.text());
-    await response.json();
-    return performance.now() - started;
+REPEATS, PAUSE_MS = 12, 1500
+"""The pause lets the work behind the page begin, so that each action has to compete with it."""
+IDLE = "body[aria-busy=false]"
+TIMED_PRESS = """async (key) => {
+    performance.clearResourceTimings();
+    const started = performance.now();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    await new Promise((idle) => new MutationObserver(() => document.body.ariaBusy === "false" && idle())
+        .observe(document.body, { attributeFilter: ["aria-busy"] }));
+    const shown = performance.now() - started;
+    const requests = performance.getEntriesByType("resource");
+    const saving = requests.find(({ name }) => /(edit|undo|decisions)$/.test(name));
+    return [saving.responseEnd - started, shown];
 }"""
 
 
-def make_record(folder):
-    rng, video = np.random.default_rng(0), folder / "drop.mp4"
-    video.write_text("never opened, as the record has the frames that are shown")
-    samples = np.array(
-        [(0, 6 * row, row / 5, row / 5, 1920, 1080, True, False) for row in range(SAMPLES)], SAMPLE
-    )
-    frames = (np.sort(rng.integers(SAMPLES - SIGHTINGS, size=TRACKS))[:, None] + np.arange(SIGHTINGS)).ravel()
-    order, tracks = np.argsort(frames, kind="stable"), np.arange(TRACKS).repeat(SIGHTINGS)
-    boxes = boxes_from_centres(rng.uniform(100, 980, (TRACKS, 2)), rng.uniform(30, 120, (TRACKS, 2))).round(
-        2
-    )[tracks]
-    found = Detections(boxes, np.full(len(tracks), 0.8), np.zeros(len(tracks), int))
-    tracked = TrackedDetections(found, frames, tracks + 1, np.ones(len(tracks), bool))[order]
-    looks = [
-        to_jpeg(rng.normal(rng.uniform(50, 200, 3), 8, (60, 100, 3)).clip(0, 255).astype(np.uint8))
-        for _ in range(500)
-    ]
-    scene = to_jpeg(np.full((720, 1280, 3), 90, np.uint8))
-    pictures = dict.fromkeys(np.argsort(-np.bincount(frames), kind="stable")[:100].tolist(), scene)
-    deployment = Deployment("drop", [Part(video, video.name, fingerprint(video))])
-    thumbnails = {track + 1: looks[track % len(looks)] for track in range(TRACKS)}
-    with open_record(folder / "out") as record:
-        record.restart(RunSettings("made up", "", ["fish"], 5, 0.4, "", ""))
-        record.save(
-            Analysis(
-                deployment, "complete", SAMPLES / 5, ["fish"], samples, tracked, [], pictures, thumbnails
-            )
-        )
+def make_campaign(folder):
+    """As an afternoon's naming would leave it. Its video is blank and small, so decoding costs little."""
+    blank = np.full((90, 160, 3), 90, np.uint8)
+    write_video(folder / "blank.mp4", ((sample / 5, blank) for sample in range(SAMPLES)), 5)
+
+    def footage(name):
+        path = folder / f"{name}.mp4"
+        path.write_bytes((folder / "blank.mp4").read_bytes() + name.encode())  # for a fingerprint of its own
+        return Part(path, path.name, fingerprint(path))
+
+    make_record(folder / "results", footage, to_jpeg(blank))
+    with open_record(folder / "results") as record:
+        session = ReviewSession(record, folder / "results")
+        NamingSession(session).wait()
+        session.close()
+        publish(record, folder / "results", SILENT)
 
 
-def measure(page, address):
-    def timed(step):
-        started = time.perf_counter()
-        step()
-        page.wait_for_function(f"() => {IDLE}")
-        return round(1000 * (time.perf_counter() - started))
+def time_opening(page, address, started):
+    def opened(title, selector, since):
+        page.locator(f"{IDLE} {selector}").first.wait_for()
+        print_row(title, round(1000 * (time.perf_counter() - since)))
 
-    print_row("Open the page", timed(lambda: page.goto(address)), "")
-    edits = {
-        "Reject a track": lambda turn: {"kind": "reject", "tracks": [1 + turn]},
-        "Rename 120 tracks": lambda turn: {
-            "kind": "rename",
-            "taxon": "cod",
-            "tracks": [*range(1000 + 120 * turn, 1120 + 120 * turn)],
-        },
-        "Save a frame": lambda turn: {
-            "kind": "frame",
-            "sample": turn,
-            "fish": [{"box": [9, 9, 99, 99], "taxon": "fish"}],
-        },
+    print_header("Opening", "ms")
+    print_row("The command prints its address", round(1000 * (time.perf_counter() - started)))
+    page.goto(address)
+    opened("The first screen, from the command's start", ".stages", started)
+    for screen, selector in {"name": "figure", "confirm": ".task", "tracks": "figure"}.items():
+        since = time.perf_counter()
+        page.goto(f"{address}#{screen}")
+        opened(f"Then {screen.title()}", selector, since)
+
+
+def time_actions(page, address):
+    actions = {
+        "Name a group": ("name", [], "1"),
+        "Undo that": ("name", [], "u"),
+        "Confirm a MaxN, and go to the next": ("confirm", [], "Enter"),
+        "Reject a track": ("confirm", ["ArrowDown"], "x"),
+        "Accept a page of tracks": ("tracks?selection=unchecked", ["Control+a"], "a"),
     }
-    for title, edit in edits.items():
+    print_header("Action", "Answered, ms", "Longest", "Shown, ms", "Longest")
+    for title, (screen, selecting, key) in actions.items():
+        page.goto(f"{address}#{screen}")
         times = []
-        for turn in range(12):
-            times.append(page.evaluate(TIMED_ACTION, edit(turn)))
-            time.sleep(0.2)
-        print_row(title, round(np.median(times)), round(max(times)))
-        time.sleep(2)  # the next are answered while the tables are being written
-    for title in "Open the gallery, the first time", "Open it again":
-        print_row(title, timed(lambda: page.keyboard.press("2")), "")
+        for _ in range(REPEATS):
+            page.wait_for_timeout(PAUSE_MS)
+            page.locator(f"{IDLE}:not([data-seen=false])").wait_for()
+            for each in selecting:
+                page.keyboard.press(each)
+            times.append(page.evaluate(TIMED_PRESS, key))
+        columns = zip(*times, strict=True)
+        print_row(title, *(round(measure(each)) for each in columns for measure in (statistics.median, max)))
+
+
+def measure(folder, page):
+    command = [sys.executable, "-m", "shoalwatch", "app", folder / "results", "--no-browser"]
+    started = time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://\S+", server.stderr.readline())[0]
+            time_opening(page, address, started)
+            time_actions(page, address)
+            since = time.perf_counter()
+            page.get_by_text("Tables up to date").wait_for()
+            print(f"\nThe tables caught up {time.perf_counter() - since:.0f} s after the last action.")
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            print("Peak memory of the app:", int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1000, "MB")
+        finally:
+            server.kill()
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        make_record(Path(scratch))
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        command, started = (
-            [sys.executable, "-m", "shoalwatch", "review", f"{scratch}/out", "--no-browser"],
-            time.perf_counter(),
-        )
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                address = re.search(r"http://\S+", server.stderr.readline())[0]
-                print_header("Step", "ms", "Longest")
-                print_row("Start the command", round(1000 * (time.perf_counter() - started)), "")
-                measure(page, address)
-            finally:
-                server.kill()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
+        if not (folder / "results").exists():
+            maker = multiprocessing.get_context("spawn").Process(target=make_campaign, args=[folder])
+            maker.start()
+            maker.join()
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.set_default_timeout(900_000)
+            measure(folder, page)
 
 
 if __name__ == "__main__":

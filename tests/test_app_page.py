@@ -91,6 +91,10 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         user.click("Close")
         assert user.page.evaluate("document.activeElement.tagName") != "BUTTON"  # or Enter would press it
         with User(browser, address, "#name") as stale:
+            stale.page.set_viewport_size({"width": 390, "height": 500})
+            stale.agree()
+            stale.sees("#notice", "There are more in this group")
+            stale.page.set_viewport_size({"width": 1280, "height": 800})
             user.wait_until_seen()
             user.press_again_when_ready("x")
             user.press("x")

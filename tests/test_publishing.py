@@ -12,10 +12,10 @@ import shoalwatch
 from shoalwatch import ShoalwatchError
 from shoalwatch.core.actions import Reject, SetLine
 from shoalwatch.core.listener import SILENT
-from shoalwatch.report import publishing
+from shoalwatch.report import incremental
 from shoalwatch.report.pages import amount
 from shoalwatch.report.publishing import publish
-from shoalwatch.results.published import cached_summary
+from shoalwatch.results.published import load_findings
 from shoalwatch.results.record import Record, open_record
 
 
@@ -44,7 +44,9 @@ def test_only_what_changed_is_redone_and_the_result_is_that_of_redoing_all(perso
     piecemeal = outputs(out)
     shutil.rmtree(out / "maxn")
     with open_record(out) as record, ThreadPoolExecutor(2) as pool:
-        assert cached_summary(record) == results.summary
+        assert [
+            row for name in record.statuses() for row in load_findings(record, name)[1].summary
+        ] == results.summary
         assert list(pool.map(lambda _: publish(record, out, SILENT), range(2))) == [results] * 2
     assert (loaded, outputs(out)) == (["drop", "drop", "other"], piecemeal)
 
@@ -92,7 +94,7 @@ def test_skipped_inputs_and_deployments_left_out_are_reported(person, card, out)
 
 
 def test_a_long_campaign_has_one_picture_of_each_deployment_and_links_to_the_rest(person, monkeypatch):
-    monkeypatch.setattr(publishing, "MAX_DETAILED", 1)
+    monkeypatch.setattr(incremental, "MAX_DETAILED", 1)
     person.name_as("cod", 1)
     report = person.publish().report.read_text("utf-8")
     assert report.count("data:image/jpeg") == 2

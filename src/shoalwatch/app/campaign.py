@@ -1,17 +1,18 @@
 """Each deployment's MaxNs, kept up to date behind the page, so that it can say at once what is left."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 from shoalwatch.app.session import ReviewSession
+from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.taxa import is_unnamed
-from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.measures.provenance import PERSON, counter
+from shoalwatch.report.incremental import Layout, current_findings
 from shoalwatch.results.corrections import Corrections
 from shoalwatch.results.loading import open_corrections
-from shoalwatch.results.published import cached_summary
+from shoalwatch.results.published import Findings, load_findings
 
 QUIET_S = 0.3
 PROBLEMS_KEPT = 5
@@ -45,13 +46,17 @@ class DeploymentCounts:
         )
 
     @classmethod
-    def published(cls, rows: list[SummaryRow]) -> Self:
+    def published(cls, findings: Findings, settings: RunSettings) -> Self:
+        rows = sorted(findings.summary, key=lambda row: -(row.max_n or 0))
+        trusted = PERSON, counter(settings, confirmed=False, verified=True)
         return cls(
             max_ns=[
                 MaxN(taxon=row.taxon, count=row.max_n, confirmed=row.confirmed) for row in rows if row.max_n
             ],
             readable=rows[0].status != "unreadable",
             confirmed_empty=all(row.confirmed and not row.max_n for row in rows),
+            problems=tuple(map(str, findings.problems[:PROBLEMS_KEPT])),
+            unverified=any(row.counted_by not in trusted for row in rows if row.max_n),
         )
 
     @property
@@ -66,14 +71,16 @@ class DeploymentCounts:
 
 
 class CampaignCounts:
-    """It starts from the last tables, and then reads every deployment in case those were behind."""
+    """It starts from the last tables, and then reads each deployment for which those are behind."""
 
     def __init__(self, session: ReviewSession) -> None:
         self._session, self._lock = session, threading.Lock()
-        rows = defaultdict(list)
-        for row in cached_summary(session.record):
-            rows[row.deployment].append(row)
-        self._counts = {name: DeploymentCounts.published(own) for name, own in rows.items()}
+        record = session.record
+        self._counts = {
+            name: DeploymentCounts.published(kept[1], record.settings)
+            for name in record.statuses()
+            if (kept := load_findings(record, name))
+        }
         self._changed: set[str] = set()
         self.on_unverified: Callable[[], object] = lambda: None
         self._worker = session.start_worker("Updating the counts", self._update, QUIET_S)
@@ -104,13 +111,20 @@ class CampaignCounts:
         if counts.unverified:
             self.on_unverified()
 
+    def _read(self, name: str, layout: Layout) -> DeploymentCounts:
+        record = self._session.record
+        if findings := current_findings(record, name, layout):
+            return DeploymentCounts.published(findings, record.settings)
+        return DeploymentCounts.of(open_corrections(record, name))
+
     def _update(self) -> None:
         session = self._session
         self.by_deployment()
+        layout = Layout.of(session.record)
         for name in session.record.statuses():
             if name in self._changed:
                 revision = session.revision
-                counts = DeploymentCounts.of(open_corrections(session.record, name))
+                counts = self._read(name, layout)
                 with session.lock:
                     if revision == session.revision:
                         self._keep(name, counts)

@@ -70,6 +70,7 @@ def output_router(workspace: Workspace) -> APIRouter:
 
     @router.get("/results")
     def results() -> Json:
+        workspace.publisher.hurry()
         matrix = published.matrix if (published := workspace.publisher.results) else None
         choices = workspace.choices
         seen = [row for row in published.summary if row.max_n] if published else []

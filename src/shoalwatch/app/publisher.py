@@ -6,6 +6,8 @@ from shoalwatch.core.listener import Listener
 from shoalwatch.report.publishing import Results, publish
 
 QUIET_S = 0.7
+QUIET_EACH_S = 0.02
+"""More for each deployment, since a large campaign's tables cannot be written between two actions."""
 
 
 class Publisher(Listener):
@@ -15,12 +17,16 @@ class Publisher(Listener):
         self._session = session
         self.results: Results | None = None
         self.worker = session.start_worker("Writing the tables", self._write, QUIET_S)
-        session.subscribe(lambda _: self.worker.wake())
-        self.worker.wake()
+        session.subscribe(lambda _: self._wake())
+        self._wake()
 
     @property
     def up_to_date(self) -> bool:
         return not (self.worker.busy or self.worker.failure)
+
+    def hurry(self) -> None:
+        """Someone is waiting to see the tables."""
+        self.worker.set_quiet(QUIET_S)
 
     def finish(self) -> Results | None:
         """Write what is still to be written. There are no results if nothing has been analysed."""
@@ -34,11 +40,12 @@ class Publisher(Listener):
     def say(self, message: str) -> None:
         self._session.listener.say(message)
 
-    def advance(self, task: str, done: float, total: float) -> None:
-        """Tables that an edit has overtaken are given up, which leaves the processor to the page."""
-        self.worker.give_way()
+    def _wake(self) -> None:
+        self.worker.set_quiet(QUIET_S + QUIET_EACH_S * len(self._session.record.statuses()))
+        self.worker.wake()
 
     def _write(self) -> None:
+        """Tables that an edit has overtaken are given up, which leaves the processor to the page."""
         record = self._session.record
         if record.statuses():
-            self.results = publish(record, self._session.folder, self)
+            self.results = publish(record, self._session.folder, self, self.worker.give_way)

@@ -2,14 +2,16 @@
 
 import mimetypes
 import sqlite3
+from contextlib import nullcontext
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from shoalwatch.app.background import explain
+from shoalwatch.app.background import Requests, explain
 from shoalwatch.app.footage_routes import footage_router
 from shoalwatch.app.naming_routes import naming_router
 from shoalwatch.app.output_routes import output_router
@@ -26,6 +28,8 @@ PAGE = Path(__file__).with_name("page")
 def make_app(workspace: Workspace) -> FastAPI:
     app, session = FastAPI(openapi_url=None), workspace.session
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs
+
+    app.add_middleware(_ahead_of_background, session.requests)
 
     @app.exception_handler(ShoalwatchError)
     @app.exception_handler(OSError)
@@ -66,3 +70,12 @@ def make_app(workspace: Workspace) -> FastAPI:
     app.include_router(naming_router(session, workspace.backbone), prefix="/api/naming")
     app.mount("/page", StaticFiles(directory=PAGE))
     return app
+
+
+def _ahead_of_background(app: ASGIApp, requests: Requests) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        """Video is left out, since it is sent for as long as it plays."""
+        with nullcontext() if scope["path"].endswith("video") else requests.answering():
+            await app(scope, receive, send)
+
+    return answer

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoalwatch.app.background import Worker
+from shoalwatch.app.background import Requests, Worker
 from shoalwatch.core.actions import Action
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.core.listener import SILENT, Listener
@@ -63,6 +63,7 @@ class ReviewSession:
         self.lock = threading.RLock()
         self.revision = 0
         """It rises with every change, so that a page can tell when to look again."""
+        self.requests = Requests()
         self.workers: list[Worker] = []
         self._open: OrderedDict[str, DeploymentReview] = OrderedDict()
         self._subscribers: list[Callable[[set[str]], object]] = []
@@ -121,7 +122,7 @@ class ReviewSession:
 
     def start_worker(self, title: str, work: Callable[[], object], quiet_s: float = 0) -> Worker:
         """The page shows its failures, and it is closed with the session."""
-        self.workers.append(worker := Worker(title, work, self.listener, quiet_s))
+        self.workers.append(worker := Worker(title, work, self.listener, quiet_s, self.requests))
         return worker
 
     def close(self) -> None:

@@ -2,10 +2,11 @@
 
 import gzip
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from shoalwatch.core.analysis import Analysis, Problem
 from shoalwatch.core.errors import InputError
@@ -24,6 +25,8 @@ from shoalwatch.results.record import Record
 from shoalwatch.results.tables import deployment_rows
 from shoalwatch.video.reread import reread_frames
 
+MAX_DETAILED = 20
+"""The report of more deployments than this has one picture of each."""
 MAX_THREADS = 3
 UNPICTURED = " without some frames"
 
@@ -35,12 +38,26 @@ class Layout:
     reviewed: bool
     detailed: bool
 
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(reviewed=bool(record.reviews.reviewed()), detailed=len(record.statuses()) <= MAX_DETAILED)
 
-def bring_up_to_date(record: Record, folder: Path, layout: Layout, listener: Listener) -> dict[str, Findings]:
+
+def current_findings(record: Record, name: str, layout: Layout) -> Findings | None:
+    """Those that were last published, if nothing has changed since."""
+    made_on, kept = published.load_findings(record, name) or (None, None)
+    bases = _bases(record, [name] if kept else [], layout)
+    return kept if any(made_on in (basis, basis + UNPICTURED) for _, basis in bases) else None
+
+
+def bring_up_to_date(
+    record: Record, folder: Path, layout: Layout, listener: Listener, pause: Callable[[], object]
+) -> dict[str, Findings]:
     """Only a few deployments are in memory at a time."""
     present, settings = {path.name for path in folder.glob(f"{MAXN_FRAMES}/*")}, record.settings
     findings, stale, drawn = {}, [], dict[str, dict[str, str]]()
     for name, basis in _bases(record, list(record.statuses()), layout):
+        pause()
         made_on, kept = published.load_findings(record, name) or (None, None)
         if kept and _is_current(record, name, made_on, basis) and present.issuperset(kept.frame_files):
             findings[name] = kept
@@ -51,7 +68,9 @@ def bring_up_to_date(record: Record, folder: Path, layout: Layout, listener: Lis
     remove_pictures(folder, {*stale, *record.excluded()} - drawn.keys(), [MAXN_FRAMES])
 
     def illustrate(loaded: tuple[str, Analysis]) -> tuple[Measurements, Findings, list[Panel]]:
+        pause()
         measurements = measure_deployment(loaded[1], settings)
+        pause()
         if not settings.live:  # a live camera has no file to go back to
             measurements = _with_pictures(measurements)
         frame_files = draw_frames(measurements, folder, drawn.get(loaded[1].deployment.name, {}))
@@ -61,13 +80,16 @@ def bring_up_to_date(record: Record, folder: Path, layout: Layout, listener: Lis
             make_panels(measurements, folder, layout.detailed),
         )
 
-    loading = (
-        (basis, load_reviewed(record, name, thumbnails=layout.detailed))
-        for name, basis in _bases(record, stale, layout)
-    )
-    with closing(parallel_map(illustrate, loading, min(cores(), MAX_THREADS))) as ready:
+    def load() -> Iterator[tuple[str, Analysis]]:
+        for name, basis in _bases(record, stale, layout):
+            pause()
+            yield basis, load_reviewed(record, name, thumbnails=layout.detailed)
+
+    with closing(parallel_map(illustrate, load(), min(cores(), MAX_THREADS))) as ready:
         for done, ((basis, analysis), (measurements, own, panels)) in enumerate(ready, 1):
+            pause()
             name, texts = analysis.deployment.name, deployment_rows(measurements, settings, layout.reviewed)
+            pause()
             texts[REPORT] = gzip.compress(
                 section(measurements, panels, own.totals, layout.detailed).encode(), 1
             )

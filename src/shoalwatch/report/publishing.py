@@ -1,6 +1,7 @@
 """Write the tables and the report from the record. No model runs here."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,8 +18,6 @@ from shoalwatch.results.record import Record
 from shoalwatch.results.table_files import writing_tables
 from shoalwatch.results.uncounted import repeated_deployments, unfinished_deployments
 
-MAX_DETAILED = 20
-"""The report of more deployments than this has one picture of each."""
 NO_OUTLINES = (
     "a scale is set, but no fish was measured, since the detector gives boxes and not outlines. "
     "Click each fish's snout and tail in the review, or use a detector with masks"
@@ -42,13 +41,16 @@ class Results:
         return self.folder / REPORT
 
 
-def publish(record: Record, folder: Path, listener: Listener) -> Results:
-    """Only the deployments that have changed are loaded. Threads that call it take turns."""
+def publish(
+    record: Record, folder: Path, listener: Listener, pause: Callable[[], object] = lambda: None
+) -> Results:
+    """Only the deployments that have changed are loaded. Threads that call it take turns.
+
+    `pause` is called between short pieces of the work, from any thread. It may wait, or raise to give up.
+    """
     with _ONE_AT_A_TIME:
-        layout = Layout(
-            reviewed=bool(record.reviews.reviewed()), detailed=len(record.statuses()) <= MAX_DETAILED
-        )
-        findings = bring_up_to_date(record, folder, layout, listener)
+        layout = Layout.of(record)
+        findings = bring_up_to_date(record, folder, layout, listener, pause)
         summary = [row for each in findings.values() for row in each.summary]
         problems = [*(problem for each in findings.values() for problem in each.problems), *record.skipped()]
         problems += unfinished_deployments(record) + repeated_deployments(record)
@@ -59,6 +61,7 @@ def publish(record: Record, folder: Path, listener: Listener) -> Results:
         with writing_tables(record, folder, listener) as files:
             headers = tables.deployment_headers(layout.reviewed)
             for name in findings:
+                pause()
                 texts = load_texts(record, name)
                 sections.append(texts.pop(REPORT, b""))
                 for table, gzipped in texts.items():

@@ -90,12 +90,6 @@ def keep_pictures(record: Record, name: str, fetched: dict[int, bytes], shown: l
         database.execute(query, [name, json.dumps(shown)])
 
 
-def cached_summary(record: Record) -> list[SummaryRow]:
-    """The rows that were last published. They may be out of date, and some may be missing."""
-    found = ((name, load_findings(record, name)) for name in record.statuses())
-    return [row for name, kept in found if kept for row in kept[1].summary if row.deployment == name]
-
-
 def _parse(text: str) -> Findings:
     values = json.loads(text)
     values["summary"] = [SummaryRow(**row) for row in values["summary"]]

@@ -41,10 +41,10 @@ function advice({ editable, frame, taxon }, peak) {
   const unnamed = frame.fish.filter((fish) => fish.taxon !== taxon && isUnnamed(fish.taxon)).length;
   const suggested = own.some((fish) => fish.named_by !== "person" && !isUnnamed(fish.taxon));
   return [
-    suggested && "The name is only suggested, so check it too.",
+    suggested && "The name is only suggested.",
     unnamed
       ? `${counted(unnamed, "other fish here has", "other fish here have")} no name. Rename any that belong.`
-      : "Each should have one yellow box, and none be missed.",
+      : "Check that each has one yellow box, and add any that were missed.",
   ]
     .filter(Boolean)
     .join(" ");

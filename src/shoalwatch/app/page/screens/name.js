@@ -8,6 +8,7 @@ import { href } from "../lib/navigation.js";
 import { notify } from "../lib/notice.js";
 import { badge, button, callout, emptyState, hint, link, progressBar, row } from "../lib/widgets.js";
 import { Gallery } from "../parts/gallery.js";
+import { groupView } from "../parts/group-view.js";
 import { askTaxon, NOT_FISH, taxonName, UNKNOWN } from "../parts/taxon-dialog.js";
 import { fetchStatus, latest } from "../status.js";
 
@@ -51,13 +52,12 @@ export async function openName() {
   ];
   /** @type {Gallery<Card>} */
   const gallery = new Gallery("taking-out", (card) => [cardPlace(card)], drawAnswers);
+  const view = groupView(gallery.element, answers);
 
   /** @type {(next: Group | null, odd?: Card[]) => void} */
   function show(next, odd = []) {
     group = next;
     markUnseen();
-    gallery.element.dataset.size =
-      (next?.cards.length ?? 0) > 12 ? "many" : (next?.cards.length ?? 0) > 4 ? "some" : "few";
     gallery.show(next?.cards ?? [], (card) =>
       odd.some(({ deployment, track }) => card.deployment === deployment && card.track === track),
     );
@@ -68,7 +68,7 @@ export async function openName() {
     const advice = (next?.cards.length ?? 0) > 1 ? " Click any that do not belong, to take them out." : "";
     fill(question, next && html("h1", {}, ...title), next && hint(next.why, advice));
     drawStanding();
-    scrollTo(0, 0);
+    view.reset();
   }
 
   /** @param {import("../types.js").NextGroup} next */
@@ -87,9 +87,12 @@ export async function openName() {
     if (latest.status.undo) decided.set(latest.status.undo.id, { group: shown, odd });
   }
 
-  const answering = (/** @type {string | null | undefined} */ taxon) => onceSeen(() => answer(taxon ?? null));
+  const answering = (/** @type {string | null | undefined} */ taxon) =>
+    onceSeen(() => taxon && view.allShown() && answer(taxon));
   const askName = async () =>
-    gallery.unmarked.length && answer(await askTaxon(`Name ${counted(gallery.unmarked.length, "track")}`));
+    gallery.unmarked.length &&
+    view.allShown() &&
+    answer(await askTaxon(`Name ${counted(gallery.unmarked.length, "track")}`));
   const skip = onceSeen(
     async () =>
       group && show((await post("naming/skips", { tracks: group.cards.map(({ id }) => id) })).group),
@@ -207,6 +210,7 @@ export async function openName() {
       if (next && !group) show(next);
     },
     onStale: fetchNext,
+    close: view.close,
     async showChange({ id, deployment }, undone) {
       const earlier = decided.get(id);
       if (!earlier && deployment !== null) return false;
