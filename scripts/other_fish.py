@@ -1,17 +1,16 @@
 """Crops of fish from many places, from which species models learn "none of these".
 
 Run as a script, it rebuilds `other_fish.npz`, the embeddings that the `dinov2` method uses for this.
-The seagrass and DeepFish sources are left out, so that they can test the result.
+The seagrass and farm clips, and DeepFish's validation sites, are left out to test the result.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from shoalwatch.core.detections import box_sizes
+from shoalwatch.core.detections import box_sizes, boxes_from_centres, centres
 from shoalwatch.core.image_set import LabelledCrop
 from shoalwatch.core.listener import SILENT
 from shoalwatch.datasets.crops import CropReader
@@ -24,37 +23,27 @@ from shoalwatch.training.export import export_graph
 from shoalwatch.training.methods.probe import METHOD
 from shoalwatch.training.options import defaults
 
-SOURCES = "kelp", "aquarium", "hatchery", "nest", "reeftop", "hometank"
-MIN_SIDE, MAX_SIDE, MAX_PER_FRAME = 20, 128, 8
+CROPS_BY_SOURCE = {"baited": 1800, "deepfish": 500, "aquarium": 300, "kelp": 150, "reeftop": 100}
+CROPS_BY_SOURCE |= dict.fromkeys(["hatchery", "nest", "hometank"], 50)
+MAX_SIDE, MAX_WIDENING = 128, 2.2
+"""Boxes are widened by up to this factor, so that a model cannot tell these crops by their framing."""
 EMBEDDED = 1000
 
 
 def other_fish(data: Path) -> list[np.ndarray]:
-    """Training crops of the baited set and of `SOURCES`, in a seeded random order."""
+    """Crops from the training frames of each source, in a seeded random order."""
     rng, crops = np.random.default_rng(0), []
-    frames = labelled_frames(data / "baited" / "train.json")[0].frames + [
-        frame
-        for frame in labelled_frames(data / "detect" / "train.json")[0].frames
-        if frame.source in SOURCES
-    ]
-    for frame in frames:
-        boxes = frame.fish.boxes[box_sizes(frame.fish.boxes).max(1) >= MIN_SIDE]
-        crops += [
-            LabelledCrop(frame.path, "other", frame.group, frame.index, tuple(box), frame.size)
-            for box in rng.permutation(boxes)[:MAX_PER_FRAME]
-        ]
+    baited, rest = (labelled_frames(data / name / "train.json")[0].frames for name in ("baited", "detect"))
+    for source, count in CROPS_BY_SOURCE.items():
+        frames = baited if source == "baited" else [frame for frame in rest if frame.source == source]
+        fish = [(frame, box) for frame in frames for box in frame.fish.boxes]
+        for frame, box in (fish[row] for row in rng.permutation(len(fish))[:count]):
+            wider = boxes_from_centres(centres(box), box_sizes(box) * rng.uniform(1, MAX_WIDENING))
+            crops.append(
+                LabelledCrop(frame.path, "other", frame.group, frame.index, tuple(wider), frame.size)
+            )
     images = CropReader("fast", None, SILENT, MAX_SIDE).read(crops).images
     return [images[row] for row in rng.permutation(len(images))]
-
-
-def match_appearance(image: np.ndarray, reference: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """With the reference's size, colour cast and contrast, and compressed, so that only the fish differs."""
-    scale = max(reference.shape[:2]) / max(image.shape[:2])
-    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA).astype(np.float32)
-    gain = reference.std((0, 1)).mean() / (image.std((0, 1)).mean() + 1)
-    image = ((image - image.mean((0, 1))) * min(gain, 3) + reference.mean((0, 1))).clip(0, 255)
-    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 95))]
-    return cv2.imdecode(cv2.imencode(".jpg", image.astype(np.uint8), quality)[1], cv2.IMREAD_COLOR)
 
 
 def main() -> None:

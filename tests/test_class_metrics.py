@@ -108,3 +108,27 @@ def test_smote_adds_points_between_members_of_the_rare_class():
     assert np.bincount(labels).tolist() == [20, 20]
     assert (made[:, 0] == made[:, 1]).all()
     assert 1 <= made.min() < made.max() <= 3
+
+
+def test_outliers_expose_other_fish_that_differ_in_one_feature_of_many():
+    rng, labels = np.random.default_rng(0), np.arange(600) % 3
+    centres = rng.normal(size=(3, 60))
+
+    def drawn(shift):
+        embeddings = centres[labels] + rng.normal(0, 1, (len(labels), 60))
+        embeddings[:, 0] = rng.normal(shift, 1, len(labels))
+        return embeddings, np.eye(3)[labels] + rng.normal(0, 0.05, (len(labels), 3))
+
+    def named_shares(outliers):
+        model, (embeddings, logits) = fit_prototypes(drawn(0)[0], labels, outliers), drawn(0)
+        held_out = HeldOutOutputs(labels, logits, model.similarity(embeddings, logits))
+        model = calibrate(model, held_out, labels, True)
+        return [
+            model.decisions(logits, model.similarity(points, logits), 0.5).named.mean()
+            for points, logits in map(drawn, (0, 6))
+        ]
+
+    assert named_shares(None)[1] > 0.6
+    known, others = named_shares(drawn(6)[0])
+    assert known > 0.93
+    assert others < 0.2

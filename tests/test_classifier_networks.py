@@ -131,13 +131,6 @@ def test_equal_class_weights_and_an_agreeing_teacher_add_nothing():
     assert torch.isclose(classification_loss(logits, Batch(None, labels, teacher_logits=logits)), plain / 2)
 
 
-def test_outliers_are_a_further_class_whose_logit_is_zero():
-    logits, labels = torch.randn(6, 4), torch.tensor([0, 1, 2, 3, 4, 4])
-    losses = functional.cross_entropy(functional.pad(logits, (0, 1)), labels, reduction="none")
-    expected = losses.sum() / 4
-    assert torch.isclose(classification_loss(logits, Batch(None, labels[:4])), expected)
-
-
 @pytest.mark.parametrize("name", ["mobilenet", "shufflenet-se", "fusion"])
 def test_the_heatmap_is_grad_cam(name):
     network, maps = build_network(name, side=128, imagenet=name != "shufflenet-se").eval(), []

@@ -13,6 +13,7 @@ from support import DATA, cli, needs_data, square, squares, squares_clip, table
 import shoalwatch
 from shoalwatch import InputError, ModelError, UsageError
 from shoalwatch.imaging.drawing import crop
+from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.video.writer import write_video
 
 COLOURS = {"=1+1": (255, 215, 0), "<b>blue": (0, 215, 255), "lone": (60, 255, 60)}
@@ -146,6 +147,15 @@ def test_each_method_learns_and_is_scored_from_its_saved_graph(
     card = shoalwatch.train_species(folders, tmp_path / "model", method=method, settings=settings)
     scores = shoalwatch.evaluate(folders, out, model=tmp_path / "model")
     assert scores.top1 > 0.9
+    strangers = [
+        crop(frame.image, box)
+        for frame in shoalwatch.simulate(8, 0.04, arriving=False)
+        for box in frame.boxes
+    ]
+    classifier = Classifier(tmp_path / "model")
+    assert set(classifier.names(classifier.decisions(infer_images(classifier.network, strangers)))) == {
+        "unknown"
+    }
     assert card.curves[-1]["loss"] < card.curves[0]["loss"]
     assert "Loss in training" in (out / "evaluation.html").read_text()
 
@@ -173,3 +183,10 @@ def test_reef23_on_its_validation_split(tmp_path, out):
     assert scores.top1 > 0.985
     assert scores.named_share > 0.94
     assert "Phoenix X. Huang" in " ".join(cli("models").stdout.split())
+
+
+@needs_data
+def test_reef23_gives_luderick_no_name(out):
+    clip = DATA / "detect" / "clips" / "seagrass-05C1_Luderick_1_d10.mp4"
+    summary = shoalwatch.analyse(clip, out, detector="fast", species="reef23").summary
+    assert [row.taxon for row in summary if row.max_n] == ["unknown"]

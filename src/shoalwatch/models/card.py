@@ -10,7 +10,7 @@ from shoalwatch.core.errors import ModelError, UsageError
 from shoalwatch.core.files import atomic_write, sha256
 
 FORMAT_VERSION = 3
-"""Format 1 had only detectors, and no `settings` or `curves`. Format 2 had no outlier prototypes in
+"""Format 1 had only detectors, and no `settings` or `curves`. Format 2 had no `outlier_weights` in
 `known.npz`. The defaults of those fields stand for them."""
 MODEL_FILES = "card.json", "network.onnx", "gpu.onnx", "weights.safetensors", "known.npz", "study.sqlite"
 CARD, GRAPH, GPU_GRAPH, WEIGHTS, KNOWN, STUDY = MODEL_FILES

@@ -3,12 +3,10 @@
 import math
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
-
-OUTLIER_WEIGHT = 0.5
 
 
 class ClassDecisions(NamedTuple):
@@ -33,22 +31,20 @@ class OpenSetCalibration:
     spread: float = 1.0
     measure_weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     """For behaviour: what each measure adds to each class's logit."""
-    outlier_prototypes: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
-    """Like `prototypes`, of images that belong to none of the classes."""
+    outlier_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Of a linear score of the normalised embedding, which is higher for fish of none of the classes."""
 
     def normalise(self, embeddings: np.ndarray) -> np.ndarray:
         return l2_normalise((embeddings - self.centre) / self.scale)
 
     def similarity(self, embeddings: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        """The cosine to the nearest prototype of each image's best class, less some of that to an outlier."""
+        """The cosine to the nearest prototype of each image's best class, less its outlier score."""
         points, best = self.normalise(embeddings), logits.argmax(1)
         similarity = np.zeros(len(points))
         for label in np.unique(best):
             cosines = points[best == label] @ self.prototypes[self.owners == label].T
             similarity[best == label] = cosines.max(1, initial=-1)
-        if self.outlier_prototypes.size:
-            similarity -= OUTLIER_WEIGHT * (points @ self.outlier_prototypes.T).max(1)
-        return similarity
+        return similarity - points @ self.outlier_weights if self.outlier_weights.size else similarity
 
     def open_set_score(self, logits: np.ndarray, similarity: np.ndarray) -> np.ndarray:
         """An image of another class can be near a prototype or score a high logit, but seldom both."""
@@ -62,19 +58,14 @@ class OpenSetCalibration:
 
     def save(self, path: Path) -> None:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        np.savez(path, **_with_prototypes_as(np.float16, values))
+        values["prototypes"] = self.prototypes.astype(np.float16)
+        np.savez(path, **values)
 
     @classmethod
     def load(cls, path: Path) -> "OpenSetCalibration":
         with np.load(path) as file:
             values = {name: file[name][()] for name in file}
-        return cls(**_with_prototypes_as(np.float32, values))
-
-
-def _with_prototypes_as(dtype: type, values: dict[str, Any]) -> dict[str, Any]:
-    return values | {
-        name: value.astype(dtype) for name, value in values.items() if name.endswith("prototypes")
-    }
+        return cls(**values | {"prototypes": values["prototypes"].astype(np.float32)})
 
 
 def decide_classes(probabilities: np.ndarray, familiarity: np.ndarray, min_score: float) -> ClassDecisions:

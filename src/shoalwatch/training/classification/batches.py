@@ -1,6 +1,6 @@
 """Augmentation, and training batches in which rare classes are not drowned out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -12,8 +12,6 @@ from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.trainer import best_device
 
 MAX_ROTATION_DEGREES, MAX_LOG_ZOOM, MAX_SHIFT = 20, 0.16, 0.08
-OUTLIER_SHARE = 0.25
-"""Of a batch, if there are outliers to learn from."""
 
 
 def augment(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
@@ -58,9 +56,8 @@ def batches(
     settings: Hyperparameters,
     seed: int,
     teacher_logits: np.ndarray | None = None,
-    outliers: Sequence[np.ndarray] = (),
 ) -> Iterator[Batch]:
-    """Endless batches on the best device. `outliers` are images of none of the classes."""
+    """Endless batches on the best device."""
     rng, device, labels = np.random.default_rng(seed), best_device(), images.labels
     weights = sampling_weights(labels, images.groups)
     chances = weights if settings["balance"] == "resample" else np.full(len(labels), 1 / len(labels))
@@ -70,11 +67,9 @@ def batches(
         class_weights = torch.tensor(
             wanted * len(labels) / counts.clip(1), dtype=torch.float32, device=device
         )
-    outlier_count = int(OUTLIER_SHARE * settings["batch"]) if outliers else 0
     while True:
-        rows = np.searchsorted(cumulative, rng.random(int(settings["batch"]) - outlier_count))
+        rows = np.searchsorted(cumulative, rng.random(int(settings["batch"])))
         chosen = [images.images[row] for row in rows]
-        chosen += [outliers[rng.integers(len(outliers))] for _ in range(outlier_count)]
         yield Batch(
             images=torch.from_numpy(np.stack([augment(image, side, rng) for image in chosen])).to(device),
             labels=torch.from_numpy(labels[rows]).to(device),

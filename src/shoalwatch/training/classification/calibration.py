@@ -7,12 +7,14 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.cluster import KMeans
+from sklearn.linear_model import Ridge
 
 from shoalwatch.models.open_set import OpenSetCalibration, l2_normalise
 
 MAX_PROTOTYPES, MAX_CLUSTERED = 32, 400
 """For each class: the most that are kept, and the most pictures that they are drawn from."""
-MAX_OUTLIER_PROTOTYPES = 256
+OUTLIER_TARGET, OUTLIER_PENALTY = 2.0, 1.0
+"""The outlier score is a ridge regression on this target for outliers, and on 0 for the classes."""
 FALSE_REJECT_RATE = 0.035
 """Of pictures of known classes, the share that is given up to reject other classes."""
 
@@ -42,27 +44,27 @@ def fit_prototypes(
     centre, scale = embeddings.mean(0), embeddings.std(0)
     scale = scale + 0.1 * scale.mean() + 1e-6  # a feature that hardly varied must not drown the rest
     classes = np.unique(labels)
-    by_class = [
-        _cluster((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale, MAX_PROTOTYPES)
-        for label in classes
+    members = [
+        l2_normalise((embeddings[labels == label][:MAX_CLUSTERED] - centre) / scale) for label in classes
     ]
+    by_class = [*map(_cluster, members)]
     calibration = OpenSetCalibration(
         centre, scale, np.concatenate(by_class), classes.repeat([*map(len, by_class)])
     )
     if outliers is None:
         return calibration
-    return replace(
-        calibration, outlier_prototypes=_cluster((outliers - centre) / scale, MAX_OUTLIER_PROTOTYPES)
-    )
+    points = np.vstack([*members, calibration.normalise(outliers)])
+    is_outlier = np.arange(len(points)) >= len(points) - len(outliers)
+    ridge = Ridge(OUTLIER_PENALTY, solver="cholesky").fit(points, OUTLIER_TARGET * is_outlier)
+    return replace(calibration, outlier_weights=ridge.coef_)
 
 
-def _cluster(points: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` unit vectors that stand for the points' directions."""
-    points = l2_normalise(points)
-    if len(points) <= count:
+def _cluster(points: np.ndarray) -> np.ndarray:
+    """A few unit vectors that stand for these."""
+    if len(points) <= MAX_PROTOTYPES:
         return points
     with warnings.catch_warnings(action="ignore"):  # of duplicate images
-        clusters = KMeans(count, init="random", n_init=1, max_iter=8, random_state=0).fit(points)
+        clusters = KMeans(MAX_PROTOTYPES, init="random", n_init=1, max_iter=8, random_state=0).fit(points)
     return l2_normalise(clusters.cluster_centers_)
 
 

@@ -1,7 +1,6 @@
 """Fit a classifier by gradient descent, with the first fold held out."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import SupportsFloat
@@ -19,6 +18,7 @@ from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.models.runtime import OnnxNetwork
 from shoalwatch.training.classification.batches import batches
 from shoalwatch.training.classification.calibration import MAX_CLUSTERED, HeldOutOutputs, fit_prototypes
+from shoalwatch.training.classification.outliers import simulated_outliers
 from shoalwatch.training.classification.run import ClassifierRun, FitResult
 from shoalwatch.training.export import save_weights
 from shoalwatch.training.job import TrainingJob
@@ -32,14 +32,10 @@ CURVE_POINTS = 8
 CURVE_SHARE, INFERENCE_SHARE = 0.05, 0.25
 """The most of the time that may go to the curves, and to running the saved model."""
 SAVING_S = 5.0
-MAX_OUTLIERS = 1500
-"""Of those that are clustered into prototypes."""
 
 
 class FineTuningRun(ClassifierRun):
     folds_with_val = 10
-    outliers: Sequence[np.ndarray] = ()
-    """Images of none of the classes, for which the network learns to give only low logits."""
 
     def prepare(self, train: ImageSet, val: ImageSet) -> None:
         super().prepare(train, val)
@@ -65,9 +61,10 @@ class FineTuningRun(ClassifierRun):
         trainer.network.to(trainer.device)
 
         image_s = _seconds_per_image(self.load_exported(), train)
-        typical = train[round_robin(train.labels, train.groups)[: MAX_CLUSTERED // 2 * len(train.names)]]
+        typical = typical_images(train)
+        outliers = simulated_outliers(typical.images) if job.task == "species" else []
         inference_s = min(
-            image_s * (len(held_rows) + len(typical) + len(self.val)), INFERENCE_SHARE * job.left_s
+            image_s * sum(map(len, (held_rows, typical, outliers, self.val))), INFERENCE_SHARE * job.left_s
         )
         monitored = _validation_batch(
             self.images[held_rows], side, CURVE_SHARE * job.left_s / CURVE_POINTS / image_s
@@ -75,7 +72,7 @@ class FineTuningRun(ClassifierRun):
         trainer.resume(self.workspace.checkpoint, job.listener)
         job.listener.say(f"Training {job.method} on {len(train)} pictures, on the {device_name()}.")
         trainer.run_until(
-            batches(train, side, self.settings, trainer.steps, self.teacher_logits, self.outliers),
+            batches(train, side, self.settings, trainer.steps, self.teacher_logits),
             job.deadline - inference_s - SAVING_S - CURVE_SHARE * job.left_s / 2,
             self.workspace.checkpoint,
             job.listener,
@@ -83,10 +80,13 @@ class FineTuningRun(ClassifierRun):
         )
         save_weights(trainer.ema.for_export(monitored), self.workspace.staged)
 
-        saved, part_s = self.load_exported(), max(job.left_s - 2, inference_s) / (2 + bool(len(self.val)))
+        saved, part_s = self.load_exported(), max(job.left_s - 2, inference_s) / (2.5 + bool(len(self.val)))
         embeddings = infer_images(saved, typical.images, part_s, at_least=4 * len(train.names)).embeddings
-        outliers = infer_images(saved, self.outliers[:MAX_OUTLIERS]).embeddings if self.outliers else None
-        prototypes = fit_prototypes(embeddings, typical.labels[: len(embeddings)], outliers)
+        prototypes = fit_prototypes(
+            embeddings,
+            typical.labels[: len(embeddings)],
+            infer_images(saved, outliers, part_s / 2, at_least=50).embeddings if outliers else None,
+        )
         held_rows = np.random.default_rng(0).permutation(held_rows)
         logits, embeddings, _ = infer_images(saved, self.images[held_rows].images, part_s, at_least=100)
         return FitResult(
@@ -112,6 +112,11 @@ class FineTuningRun(ClassifierRun):
         return logits[:, [*map(teacher.labels.index, train.names)]].astype(np.float32)
 
 
+def typical_images(images: ImageSet) -> ImageSet:
+    """Those from which the prototypes are made, with the classes and their groups taking turns."""
+    return images[round_robin(images.labels, images.groups)[: MAX_CLUSTERED // 2 * len(images.names)]]
+
+
 @dataclass
 class _FineTuningObjective:
     """The balanced error of a short training."""
@@ -124,12 +129,11 @@ class _FineTuningObjective:
     """How long the last trial took to score."""
 
     def __call__(self, settings: Hyperparameters, seconds: float) -> float:
-        stop_at, trainer = (
-            time.monotonic() + seconds - self.scoring_s,
-            _trainer(self.job, settings, self.train),
-        )
+        stop_at = time.monotonic() + seconds - self.scoring_s
+        trainer = _trainer(self.job, settings, self.train)
         side = trainer.network.side
-        trainer.run(batches(self.train, side, settings, 0, self.teacher_logits), stop_at - time.monotonic())
+        loader = batches(self.train, side, settings, 0, self.teacher_logits)
+        trainer.run(loader, stop_at - time.monotonic())
         started, val = time.monotonic(), _validation_batch(self.val, side, 256)
         predicted = val.logits(trainer.ema).argmax(1)
         self.scoring_s = time.monotonic() - started

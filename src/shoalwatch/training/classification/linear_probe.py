@@ -65,13 +65,7 @@ class FeatureTable:
             weights[: self.embedding_size] = settings["appearance"]
             weights[self.embedding_size :] = (self.embedding_size / self.measure_count) ** 0.5
         return fit_ridge(
-            self.features[rows],
-            self.labels[rows],
-            self.groups[rows],
-            self.classes,
-            settings,
-            weights,
-            self.outliers,
+            self.features[rows], self.labels[rows], self.groups[rows], self.classes, settings, weights
         )
 
     def cross_validation_error(self, settings: Hyperparameters) -> float:

@@ -28,28 +28,19 @@ def fit_ridge(
     classes: int,
     settings: Hyperparameters,
     feature_weights: np.ndarray | float = 1,
-    outliers: np.ndarray | None = None,
 ) -> LinearClassifier:
-    """Features are standardised and then weighted for the fit. The result takes them as they came.
-
-    `outliers` are features of none of the classes. Their target is 0 for every class.
-    """
+    """Features are standardised and then weighted for the fit. The result takes them as they came."""
     centre, spread = features.mean(0), features.std(0)
     factor = (feature_weights / (spread + 1e-3 * spread.mean() + 1e-9) / features.shape[1] ** 0.5).astype(
         np.float32
     )
-    points, weights = (features - centre) * factor, np.ones(len(labels))
+    points, weights = (features - centre) * factor, None
     if settings["balance"] == "loss":
         weights = sampling_weights(labels, groups, settings["evenness"]) * len(labels)
     elif settings["balance"] == "smote":
         points, labels = smote(points, labels, settings["evenness"], np.random.default_rng(0))
     penalty = settings["penalty"] * max(len(labels) / 500, 1) ** 0.5
-    targets = np.eye(classes, dtype=np.float32)[labels]
-    if outliers is not None:
-        points = np.vstack([points, (outliers - centre) * factor])
-        targets = np.pad(targets, ((0, len(outliers)), (0, 0)))
-    weights = np.append(weights, np.ones(len(points) - len(weights)))  # for SMOTE's points and the outliers
-    ridge = Ridge(penalty, solver="cholesky").fit(points, targets, weights)
+    ridge = Ridge(penalty, solver="cholesky").fit(points, np.eye(classes, dtype=np.float32)[labels], weights)
     weight = ridge.coef_ * factor
     return LinearClassifier(weight, ridge.intercept_ - weight @ centre)
 

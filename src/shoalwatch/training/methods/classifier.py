@@ -18,7 +18,6 @@ class Batch(NamedTuple):
     images: Tensor
     """Batch x side x side x channels, uint8."""
     labels: Tensor
-    """Of the first images. Any further images are outliers, of none of the classes."""
     class_weights: Tensor | None = None
     teacher_logits: Tensor | None = None
 
@@ -101,19 +100,11 @@ def weighted_sum(maps: Tensor, gradients: Tensor) -> Tensor:
 
 
 def classification_loss(logits: Tensor, batch: Batch) -> Tensor:
-    """Cross-entropy, with outlier exposure and distillation if the batch provides for them."""
-    logits, outlier_logits = logits[: len(batch.labels)], logits[len(batch.labels) :]
-    if len(outlier_logits):  # "none of these" is a further class, whose logit is always 0
-        outlier_loss = functional.softplus(outlier_logits.logsumexp(1)).sum() / len(logits)
-        losses = functional.cross_entropy(functional.pad(logits, (0, 1)), batch.labels, reduction="none")
-    else:
-        outlier_loss, losses = (
-            logits.new_zeros(()),
-            functional.cross_entropy(logits, batch.labels, reduction="none"),
-        )
+    """Cross-entropy, with distillation if the batch has a teacher's logits."""
+    losses = functional.cross_entropy(logits, batch.labels, reduction="none")
     if batch.class_weights is not None:
         losses = losses * batch.class_weights[batch.labels]
-    loss = losses.mean() + outlier_loss
+    loss = losses.mean()
     if batch.teacher_logits is None:
         return loss
     student, teacher = (
