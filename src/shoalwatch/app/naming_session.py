@@ -126,15 +126,22 @@ class NamingSession(Listener):
         self._learning.wake()
 
     def _learn(self) -> None:
+        """Suggestions are saved a deployment at a time, so that the next answer need not wait for them all."""
         with self._current() as store:
             if store.campaign.is_stale:
                 store.campaign.refit()
             store.save_summaries()
-            changed = store.save_suggestions()
             if store.unembedded and self._may_download() and not self._unavailable:
                 self._embedding.wake()
-        if changed:
-            self.session.notify(changed)
+        changed: set[str] = set()
+        try:
+            for number in range(len(store)):
+                self._learning.give_way()
+                with self._lock:
+                    changed |= store.save_suggestions(slice(number, number + 1))
+        finally:
+            if changed:
+                self.session.notify(changed)
 
     def _may_download(self) -> bool:
         """`general` has fetched the backbone already. Otherwise the person must first ask for the gallery."""

@@ -9,9 +9,8 @@ except that at intervals a page is favoured.
 from typing import Literal, NamedTuple
 
 import numpy as np
-import scipy
 
-from shoalwatch.naming.learner import MAX_RISK, Predictions
+from shoalwatch.naming.learner import MAX_RISK, Predictions, sigmoid
 
 GROUP_SIZE = 24
 SEEDS = 30
@@ -65,7 +64,7 @@ def _doubtful(features: np.ndarray, predictions: Predictions, stakes: np.ndarray
     seeds = np.lexsort((spread, -priority))[:SEEDS]
     cosines = features[seeds] @ features.T
     cosines[np.arange(len(seeds)), seeds] = -1
-    helped = scipy.special.expit((cosines - ALIKE + 0.1) * ALIKE_SLOPE) @ worth
+    helped = sigmoid((cosines - ALIKE + 0.1) * ALIKE_SLOPE) @ worth
     place = (priority[seeds] * (1 + DENSITY_WEIGHT * np.log1p(helped))).argmax()
     seed, cosines = seeds[place], cosines[place]
     alike = np.flatnonzero((cosines > np.maximum(ALIKE, similarity)) & (best == best[seed]))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy
 
 from shoalwatch.models.open_set import l2_normalise
 
@@ -107,7 +106,7 @@ class Learner:
         if not len(self.labels):
             return Predictions(np.full(count, -1), np.full(count, -1), np.ones(count), *np.zeros((2, count)))
         best, runner_up, evidence = self.evidence(features, ruled_out)
-        risk = scipy.special.expit(RISK.bias + np.float32(RISK[1:]) @ evidence)
+        risk = sigmoid(RISK.bias + np.float32(RISK[1:]) @ evidence)
         possible = np.isfinite(risk) & (evidence[0] > _RULED_OUT)
         return Predictions(
             best=np.where(possible, self.labels[best], -1),
@@ -149,6 +148,11 @@ class Learner:
 
 
 _RULED_OUT = -9.0
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    """Importing SciPy's would take a tenth of the time that a large campaign needs to open."""
+    return (1 + np.tanh(logits / 2)) / 2
 
 
 def _prototypes(points: np.ndarray, total: np.ndarray, most: int) -> np.ndarray:

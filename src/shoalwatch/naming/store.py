@@ -68,6 +68,10 @@ class CampaignStore:
         self._set_deployments([], {})
         self._set_review()
 
+    def __len__(self) -> int:
+        """How many deployments it holds."""
+        return len(self._deployments)
+
     def number_of(self, name: str | None) -> int | None:
         """As `campaign.deployments` has it; -1 if the deployment is not there."""
         names = [each.name for each in self._deployments]
@@ -146,12 +150,13 @@ class CampaignStore:
                     stored.save_track_summary(self.record, each.name, each.version, vars(each.summary))
         self._unsaved.clear()
 
-    def save_suggestions(self) -> set[str]:
+    def save_suggestions(self, some: slice = slice(None)) -> set[str]:
         """Returns the deployments whose suggestions changed. One with no embeddings was not looked at."""
         campaign, changed = self.campaign, set()
-        labels, taxa = campaign.suggestions().astype(np.int16), np.array(campaign.taxa, object)
-        for each in self._deployments if self._suggesting else []:
-            own = labels[each.rows] if len(campaign.learner.labels) else labels[:0]
+        taxa = np.array(campaign.taxa, object)
+        for each in self._deployments[some] if self._suggesting else []:
+            rows = np.arange(each.rows.start, each.rows.stop if len(campaign.learner.labels) else 0)
+            own = campaign.suggestions(rows).astype(np.int16)
             if self._suggested.get(each.name) == (state := (each.version, own.tobytes())):
                 continue
             names = np.full(len(each.summary.tracks) if len(own) else 0, UNKNOWN, object)
