@@ -126,7 +126,7 @@ class NamingSession(Listener):
         self._learning.wake()
 
     def _learn(self) -> None:
-        """Suggestions are saved a deployment at a time, so that the next answer need not wait for them all."""
+        """Suggestions are saved a deployment at a time, so that no answer waits for them all."""
         with self._current() as store:
             if store.campaign.is_stale:
                 store.campaign.refit()
