@@ -45,8 +45,10 @@ class Campaign:
         self._skipped: dict[int, int] = {}
         """By id, the turn at which it was last skipped."""
         self._decisions = 0
+        self._table: set[tuple[int, ...]] = set()
+        """The deployment, label and count of each MaxN."""
         self._earlier_tables: deque[set[tuple[int, ...]]] = deque(maxlen=RECENT_DECISIONS)
-        """The deployment, label and count of each MaxN, before each recent decision."""
+        """As it was before each recent decision."""
 
     def set_tracks(self, ids: np.ndarray, features: np.ndarray, deployments: np.ndarray) -> None:
         """`ids` rise, and know a track again when others come and go. Call `set_review` next."""

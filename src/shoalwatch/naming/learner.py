@@ -106,7 +106,7 @@ class Learner:
         if not len(self.labels):
             return Predictions(np.full(count, -1), np.full(count, -1), np.ones(count), *np.zeros((2, count)))
         best, runner_up, evidence = self.evidence(features, ruled_out)
-        risk = sigmoid(RISK.bias + np.float32(RISK[1:]) @ evidence)
+        risk = sigmoid(RISK.bias + np.array(RISK[1:], np.float32) @ evidence)
         possible = np.isfinite(risk) & (evidence[0] > _RULED_OUT)
         return Predictions(
             best=np.where(possible, self.labels[best], -1),

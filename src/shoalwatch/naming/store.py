@@ -94,7 +94,7 @@ class CampaignStore:
                     kept.append(known)
                     continue
                 embeddings = stored.load_embeddings(self.record, name, embedder_checksum(), WIDTH)
-                summary, checksum = self._summary(name, version), zlib.crc32(embeddings.vectors)
+                summary, checksum = self._summary(name, version), zlib.crc32(embeddings.vectors.data)
             if known and known.checksum == checksum:
                 known.version, known.summary, reviewed = version, summary, True
                 kept.append(known)
@@ -125,8 +125,10 @@ class CampaignStore:
         for deployment, own in self._by_deployment(rows):
             fish = [self.track(row).anchor for row in own]
             revived = [Accept(fish=fish)] if (self.campaign.labels[own] == NOT_FISH_LABEL).any() else []
-            named = [Reject(fish=fish)] if taxon == NOT_FISH else [*revived, Rename(fish=fish, taxon=taxon)]
-            actions[deployment.name] = list(named)
+            if taxon == NOT_FISH:
+                actions[deployment.name] = [Reject(fish=fish)]
+            else:
+                actions[deployment.name] = [*revived, Rename(fish=fish, taxon=taxon)]
         return actions
 
     def versions(self, rows: np.ndarray) -> dict[str, int]:
