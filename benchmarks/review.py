@@ -82,7 +82,7 @@ def time_actions(page, address):
         "Name a group": ("name", [], "1"),
         "Undo that": ("name", [], "u"),
         "Confirm a MaxN, and go to the next": ("confirm", [], "Enter"),
-        "Reject a track": ("confirm", ["ArrowDown"], "x"),
+        "Reject a track": ("confirm", ["n", "ArrowDown"], "x"),
         "Accept a page of tracks": ("tracks?selection=unchecked", ["Control+a"], "a"),
     }
     print_header("Action", "Answered, ms", "Longest", "Shown, ms", "Longest")
@@ -90,10 +90,11 @@ def time_actions(page, address):
         page.goto(f"{address}#{screen}")
         times = []
         for _ in range(REPEATS):
+            for each in selecting:
+                page.locator(IDLE).wait_for()
+                page.keyboard.press(each)
             page.wait_for_timeout(PAUSE_MS)
             page.locator(f"{IDLE}:not([data-seen=false])").wait_for()
-            for each in selecting:
-                page.keyboard.press(each)
             times.append(page.evaluate(TIMED_PRESS, key))
         columns = zip(*times, strict=True)
         print_row(title, *(round(measure(each)) for each in columns for measure in (statistics.median, max)))

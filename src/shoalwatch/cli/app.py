@@ -1,5 +1,6 @@
 """The commands that open the app."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +30,7 @@ def open_app(
     backbone: Backbone = None,
 ) -> None:
     """Do the whole job in a browser, from footage to a species table."""
-    stop_gently()
+    _prepare_process()
     with progress() as listener:
         results = shoalwatch.open_app(
             folder,
@@ -54,7 +55,7 @@ def review(
     backbone: Backbone = None,
 ) -> None:
     """Open the app at its review, to confirm, correct, name and measure."""
-    stop_gently()
+    _prepare_process()
     with progress() as listener:
         results = shoalwatch.review(
             folder,
@@ -66,3 +67,9 @@ def review(
             listener=listener,
         )
     print(f"Report: {results.report.absolute()}")
+
+
+def _prepare_process() -> None:
+    """Before numpy loads. Its threads spin as they wait, which stalls naming when every core is busy."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    stop_gently()
