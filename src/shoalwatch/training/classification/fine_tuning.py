@@ -63,9 +63,8 @@ class FineTuningRun(ClassifierRun):
         image_s = _seconds_per_image(self.load_exported(), train)
         typical = typical_images(train)
         outliers = simulated_outliers(typical.images) if job.task == "species" else []
-        inference_s = min(
-            image_s * sum(map(len, (held_rows, typical, outliers, self.val))), INFERENCE_SHARE * job.left_s
-        )
+        image_count = len(held_rows) + len(typical) + len(outliers) + len(self.val)
+        inference_s = min(image_s * image_count, INFERENCE_SHARE * job.left_s)
         monitored = _validation_batch(
             self.images[held_rows], side, CURVE_SHARE * job.left_s / CURVE_POINTS / image_s
         )

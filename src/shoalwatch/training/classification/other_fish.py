@@ -10,7 +10,8 @@ import numpy as np
 FILE = Path(__file__).with_suffix(".npz")
 CREDITS = [
     "OzFish: AIMS, UWA and Curtin University 2019, doi 10.25845/5e28f062c5097, CC BY 3.0 AU.",
-    "DeepFish: Saleh et al. 2020, with boxes from Roboflow's deepfish-fmyzf, CC BY 4.0 by its uploader's account.",
+    "DeepFish: Saleh et al. 2020, with boxes from Roboflow's deepfish-fmyzf, "
+    "CC BY 4.0 by its uploader's account.",
     "Roboflow's Aquarium Combined, CC BY 4.0.",
     "From Roboflow, CC BY 4.0 by their uploaders' account: g18l5754/fish4knowledge-dataset, "
     "fish-counter-4dhcq, FishBehaviourAI (A. Gonzalez, S. Caruso), kota-h6pkq/fish-pgpgz and "

@@ -1,7 +1,6 @@
 """Images of none of a model's species, from which it learns when to say `unknown`."""
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ MATCHED_SHARE, MAX_GAIN = 0.7, 3
 MIN_IMAGES, MAX_IMAGES, IMAGES_PER_SPECIES = 200, 1000, 8
 
 
-def simulated_outliers(known: Sequence[np.ndarray]) -> list[np.ndarray]:
+def simulated_outliers(known: list[np.ndarray]) -> list[np.ndarray]:
     """About as many as there are known images. No real pictures of other fish ship with the package."""
     return match_appearance(simulated_fish(int(np.clip(len(known), MIN_IMAGES, MAX_IMAGES))), known)
 
@@ -39,7 +38,7 @@ def simulated_fish(count: int) -> list[np.ndarray]:
     return images
 
 
-def match_appearance(outliers: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> list[np.ndarray]:
+def match_appearance(outliers: list[np.ndarray], known: list[np.ndarray]) -> list[np.ndarray]:
     """Most outliers take on the appearance of a known image, so that the camera does not give them away."""
     rng = np.random.default_rng(0)
     return [
