@@ -4,9 +4,9 @@ Making the campaign and its tables takes some minutes. Give a folder to keep it 
 """
 
 import multiprocessing
+import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -62,22 +62,25 @@ def make_campaign(folder):
         publish(record, folder / "results", SILENT)
 
 
-def time_opening(page, address, started):
-    def opened(title, selector, since):
-        page.locator(f"{IDLE} {selector}").first.wait_for()
-        print_row(title, round(1000 * (time.perf_counter() - since)))
+def cpu_ms(server):
+    """Of all its threads. Unlike the time on the clock, other work on the machine hardly changes it."""
+    user, system = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return 1000 * (int(user) + int(system)) // os.sysconf("SC_CLK_TCK")
 
-    print_header("Opening", "ms")
-    print_row("The command prints its address", round(1000 * (time.perf_counter() - started)))
-    page.goto(address)
-    opened("The first screen, from the command's start", ".stages", started)
-    for screen, selector in {"name": "figure", "confirm": ".task", "tracks": "figure"}.items():
-        since = time.perf_counter()
+
+def time_opening(page, address, server, started):
+    def reached(title):
+        print_row(title, round(1000 * (time.perf_counter() - started)), cpu_ms(server))
+
+    print_header("From the command's start", "ms", "App's CPU, ms")
+    reached("It prints its address")
+    for screen, selector in {"overview": ".stages", "confirm": ".task", "name": "figure"}.items():
         page.goto(f"{address}#{screen}")
-        opened(f"Then {screen.title()}", selector, since)
+        page.locator(f"{IDLE} {selector}").first.wait_for()
+        reached(f"{screen.title()} is shown")
 
 
-def time_actions(page, address):
+def time_actions(page, address, server):
     actions = {
         "Name a group": ("name", [], "1"),
         "Undo that": ("name", [], "u"),
@@ -85,7 +88,7 @@ def time_actions(page, address):
         "Reject a track": ("confirm", ["n", "ArrowDown"], "x"),
         "Accept a page of tracks": ("tracks?selection=unchecked", ["Control+a"], "a"),
     }
-    print_header("Action", "Answered, ms", "Longest", "Shown, ms", "Longest")
+    print_header("Action", "Answered, ms", "Longest", "Shown, ms", "App's CPU until shown, ms")
     for title, (screen, selecting, key) in actions.items():
         page.goto(f"{address}#{screen}")
         times = []
@@ -95,9 +98,10 @@ def time_actions(page, address):
                 page.keyboard.press(each)
             page.wait_for_timeout(PAUSE_MS)
             page.locator(f"{IDLE}:not([data-seen=false])").wait_for()
-            times.append(page.evaluate(TIMED_PRESS, key))
-        columns = zip(*times, strict=True)
-        print_row(title, *(round(measure(each)) for each in columns for measure in (statistics.median, max)))
+            before = cpu_ms(server)
+            times.append([*page.evaluate(TIMED_PRESS, key), cpu_ms(server) - before])
+        answered, shown, cpu = np.median(times, 0).round().astype(int)
+        print_row(title, answered, round(max(each[0] for each in times)), shown, cpu)
 
 
 def measure(folder, page):
@@ -106,8 +110,8 @@ def measure(folder, page):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stderr.readline())[0]
-            time_opening(page, address, started)
-            time_actions(page, address)
+            time_opening(page, address, server, started)
+            time_actions(page, address, server)
             since = time.perf_counter()
             page.get_by_text("Tables up to date").wait_for()
             print(f"\nThe tables caught up {time.perf_counter() - since:.0f} s after the last action.")

@@ -89,7 +89,8 @@ def test_only_allowed_folders_are_listed_or_read(tmp_path, monkeypatch):
         assert listed(tmp_path / "home") == ["videos"]
         seen = ask(f"{address}api/choices")[1]["choices"]
         for name in ".", "private", "home/link", "home/.secret", "home/../private":
-            assert listed(path := str(tmp_path / name)) is None
+            path = str(tmp_path / name)
+            assert listed(path) is None
             for wanted in {"inputs": [path]}, {"sheet": path}, {"detector": path}:
                 assert "outside" in ask(f"{address}api/choices", {"seen": seen, "wanted": wanted})[1]["error"]
             assert "outside" in ask(f"{address}api/taxa/list", {"path": path})[1]["error"]
