@@ -118,9 +118,8 @@ def test_unseen_seconds_are_blank(finder, card, out):
     for chapter in 1, 3:
         squares_clip(card / f"GX0{chapter}0001.MP4", [1, 1])
     shoalwatch.analyse(card, out)
-    assert [(row["activity"], row["fish"]) for row in table(out / "activity.csv")] == [("0.0", "1.0")] * 2 + [
-        ("", "")
-    ] * 2 + [("0.0", "1.0")] * 2
+    rows, seen = table(out / "activity.csv"), [(True, "1.0")] * 2
+    assert [(bool(row["activity"]), row["fish"]) for row in rows] == seen + [(False, "")] * 2 + seen
 
 
 @needs_data

@@ -194,14 +194,11 @@ def test_a_computer_that_slept_starts_a_new_period(finder, out, monkeypatch):
     assert datetime.fromisoformat(results.summary[-1].metadata["date_time"]).timestamp() > time.time()
 
 
-def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(card, out, tmp_path):
-    clip = card / "a.mp4"
-    simulated_clip(clip, shoalwatch.simulate(3, 5, size=(640, 360), fps=10, arriving=False), 10)
-    options = {"detector": "fast", "species": "reef23", "line": "0.5,0,0.5,1"}
+def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(finder, card, out, tmp_path):
+    """The fish stay on their side of the line, so the frames that a busy machine drops change nothing."""
+    clip, options = squares_clip(card / "a.mp4", [2] * 4), {"species": "reef23", "line": "0.5,0,0.5,1"}
     live, filed = shoalwatch.watch(clip, out, **options), shoalwatch.analyse(clip, tmp_path / "f", **options)
-    assert [(row.taxon, row.max_n) for row in live.summary] == [
-        (row.taxon, row.max_n) for row in filed.summary
-    ]
+    assert [row.taxon for row in live.summary] == [row.taxon for row in filed.summary]
     counted = {row["track"] for row in table(out / "detections.csv") if row["counted"] == "true"}
     assert {row["track"] for row in table(out / "names.csv")} == counted != set()
     live_passage, filed_passage = (

@@ -3,10 +3,12 @@
 import errno
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Protocol
 
+from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.errors import ShoalwatchError
 
 FORMAT_VERSION = 4
@@ -21,6 +23,17 @@ _CAUSES = {
         f"it cannot be written. See that its drive is connected, writable and not full, {_AGAIN}",
     ),
 }
+
+
+class Store(Protocol):
+    """What the parts of a record need of it."""
+
+    database: sqlite3.Connection
+
+    @property
+    def settings(self) -> RunSettings: ...
+
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]: ...
 
 
 @contextmanager

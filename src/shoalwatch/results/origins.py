@@ -2,18 +2,15 @@
 
 import json
 import math
-from typing import TYPE_CHECKING
 
 from shoalwatch.core.errors import UsageError
+from shoalwatch.results.database import Store
 from shoalwatch.results.retiming import Clock, Retiming, Span, retiming, starts_apart
-
-if TYPE_CHECKING:
-    from shoalwatch.results.record import Record
 
 _FINGERPRINT = "substr(footage, 1, instr(footage || '@', '@') - 1)"
 
 
-def present_clock(record: "Record", name: str) -> Clock:
+def present_clock(record: Store, name: str) -> Clock:
     """Time-lapse under another interval is other footage, since its times point at other frames."""
     query = """SELECT fingerprint, frame_interval_s, offset_s, start_s, duration_s
         FROM files JOIN deployments ON id = deployment WHERE deployments.name = ? ORDER BY part"""
@@ -28,7 +25,7 @@ def present_clock(record: "Record", name: str) -> Clock:
     )
 
 
-def retimings(record: "Record", name: str) -> dict[int, Retiming]:
+def retimings(record: Store, name: str) -> dict[int, Retiming]:
     """For each origin that shares footage with a deployment, how its actions come to that deployment."""
     present, found = present_clock(record, name), {}
     for origin, made in _origins_sharing(record, present).items():
@@ -37,7 +34,7 @@ def retimings(record: "Record", name: str) -> dict[int, Retiming]:
     return found
 
 
-def reviewed_at_another_interval(record: "Record", name: str) -> bool:
+def reviewed_at_another_interval(record: Store, name: str) -> bool:
     """Whether actions stand that were made in a deployment's files, but with other times for its frames."""
     query = f"""SELECT DISTINCT footage FROM origin_files WHERE {_FINGERPRINT} IN (
         SELECT fingerprint FROM files JOIN deployments ON id = deployment
@@ -47,7 +44,7 @@ def reviewed_at_another_interval(record: "Record", name: str) -> bool:
     return bool(reviewed) and reviewed.isdisjoint(present_clock(record, name).footage)
 
 
-def origin_of(record: "Record", name: str) -> int:
+def origin_of(record: Store, name: str) -> int:
     """For an action that is made now."""
     present = present_clock(record, name)
     for origin, made in _origins_sharing(record, present).items():
@@ -60,7 +57,7 @@ def origin_of(record: "Record", name: str) -> int:
     return origin
 
 
-def heirs(record: "Record", origin: int) -> list[str]:
+def heirs(record: Store, origin: int) -> list[str]:
     """Today's deployments that may have some of an origin's footage."""
     query = f"""SELECT name FROM deployments WHERE name = (SELECT deployment FROM origins WHERE id = :origin)
         OR id IN (SELECT deployment FROM files WHERE fingerprint != '' AND fingerprint IN (
@@ -69,7 +66,7 @@ def heirs(record: "Record", origin: int) -> list[str]:
     return [name for (name,) in record.database.execute(query, {"origin": origin})]
 
 
-def _origins_sharing(record: "Record", present: Clock) -> dict[int, Clock]:
+def _origins_sharing(record: Store, present: Clock) -> dict[int, Clock]:
     query = """SELECT id, deployment, footage, start_s FROM origins JOIN origin_files ON origin = id
         WHERE id IN (SELECT origin FROM origin_files WHERE footage IN (SELECT value FROM json_each(?)))
         ORDER BY id, part"""
@@ -79,5 +76,5 @@ def _origins_sharing(record: "Record", present: Clock) -> dict[int, Clock]:
     return clocks
 
 
-def _exists(record: "Record", name: str) -> bool:
+def _exists(record: Store, name: str) -> bool:
     return bool(record.database.execute("SELECT 1 FROM deployments WHERE name = ?", [name]).fetchone())

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
 
 from shoalwatch.core.actions import (
     Action,
@@ -23,12 +22,10 @@ from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.taxa import TaxonList, is_unnamed, name_key
 from shoalwatch.formats.species_list import Species
+from shoalwatch.results.database import Store
 from shoalwatch.results.origins import heirs, origin_of, retimings
 from shoalwatch.results.retiming import Retiming
 from shoalwatch.results.vocabulary import RENAME_TAXON, Vocabulary
-
-if TYPE_CHECKING:
-    from shoalwatch.results.record import Record
 
 STANDING, REDOABLE, DISCARDED = 0, 1, 2
 _INSERT = "INSERT INTO actions (step, origin, kind, action, names) VALUES (?, ?, ?, ?, ?)"
@@ -47,7 +44,7 @@ class Step:
 
 
 class Reviews:
-    def __init__(self, record: "Record") -> None:
+    def __init__(self, record: Store) -> None:
         self._record = record
         self._vocabulary: tuple[RunSettings, Vocabulary] | None = None
 

@@ -1,6 +1,6 @@
 """Sampled frames, and the cursors from which reading can resume."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shoalwatch.core.analysis import FileSpan, Problem
@@ -31,7 +31,7 @@ class ReadCursor:
         problems = [Problem(**each) for each in fields["coverage"]["problems"]]
         spans = [FileSpan(*each) for each in fields["coverage"]["file_spans"]]
         coverage = Coverage(**fields["coverage"] | {"problems": problems, "file_spans": spans})
-        return cls(**fields | {"coverage": coverage, "gaps": [Gap(**each) for each in fields["gaps"]]})
+        return replace(cls(**fields), coverage=coverage, gaps=[Gap(**each) for each in fields["gaps"]])
 
 
 @dataclass(frozen=True, eq=False)
