@@ -18,6 +18,7 @@ from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
+from shoalwatch.models.card import read_card
 from shoalwatch.results.layout import RECORD
 from shoalwatch.results.record import Record
 from shoalwatch.results.window import samples_within
@@ -43,7 +44,7 @@ def reviewed_window(record: Record, name: str) -> Window:
 
 
 def frames_to_label(record: Record, windows: Mapping[str, Window]) -> list[FrameToLabel]:
-    """From the deployments in `windows`, which take turns for variety."""
+    """From the deployments in `windows`, which take turns, so that even the first few frames are varied."""
     readable = list(windows)
     places = np.unique(np.linspace(0, len(readable) - 1, FRAMES if readable else 0).astype(int))
     ranked = []
@@ -54,7 +55,7 @@ def frames_to_label(record: Record, windows: Mapping[str, Window]) -> list[Frame
         for turn, (sample, worth) in enumerate(doubtful):
             frame = FrameToLabel(readable[place], sample, float(analysis.samples["time_s"][sample]))
             ranked.append((turn, -worth, place, frame))
-    return [frame for _, frame in sorted(each[2:] for each in sorted(ranked)[:FRAMES])]
+    return [frame for *_, frame in sorted(ranked)[:FRAMES]]
 
 
 def most_doubtful(
@@ -99,10 +100,12 @@ def train(record: Record, folder: Path, budget_s: float, backbone: Path | None, 
                 training.kill()
         log.seek(0)
         lines = log.read().splitlines()
-    for line in lines:
-        listener.say(line)
     if training.returncode:
+        for line in lines:
+            listener.say(line)
         raise ShoalwatchError((lines or ["The training was ended from outside."])[-1].removeprefix("Error: "))
+    for source, score in read_card(output, "detector").scores.items():
+        listener.say(f"{source}: {score}")
     return output
 
 

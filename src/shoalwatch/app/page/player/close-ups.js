@@ -10,10 +10,10 @@ const MAX_SHOWN = 12;
 export function closeUps(player) {
   const element = html("div", "close-ups");
   player.listeners.push(() => {
-    const { deployment, frame, taxon } = player;
+    const { deployment, frame } = player;
     const shown = (frame?.fish ?? [])
       .map(({ track, taxon, has_thumbnail }, place) => ({ track, taxon, has_thumbnail, number: place + 1 }))
-      .filter((fish) => fish.taxon === taxon)
+      .filter((fish) => fish.taxon === player.taxon)
       .slice(0, MAX_SHOWN);
     fillIfChanged(element, [deployment.name, frame?.version, shown], () =>
       shown.map(({ track, has_thumbnail, number }) =>

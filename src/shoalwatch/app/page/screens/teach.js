@@ -137,7 +137,14 @@ export async function openTeach() {
           button(`Count again with ${baseName(newest)}…`, () => countAgain(newest), { style: "primary" }),
       ),
     ]);
-    fillIfChanged(said, [messages], () => [foldedList("What the training said, with its scores", messages)]);
+    fillIfChanged(said, [messages], () => [
+      foldedList(
+        latest.status.training.state === "done"
+          ? "Its scores on frames that it did not learn from"
+          : "What the training said",
+        messages,
+      ),
+    ]);
     fillIfChanged(task, [done, player.editable, player.frame?.fish.length, player.frame?.confirmed], () => [
       html("h2", {}, player.frame?.confirmed ? "This frame is labelled" : "Does every fish have a box?"),
       hint("Add those that were missed, and remove boxes that are not on fish."),
