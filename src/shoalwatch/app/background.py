@@ -42,6 +42,10 @@ class Requests:
         finally:
             self._open, self._ended_at = self._open - 1, time.monotonic()
 
+    def expect(self) -> None:
+        """Pause as if one were open, for a page that is about to load."""
+        self._ended_at = time.monotonic() + MAX_PAUSE_S
+
     def wait(self) -> None:
         until = time.monotonic() + MAX_PAUSE_S
         while (now := time.monotonic()) < until and (self._open or now < self._ended_at + BETWEEN_REQUESTS_S):
@@ -113,6 +117,7 @@ class Worker:
     def _run(self) -> None:
         while self._await_turn():
             try:
+                self._requests.wait()
                 self._work()
                 self.failure = ""
             except Interrupted:

@@ -118,7 +118,9 @@ def _workspace(
     record: Record, folder: Path, others: list[Path], backbone: str | Path | None, listener: Listener
 ) -> Workspace:
     allowed = AllowedFolders([*others, Path.cwd(), folder.parent])
-    return Workspace(ReviewSession(record, folder, listener), allowed, Path(backbone) if backbone else None)
+    session = ReviewSession(record, folder, listener)
+    session.requests.expect()
+    return Workspace(session, allowed, Path(backbone) if backbone else None)
 
 
 def _run(
