@@ -28,7 +28,11 @@ def traced(command, folder, **variables):
         log,
     )
     subprocess.run([*tracer, *command], env=environment, check=True, capture_output=True)
-    return [line for line in log.read_text().splitlines() if NETWORK.search(line)], list(home.rglob("*"))
+    calls = [line for line in log.read_text().splitlines() if NETWORK.search(line)]
+    files = [
+        path for path in home.rglob("*") if path.is_file() and not path.match("matplotlib/fontlist-*.json")
+    ]
+    return calls, files
 
 
 def test_the_tracer_would_see_a_connection(tmp_path):

@@ -63,6 +63,12 @@ def test_a_box_on_half_a_fish_is_a_duplicate_but_a_small_fish_in_front_is_not():
     assert counts(follow([[fish(100, length=200), fish(110, score=0.6, length=20)]] * 3), 3) == [2] * 3
 
 
+def test_a_duplicate_box_starts_no_track_that_could_take_over_the_fish():
+    frames = [[fish(100)], *[[fish(100), fish(110, score=0.5, length=24)]] * 3, [fish(110, length=24)]]
+    tracked = follow(frames)
+    assert set(tracked.tracks[tracked.counted]) == {1}
+
+
 def test_a_track_has_one_class():
     assert set(follow([[fish(100, label=label)] for label in (2, 2, 1, 2, 0)]).detections.classes) == {2}
 

@@ -19,7 +19,7 @@ from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import load_detector
 from shoalwatch.results.loading import open_corrections
 from shoalwatch.results.record import Record
-from shoalwatch.tracking.track_filter import STRONG
+from shoalwatch.tracking.track_filter import HIGH_SCORE_SHARE
 from shoalwatch.video.reread import reread_frames
 
 CONTEXT_S = 1.5
@@ -49,7 +49,7 @@ def verify_peaks(record: Record, name: str, detector: Detector) -> bool:
         analysis = record.load(name, thumbnails=False)
         for sample in sorted(samples):
             (frame,) = reread_with_motion(analysis, [sample], detector, detector.input_size)
-            detections = detector.predict(frame, STRONG * record.settings.min_score)
+            detections = detector.predict(frame, HIGH_SCORE_SHARE * record.settings.min_score)
             record.verify_sample(name, sample, _confirmed(analysis.tracked.at(sample), detections))
         checked = True
 

@@ -10,6 +10,8 @@ import numpy as np
 from shoalwatch.core.frame import Size
 
 NO_OUTLINE = np.empty((0, 2))
+MIN_NESTED_AREA = 0.3
+"""A box with less of another's area is a small fish in front of it, and not a part of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,3 +121,10 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def intersection_over_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """How much of each of the first boxes lies inside each of the second."""
     return intersections(first, second) / np.maximum(areas(first), 1e-9)[:, None]
+
+
+def nested_pairs(first: np.ndarray, second: np.ndarray, min_inside: float) -> np.ndarray:
+    """For every pair, whether this share of the smaller box lies in the other, and it is not far smaller."""
+    ours, theirs = areas(first)[:, None], areas(second)
+    smaller, larger = np.minimum(ours, theirs), np.maximum(ours, theirs)
+    return (intersections(first, second) >= min_inside * smaller) & (smaller >= MIN_NESTED_AREA * larger)

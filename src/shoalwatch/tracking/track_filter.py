@@ -6,22 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from shoalwatch.core.analysis import TrackedDetections
-from shoalwatch.core.detections import Detections, areas, intersection_over_area
+from shoalwatch.core.detections import Detections, nested_pairs
 from shoalwatch.tracking.tracker import Tracker
 
 SCORE_FLOOR = 0.1
 """Weaker boxes than this cannot help a track."""
-STRONG = 0.7
-"""As a share of the threshold: the score from which a box can start a track."""
+HIGH_SCORE_SHARE = 0.7
+"""As a share of the threshold: the score from which a box is matched in the tracker's first pass."""
 SUPPORT_S = 0.5
 """A box's score draws on its track this far either side."""
 OWN_WEIGHT = 0.5
 FLICKER_S = 0.3
 CONFIDENT = 0.7
 """A fish that darts through is seen once, but clearly."""
-NESTED = 0.75
-NESTED_AREA = 0.3
-"""A box this far inside a better one, and at least this share of its area, is the same fish."""
+DUPLICATE_INSIDE = 0.75
 
 
 class TrackFilter:
@@ -31,7 +29,7 @@ class TrackFilter:
         """`threshold` is the detector's own default for `min_score`."""
         self.min_score = min_score
         self.tracker = Tracker(
-            STRONG * threshold, STRONG * min(threshold, min_score), min(SCORE_FLOOR, min_score)
+            HIGH_SCORE_SHARE * threshold, min(threshold, min_score), min(SCORE_FLOOR, min_score)
         )
         self._detections: list[Detections] = []
         self._tracks: list[np.ndarray] = []
@@ -41,7 +39,7 @@ class TrackFilter:
     def add(self, time_s: float, found: Detections, continuous: bool = True) -> np.ndarray:
         """Returns each box's track. A still, or the first frame after a gap, does not follow on."""
         if not continuous:
-            self.tracker.forget()
+            self.tracker.reset()
         self._detections.append(found)
         self._times.append(time_s)
         self._breaks.append(not continuous)
@@ -61,7 +59,7 @@ class TrackFilter:
         rows = np.flatnonzero(counted)
         for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):
             if len(frame) > 1:
-                counted[frame] = ~_nested(rescored[frame])
+                counted[frame] = ~_duplicates(rescored[frame])
         return TrackedDetections(rescored, samples + first, tracks, counted)
 
 
@@ -107,8 +105,7 @@ def _voted(found: Detections, tracks: np.ndarray) -> np.ndarray:
     return present[np.argmax(votes, 0)][tracks]
 
 
-def _nested(frame: Detections) -> np.ndarray:
+def _duplicates(frame: Detections) -> np.ndarray:
     """Boxes that hold, or lie in, a better box of much the same size: a fish and its own front half."""
-    inside, area = intersection_over_area(frame.boxes, frame.boxes), areas(frame.boxes)
-    same_fish = (inside >= NESTED) & (area[:, None] >= NESTED_AREA * area)
-    return ((same_fish | same_fish.T) & (frame.scores[:, None] < frame.scores)).any(1)
+    nested = nested_pairs(frame.boxes, frame.boxes, DUPLICATE_INSIDE)
+    return (nested & (frame.scores[:, None] < frame.scores)).any(1)
