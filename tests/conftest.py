@@ -1,7 +1,9 @@
 import json
 import os
+from itertools import product
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 from support import SquareFinder, program, simulated_clip
 
@@ -53,23 +55,36 @@ def simulated_labels(tmp_path_factory):
     return folder / "labels.json"
 
 
+def made_once(tmp_path_factory, name, make):
+    """A folder that is slow to make, and so is shared by pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(shared / f"{name}.lock"):
+        if not (done := shared / f"{name}.done").exists():
+            make(shared / name)
+            done.touch()
+    return shared / name
+
+
 @pytest.fixture(scope="session")
 def simulated_states(tmp_path_factory):
     """Clips of each state: four scenes to learn from, and one to test on."""
-    root = tmp_path_factory.mktemp("states")
-    for number, state in enumerate(STATES):
-        for take in range(5):
+
+    def make(root):
+        for (number, state), take in product(enumerate(STATES), range(5)):
             scene = {"seed": 10 * number + take, "scenery": [*SCENERIES][(number + take) % 3], "state": state}
             frames = shoalwatch.simulate(6, 5, size=(320, 180), fps=5, arriving=False, **scene)
             simulated_clip(root / ("val" if take == 4 else "train") / state / f"{state}{take}.mp4", frames, 5)
-    return root
+
+    return made_once(tmp_path_factory, "clips", make)
 
 
 @pytest.fixture(scope="session")
 def behaviour_model(simulated_states, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("behaviour") / "states"
-    shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56})
-    return folder
+    def make(folder):
+        shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56})
+
+    return made_once(tmp_path_factory, "states", make)
 
 
 @pytest.fixture(scope="module")
