@@ -22,7 +22,7 @@ from shoalwatch.training.detection.examples import store_examples
 from shoalwatch.training.detection.recipes import BatchLoader, trainer_config
 from shoalwatch.training.detection.validation import average_precision, spread_over
 from shoalwatch.training.methods import DETECTORS
-from shoalwatch.training.options import parse_settings, defaults
+from shoalwatch.training.options import defaults, parse_settings
 from shoalwatch.training.trainer import Trainer
 
 
@@ -75,7 +75,9 @@ def main():
             )
             network = method.build(1, settings, None)
             trainer = Trainer(network, trainer_config(options.method, settings, True))
-            trainer.run(BatchLoader(train, 1, True, settings).stream(network, settings, seed), options.seconds)
+            trainer.run(
+                BatchLoader(train, 1, True, settings).stream(network, settings, seed), options.seconds
+            )
             report(change or "none", trainer.ema, trainer.steps)
         if options.model:
             network = method.build(1, read_card(options.model).settings, None)

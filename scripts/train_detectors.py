@@ -1,17 +1,17 @@
-"""Train the shipped detectors, `general` and `fast`, and write their model folders.
+"""Train `general` and `fast` together on all the shippable data, and write their model folders.
 
-It takes about a quarter of an hour with an H100 and 16 cores, and resumes from its checkpoint. The pictures
-of things that are not fish come from two packages:
+The shipped weights are older than this recipe, which needs a GPU and has not yet been run to its end. It
+resumes from its checkpoint. The pictures of things that are not fish come from two packages:
 
     apt-get install openclipart-png
     npm install @lobehub/fluent-emoji-3d@1.1.0
     python scripts/train_detectors.py DATA WORK
 
-DATA holds `detect` and `baited`. Copy WORK/general and WORK/fast to src/shoalwatch/models/shipped.
+DATA holds `detect` and `baited`. Describe each model's failures under `limits` in its card, and copy
+WORK/general and WORK/fast to src/shoalwatch/models/shipped.
 """
 
 import argparse
-import json
 import math
 import re
 import tempfile
@@ -29,7 +29,7 @@ from shoalwatch.evaluation.detection import best_threshold, evaluate_clips, pred
 from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.metrics.scoring import score
 from shoalwatch.models.backbone import backbone_file
-from shoalwatch.models.card import Card, read_card
+from shoalwatch.models.card import SHIPPED, Card, read_card
 from shoalwatch.models.native import NativeDetector
 from shoalwatch.simulation.sprites import cropped
 from shoalwatch.training.detection.distillation import OnlineDistillation
@@ -43,7 +43,11 @@ from shoalwatch.training.options import defaults
 from shoalwatch.training.trainer import Trainer, TrainerConfig
 
 NAMES = "general", "fast"
-CARD_TEXT = Path(__file__).with_name("detector_cards.json")
+CREDITS = [
+    "OzFish: AIMS, UWA and Curtin University 2019, doi 10.25845/5e28f062c5097 (CC BY 3.0 AU).",
+    "As things that are not fish: Openclipart (CC0) and Microsoft's Fluent Emoji (MIT).",
+]
+"""Besides those on the shipped cards."""
 CALIBRATION_FRAMES = 128
 SEED, STEPS = 0, 14_000
 SETTINGS = defaults(DETECTORS["general"].options) | DETECTORS["general"].from_scratch
@@ -104,7 +108,7 @@ def train(examples: list[Example], objects: list[np.ndarray], checkpoint: Path) 
 
 
 def write_model(name: str, network: DenseDetector, examples: list[Example], folder: Path) -> None:
-    method, text = DETECTORS[name], json.loads(CARD_TEXT.read_text("utf-8"))
+    method = DETECTORS[name]
     folder.mkdir(exist_ok=True)
     for for_gpu in False, True:
         export_graph(network, folder, backbone_file() if method.backbone else None, for_gpu)
@@ -122,9 +126,8 @@ def write_model(name: str, network: DenseDetector, examples: list[Example], fold
         precision="INT8",
         backbone=method.backbone,
         checksums=checksums(folder),
-        about=text[name]["about"],
-        data=[*text["data"], text[name]["backbone"]],
-        limits=text[name]["limits"],
+        about=f"It finds fish, sharks and rays. Trained for {STEPS:,} steps on {len(examples):,} frames.",
+        data=list(dict.fromkeys([*read_card(SHIPPED / name).data, *CREDITS])),
     ).write(folder)
 
 

@@ -98,7 +98,7 @@ def test_what_never_moves_in_an_hour_is_gear_and_is_named():
 @pytest.mark.parametrize(
     "fish",
     [{"minutes": 15}, {"score": 0.8}, {"arrives": True}, {"leaves": True}],
-    ids=lambda fish: [*fish][0],
+    ids=str,
 )
 def test_a_resting_fish_still_counts(fish):
     after = without_static_objects(one_object(**{"minutes": 60} | fish))

@@ -88,9 +88,9 @@ def best_detections(analysis: Analysis, crops: int = CROPS_PER_TRACK) -> np.ndar
     rows = np.flatnonzero(analysis.tracked.counted)
     if not len(rows):
         return rows
-    fish, sizes = analysis.tracked[rows], analysis.samples[["width", "height"]]
+    fish, sizes = analysis.tracked[rows], analysis.samples[["width", "height"]].tolist()
     quality = np.concatenate(
-        [crop_quality(fish.at(sample).detections, sizes[sample].item()) for sample in np.unique(fish.samples)]
+        [crop_quality(fish.at(sample).detections, sizes[sample]) for sample in np.unique(fish.samples)]
     )
     order = np.argsort(fish.tracks, kind="stable")
     tracks = fish.tracks[order]

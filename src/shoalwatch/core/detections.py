@@ -64,8 +64,9 @@ class Detections:
         """Greedy non-maximum suppression across all classes. The best score comes first."""
         ranked = self[np.argsort(-self.scores, kind="stable")]
         rectangles = np.c_[ranked.boxes[:, :2], box_sizes(ranked.boxes)].astype(float)
-        ranks = np.arange(len(ranked), 0, -1, dtype=np.float32)  # in place of scores, which may tie
-        return ranked[np.array(cv2.dnn.NMSBoxes(rectangles, ranks, 0, max_iou), int)]  # type: ignore[arg-type]
+        ranks = [*map(float, range(len(ranked), 0, -1))]  # in place of scores, which may tie
+        kept = cv2.dnn.NMSBoxes(rectangles.tolist(), ranks, 0, max_iou)
+        return ranked[np.array(kept, np.intp)]
 
 
 def ragged(outlines: Iterable[np.ndarray]) -> np.ndarray:

@@ -23,7 +23,7 @@ def cores() -> int:
 
 
 def prefetch(items: Iterable[T], max_ahead: int) -> Generator[T, None, None]:
-    """Produce the items in a thread, up to `max_ahead` early. Its errors are raised here; closing joins it."""
+    """Produce up to `max_ahead` items early, in a thread. Its errors are raised here; closing joins it."""
     waiting: queue.Queue[tuple[T] | None] = queue.Queue(max_ahead)
     stop = threading.Event()
 

@@ -25,7 +25,7 @@ def split_into_tiles(views: MotionViews, tile: Size) -> Iterator[tuple[np.ndarra
     for left, top in product((0, width - tile[0]), (0, height - tile[1])):
         right, bottom = left + tile[0], top + tile[1]
         pictures = (picture[top:bottom, left:right] for picture in views.pictures)
-        yield np.array([left, top, right, bottom]), MotionViews(*pictures)  # type: ignore[arg-type]
+        yield np.array([left, top, right, bottom]), MotionViews(*pictures)
 
 
 def small_and_whole(boxes: np.ndarray, tile: np.ndarray, size: Size) -> np.ndarray:

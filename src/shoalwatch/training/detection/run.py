@@ -51,8 +51,8 @@ class DetectorRun(TrainingRun[LabelSet]):
             + each.fish.classes.tobytes()
             for each in labels.frames
         )
-        identity = [self.scratch, shipped and shipped.checksum, labels.names, *frames]
-        identity += sorted({each.path for each in labels.frames})
+        paths = sorted({each.path for each in labels.frames})
+        identity = [self.scratch, shipped and shipped.checksum, labels.names, *frames, *paths]
         super().__init__(job, data_name, identity, self.scratch)
         if self.settings.get("masks") and all(frame.fish.outlines is None for frame in labels.frames):
             job.listener.say("The labels have no outlines, so the model will give boxes alone.")

@@ -58,8 +58,9 @@ class Fusion(ClassifierNetwork):
         logits, hidden, maps = zip(*(top(middles) for top in self.tops), strict=True)
         voted = soft_vote(torch.stack(logits))
         heatmaps = [
-            top.heatmap(*own, voted.argmax(1)) for top, *own in zip(self.tops, hidden, maps, strict=True)
-        ]  # type: ignore[operator]
+            top.heatmap(*own, voted.argmax(1))  # type: ignore[operator]
+            for top, *own in zip(self.tops, hidden, maps, strict=True)
+        ]
         return NetworkOutputs(voted, hidden[0], torch.stack(heatmaps).mean(0).relu())
 
 
