@@ -38,12 +38,23 @@ def test_an_earlier_record_keeps_its_results_and_takes_more(finder, card, out, v
     assert list(out.glob("maxn/drop*"))
 
 
+def test_overwrite_counts_again_what_an_earlier_release_counted(finder, card, out):
+    shoalwatch.analyse([squares_clip(card / f"{name}.mp4", [2]) for name in "ab"], out)
+    with open_record(out) as record, record.transaction() as database:
+        database.execute("UPDATE deployments SET migrated = 1")
+    for overwrite, calls in (False, 0), (True, 5), (True, 0):
+        finder.calls = 0
+        assert len(shoalwatch.analyse(card / "a.mp4", out, overwrite=overwrite).summary) == 2
+        assert finder.calls == calls
+
+
 def test_a_record_of_format_3_keeps_its_review_and_gains_what_follows_from_its_gaps(out):
     restore(out, 3)
     with open_record(out) as record:
         assert record.statuses() == {"drop": "complete", "S02": "partial", "broken": "unreadable"}
         assert [record.deployment(name).from_sheet for name in record.statuses()] == [True, True, False]
         assert [file[1:] for file in record.file_spans("drop")] == [(0, 1), (1, pytest.approx(2))]
+        assert record.migrated() == set(record.statuses())
         assert record.settings.fast_detector.name == "fast"
         assert np.flatnonzero(record.load("drop").samples["verified"]).tolist() == [5]
         publish(record, out, SILENT)

@@ -58,7 +58,11 @@ def prepare_record(
     given = [each for each in given if not _is_among(each, second_camera)]
     fuller = fuller_copies(_parts(old.deployment for old in recorded), _parts(given))
     recorded = [without_second_camera(with_fuller_copies(old, fuller), second_camera) for old in recorded]
-    recorded = [replace(old, stale=True) if changes and old.finished else old for old in recorded]
+    migrated = _migrated_and_given(record, recorded, given)
+    stale = {old.name for old in recorded if changes and old.finished} | (
+        migrated if config.overwrite else set()
+    )
+    recorded = [replace(old, stale=True) if old.name in stale else old for old in recorded]
 
     with_results = [old for old in recorded if old.counted]
     renaming = bool(earlier.species) and earlier.species_checksum != settings.species_checksum
@@ -72,6 +76,11 @@ def prepare_record(
     if changes and with_results:
         listener.say(
             f"Dropping the {len(with_results)} earlier result(s), made with {' and '.join(changes)}."
+        )
+    if migrated and not config.overwrite:
+        listener.say(
+            f"{len(migrated)} deployment(s) were counted by an earlier release, which took dark or frozen "
+            "footage for zero fish. Add --overwrite to count them again; their reviews are kept."
         )
     if any(old.finished for old in recorded) and not changes:
         settings = replace(settings, version=earlier.version, device=earlier.device)
@@ -98,6 +107,11 @@ def _parts(deployments: Iterable[Deployment]) -> list[Part]:
 
 def _is_among(deployment: Deployment, files: set[str]) -> bool:
     return bool(own := content_of(deployment)) and files.issuperset(own)
+
+
+def _migrated_and_given(record: Record, recorded: list[Recorded], given: list[Deployment]) -> set[str]:
+    files, migrated = {content for each in given for content in content_of(each)}, record.migrated()
+    return {old.name for old in recorded if old.name in migrated and old.counted and old.counted <= files}
 
 
 def _as_recorded(given: list[Deployment], recorded: list[Recorded], keep_intervals: bool) -> list[Deployment]:

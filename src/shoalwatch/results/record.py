@@ -133,6 +133,10 @@ class Record:
     def damaged(self) -> set[str]:
         return {name for (name,) in self._query("SELECT name FROM deployments WHERE damaged")}
 
+    def migrated(self) -> set[str]:
+        """The deployments that a release before this format analysed."""
+        return {name for (name,) in self._query("SELECT name FROM deployments WHERE migrated")}
+
     def set_excluded(self, name: str, excluded: bool) -> None:
         """Leave a deployment out of every table and export, or bring it back. Nothing of it is deleted."""
         with self.transaction() as database:

@@ -19,6 +19,7 @@ UPDATE run SET settings = json_remove(
 );
 
 ALTER TABLE deployments ADD damaged INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE deployments ADD migrated INTEGER NOT NULL DEFAULT 0;  -- it was analysed in an earlier format
 ALTER TABLE deployments ADD from_sheet INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE deployments ADD excluded INTEGER NOT NULL DEFAULT 0;
 DELETE FROM unfinished;  -- no checkpoint holds across an upgrade
@@ -26,6 +27,7 @@ ALTER TABLE unfinished ADD excluded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE unfinished ADD description TEXT NOT NULL DEFAULT '';  -- JSON: its files, window and metadata
 ALTER TABLE unfinished RENAME basis TO signature;
 UPDATE deployments SET
+    migrated = 1,
     damaged = status != 'complete' AND NOT (SELECT coalesce(json_extract(settings, '$.live'), 0) FROM run),
     from_sheet = metadata != '{}' OR NOT EXISTS (
         SELECT 1 FROM files WHERE deployment = id AND instr(files.name || '.', deployments.name || '.') = 1
