@@ -15,7 +15,7 @@ from shoalwatch.results.record import open_record
 from shoalwatch.video.reader import VideoReader
 
 TANK, TANK_FISH = DATA / "tracks" / "tank.mp4", 10
-LEAST_S = 8
+MIN_S = 8
 
 
 def summaries(clips, folder, **options):
@@ -46,7 +46,7 @@ def with_key_frames(sources, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
         with VideoReader(source) as video:
-            suited, fps = video.fps >= 5 and video.duration_s >= LEAST_S, round(video.fps)
+            suited, fps = video.fps >= 5 and video.duration_s >= MIN_S, round(video.fps)
         if suited:
             coding = f"-an -c:v libx264 -preset veryfast -crf 18 -bf 0 -g {fps} -sc_threshold 0"
             copy = folder / f"{source.stem}.mp4"

@@ -14,7 +14,7 @@ from shoalwatch.core.analysis import SAMPLE, Event
 from shoalwatch.core.detections import box_sizes
 from shoalwatch.core.frame import Frame, resized
 from shoalwatch.imaging.flow import FlowMeter
-from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.imaging.motion import MIN_STEP_S
 from shoalwatch.measures.events import behaviour_intervals
 from shoalwatch.measures.school import group_means, school_measures
 from shoalwatch.models.classifier import Classifier, infer_image
@@ -49,7 +49,7 @@ class BehaviourFeatures:
         if not continuous or not self._recent:
             self._recent.clear()
             self._due_s = time_s + 0.75
-        elif time_s - self._last_s < LEAST_STEP_S:
+        elif time_s - self._last_s < MIN_STEP_S:
             return None
         self._last_s, image = time_s, frame.views.image
         flow = (

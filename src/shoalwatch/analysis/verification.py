@@ -14,7 +14,7 @@ from shoalwatch.core.analysis import Analysis, TrackedDetections
 from shoalwatch.core.detections import Detections, iou
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.frame import Frame, SizeRule
-from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.imaging.motion import MIN_STEP_S
 from shoalwatch.models.detector import Detector
 from shoalwatch.models.loading import load_detector
 from shoalwatch.results.loading import open_corrections
@@ -60,7 +60,7 @@ def reread_with_motion(
     """The frames of these samples, which lie close together in one file, ready for the detector."""
     samples, times = analysis.samples, analysis.samples["time_s"]
     near = (samples["part"] == samples["part"][rows[0]]) & (np.abs(times - times[rows].mean()) <= CONTEXT_S)
-    steps = np.floor((times[near] - times[rows[0]]) / LEAST_STEP_S + 1e-6)
+    steps = np.floor((times[near] - times[rows[0]]) / MIN_STEP_S + 1e-6)
     context = sorted({*rows, *np.flatnonzero(near)[np.unique(steps, return_index=True)[1]].tolist()})
     frames = (frame for _, frame in reread_frames(analysis.deployment.parts, samples, context, input_size))
     return [frame for row, frame in zip(context, detector.prepare(frames), strict=True) if row in rows]

@@ -7,7 +7,7 @@ from shoalwatch.core.errors import InputError
 FRAME_MEGAPIXELS = 100
 STILL_MEGAPIXELS = 250
 TEXT_MEGABYTES = 1000
-MOST_CLASSES = 100_000
+MAX_CLASSES = 100_000
 
 
 def check_frame(width: int, height: int) -> None:

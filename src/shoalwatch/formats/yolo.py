@@ -10,7 +10,7 @@ import yaml
 
 from shoalwatch.core.detections import NO_OUTLINE, boxes_from_centres
 from shoalwatch.core.errors import parse_errors
-from shoalwatch.core.limits import MOST_CLASSES
+from shoalwatch.core.limits import MAX_CLASSES
 from shoalwatch.formats.dataset_builder import DatasetBuilder, FrameBuilder
 from shoalwatch.formats.media import displayed_size, portable
 from shoalwatch.formats.numbers import decimal_point, whole_number
@@ -135,8 +135,8 @@ def _text(value: object) -> str:
 def _names(config: dict[str, Any]) -> dict[int, str] | None:
     listed = config.get("names")
     if listed is None:
-        if (count := int(config.get("nc", 0))) > MOST_CLASSES:
-            raise ValueError(f"nc is {count}, over the limit of {MOST_CLASSES:,} classes")
+        if (count := int(config.get("nc", 0))) > MAX_CLASSES:
+            raise ValueError(f"nc is {count}, over the limit of {MAX_CLASSES:,} classes")
         return {number: f"class {number}" for number in range(count)} if count > 1 else None
     pairs = (
         listed.items()

@@ -7,7 +7,7 @@ import numpy as np
 
 from shoalwatch.core.analysis import FlowStats
 from shoalwatch.core.frame import resized, size_with_area
-from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.imaging.motion import MIN_STEP_S
 
 PIXELS = 160 * 90
 GAIN = 200
@@ -37,7 +37,7 @@ class FlowMeter:
 
     def add(self, time_s: float, image: np.ndarray, continuous: bool = True) -> FlowStats:
         last = self.last if continuous else None
-        if last and time_s - last[0] < LEAST_STEP_S:
+        if last and time_s - last[0] < MIN_STEP_S:
             return NO_FLOW
         now = _local_contrast(image)
         self.last = time_s, now

@@ -15,7 +15,7 @@ MODES = 5
 BACKGROUND_WEIGHT = 0.7
 MATCH_SPREADS = 2.5
 LEARNING_RATE = 1 / 200
-NEW_WEIGHT, NEW_SPREAD, LEAST_SPREAD = 0.05, 15.0, 4.0
+NEW_WEIGHT, NEW_SPREAD, MIN_SPREAD = 0.05, 15.0, 4.0
 MODEL_PIXELS = 128 * 72
 MOTION_BOXES = 16
 
@@ -45,7 +45,7 @@ class BackgroundMixture:
         self.weights /= self.weights.sum(0)
         self.means[:, *chosen] += np.where(matched, LEARNING_RATE, 1) * (colours - self.means[:, *chosen])
         learned = self.variances[chosen] + LEARNING_RATE * (distances[chosen] - self.variances[chosen])
-        self.variances[chosen] = np.where(matched, learned.clip(LEAST_SPREAD**2), NEW_SPREAD**2)
+        self.variances[chosen] = np.where(matched, learned.clip(MIN_SPREAD**2), NEW_SPREAD**2)
         return (~matched | (weight_ahead > BACKGROUND_WEIGHT)).reshape(image.shape[:2])
 
 

@@ -10,7 +10,7 @@ from shoalwatch.core.frame import Frame, MotionViews
 
 NEIGHBOUR_S = 0.19
 """Just under the step of 5 Hz sampling, so that the input is alike at any higher rate."""
-LEAST_STEP_S = 0.15
+MIN_STEP_S = 0.15
 """The shortest step of 5 Hz sampling, where the camera's own rate is no multiple of 5."""
 BLOCK_S = 6.0
 BLOCK_FRAMES = 12, 90
@@ -67,7 +67,7 @@ def with_live_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
         ] + [frame]
         if frame.time_s - updated_s >= BLOCK_S / 3 or len(context) <= BACKGROUND_FRAMES:
             background, updated_s = _background(context), frame.time_s
-        ready = sum(each.time_s <= frame.time_s - LEAST_STEP_S for each in waiting)
+        ready = sum(each.time_s <= frame.time_s - MIN_STEP_S for each in waiting)
         yield from _with_views(waiting[:ready], context, background)
         waiting = [*waiting[ready:], frame]
     yield from _with_views(waiting, context, background)

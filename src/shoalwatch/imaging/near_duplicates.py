@@ -14,8 +14,8 @@ RADII = np.linspace(4, 28, 12, dtype=np.float32)[:, None]
 SQUASHED_FROM = 4 / 3, 3 / 2, 16 / 9
 """A square picture may have had any of these shapes when it was turned."""
 CANDIDATES = 6
-LEAST_CORRELATION = 0.9
-ROWS_AT_ONCE = 512
+MIN_CORRELATION = 0.9
+BATCH_ROWS = 512
 
 _ANGLES = np.linspace(0, 2 * np.pi, SPOKES, endpoint=False, dtype=np.float32)
 
@@ -49,12 +49,12 @@ def _pairs(spectra: list[np.ndarray]) -> np.ndarray:
     marks -= marks.mean(0)
     marks /= np.linalg.norm(marks, axis=1, keepdims=True) + 1e-9
     pairs = []
-    for start in range(0, len(stack), ROWS_AT_ONCE):
-        some = slice(start, start + ROWS_AT_ONCE)
+    for start in range(0, len(stack), BATCH_ROWS):
+        some = slice(start, start + BATCH_ROWS)
         near = np.argpartition(-marks[some] @ marks.T, count - 1, axis=1)[:, :count]
         ours, theirs = stack[some, None], stack[near]
         turned, mirrored = (np.fft.irfft((ours * other).sum(2)).max(2) for other in (theirs.conj(), theirs))
-        rows, columns = np.nonzero(np.maximum(turned, mirrored) > LEAST_CORRELATION)
+        rows, columns = np.nonzero(np.maximum(turned, mirrored) > MIN_CORRELATION)
         pairs.append(np.c_[rows + start, near[rows, columns]])
     found = np.concatenate(pairs)
     return found[found[:, 0] != found[:, 1]]

@@ -7,7 +7,7 @@ import scipy
 
 from shoalwatch.core.analysis import TrackedDetections
 from shoalwatch.core.detections import box_sizes, centres
-from shoalwatch.imaging.motion import LEAST_STEP_S
+from shoalwatch.imaging.motion import MIN_STEP_S
 
 SCHOOL = "fish", "speed", "polarisation", "nearest_neighbour", "flocking_index", "height"
 MAX_STEP_S = 1.1
@@ -71,8 +71,8 @@ def _velocities(tracks: np.ndarray, times: np.ndarray, places: np.ndarray) -> np
     """Of each detection, since its track's last. Boxes jitter, so a high rate looks about 0.2 s back."""
     order, velocities = np.argsort(tracks, kind="stable"), np.full_like(places, math.nan)
     clock = (times + tracks * (np.ptp(times) + 2 * MAX_STEP_S))[order] if len(times) else times
-    earlier = (np.searchsorted(clock, clock - LEAST_STEP_S, "right") - 1).clip(0)
+    earlier = (np.searchsorted(clock, clock - MIN_STEP_S, "right") - 1).clip(0)
     steps = clock - clock[earlier]
-    known = (steps >= LEAST_STEP_S) & (steps <= MAX_STEP_S)
+    known = (steps >= MIN_STEP_S) & (steps <= MAX_STEP_S)
     velocities[order[known]] = (places[order] - places[order[earlier]])[known] / steps[known, None]
     return velocities

@@ -16,7 +16,7 @@ PENALTY, BALANCE = 0.5, 0.3
 """A named track weighs its taxon's count to the power of minus `BALANCE`."""
 PROTOTYPE_PAIRS = 5_000_000
 """How many pairs of a track and a named track may be compared in one refit."""
-ROWS_AT_ONCE = 4096
+BATCH_ROWS = 4096
 
 
 class RiskWeights(NamedTuple):
@@ -119,8 +119,8 @@ class Learner:
     def evidence(self, features: np.ndarray, ruled_out: np.ndarray) -> tuple[np.ndarray, ...]:
         """The places in `labels` of each track's best two, and a row for each term of `RiskWeights`."""
         places, scores = np.empty((2, len(features)), np.int16), np.empty((2, len(features)), np.float32)
-        for start in range(0, len(features), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
+        for start in range(0, len(features), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
             table = features[rows] @ self.weights
             own = ruled_out[(ruled_out[:, 0] >= start) & (ruled_out[:, 0] < rows.stop)]
             table[own[:, 0] - start, np.searchsorted(self.labels, own[:, 1])] = _RULED_OUT
@@ -141,8 +141,8 @@ class Learner:
         similarity, order = np.empty(len(features), np.float32), np.argsort(places, kind="stable")
         by_label = np.split(order, np.searchsorted(places[order], np.arange(1, len(self.labels))))
         for rows, prototypes in zip(by_label, self.prototypes, strict=True):
-            for start in range(0, len(rows), ROWS_AT_ONCE):
-                some = rows[start : start + ROWS_AT_ONCE]
+            for start in range(0, len(rows), BATCH_ROWS):
+                some = rows[start : start + BATCH_ROWS]
                 similarity[some] = (prototypes @ features.take(some, 0).T).max(0)
         return similarity
 

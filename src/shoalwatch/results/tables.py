@@ -24,7 +24,7 @@ DETECTION_COLUMNS = (
 )  # fmt: skip
 COVERAGE_COLUMNS = "status", "observed_share", "crowded"
 """They end each table of totals, which mean little without them."""
-ROWS_AT_ONCE = 2000
+BATCH_ROWS = 2000
 WORDS = "false", "true"
 
 Table = tuple[list[str], Rows]
@@ -119,7 +119,7 @@ def _detection_rows(
     checked = analysis.review.checked if analysis.review else np.zeros(len(tracked), bool)
     confirmed = checked & (~tracked.counted | np.isin(sources, [NameSource.NOBODY, NameSource.PERSON]))
     listed = np.flatnonzero((tracked.detections.scores >= settings.min_score) | tracked.counted)
-    for rows in np.array_split(listed, len(listed) // ROWS_AT_ONCE + 1):
+    for rows in np.array_split(listed, len(listed) // BATCH_ROWS + 1):
         some = tracked[rows]
         samples, found = analysis.samples[some.samples], some.detections
         columns = [
