@@ -45,9 +45,8 @@ def yolo(folder, name, config, **options):
     network.train()(torch.from_numpy(image).permute(2, 0, 1)[None] / 255)
     torch.save({"model": network.eval(), "train_args": {}}, folder / "peer.pt")
     export = YOLO(folder / "peer.pt").export(format="onnx", imgsz=320, **options)
-    found = (
-        YOLO(export).predict(folder / "scene.png", imgsz=320, conf=0.001, agnostic_nms=True)[0].boxes.numpy()
-    )
+    settings = {"imgsz": 320, "conf": 0.001, "iou": 0.7, "agnostic_nms": True}  # its releases differ in `iou`
+    found = YOLO(export).predict(folder / "scene.png", **settings)[0].boxes.numpy()
     save_predictions(
         folder, name, export, found.xyxy, found.conf, [network.names[label] for label in found.cls]
     )

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from shoalwatch.core.detections import Detections, box_sizes, boxes_from_centres
+from shoalwatch.core.detections import Detections, boxes_from_centres
 from shoalwatch.core.errors import ModelError
 from shoalwatch.core.files import sha256
 from shoalwatch.core.frame import Frame, MotionViews, Size, max_area
@@ -111,10 +111,7 @@ class Yolo(_OnnxExport):
             best >= floor
         ]
         # A fish has some ten candidates, so a school needs them all: the limit applies after NMS.
-        kept = cv2.dnn.NMSBoxes(
-            np.c_[found.boxes[:, :2], box_sizes(found.boxes)], found.scores.tolist(), 0, self.NMS_IOU
-        )
-        return found[np.array(kept, int)[: self.max_boxes]]
+        return found.nms(self.NMS_IOU)[: self.max_boxes]
 
 
 class RfDetr(_OnnxExport):
