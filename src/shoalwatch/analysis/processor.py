@@ -31,6 +31,8 @@ from shoalwatch.tracking.track_filter import TrackFilter
 
 PREVIEW_PX, PREVIEW_EVERY_S = 320, 4.0
 """Small pictures are kept this often, and at every surge, so that each event can have one."""
+CROWDING_EVERY_S = 0.5
+_TIME = (SAMPLE.names or ()).index("time_s")
 MIN_THUMBNAIL_GAIN = 1.1
 """How much better a view must be to replace a track's thumbnail."""
 LOW_DETAIL_WEIGHT = 0.5
@@ -65,8 +67,7 @@ class DeploymentProcessor:
         frame, time_s, continuous = sampled.frame, sampled.time_s, sampled.continuous
         detections = replace(detections, scores=detections.scores.astype(float))
         self._new_detections.append((time_s, detections, continuous))
-        found = int((detections.scores >= self.track_filter.min_score).sum())
-        crowded = found >= self._max_boxes or is_crowded(frame.views, found)
+        crowded = self._is_crowded(sampled, detections)
         self.samples.append((sampled.part, frame.index, frame.time_s, time_s, *frame.size, verified, crowded))
         tracks = self.track_filter.add(time_s, detections, continuous)
         self._update_thumbnails(frame, detections, tracks)
@@ -142,6 +143,13 @@ class DeploymentProcessor:
         self._saved_lengths = [*map(len, self._series)]
         if self._flow_meter:
             self._flow_meter.last, self._flow_meter.field = state["flow_meter"]
+
+    def _is_crowded(self, sampled: SampledFrame, detections: Detections) -> bool:
+        """A school does not come and go within a second, so a few frames of each are searched for one."""
+        found = int((detections.scores >= self.track_filter.min_score).sum())
+        last_s = self.samples[-1][_TIME] if self.samples else -np.inf
+        due = sampled.time_s // CROWDING_EVERY_S != last_s // CROWDING_EVERY_S
+        return found >= self._max_boxes or (due and is_crowded(sampled.frame.views, found))
 
     def _update_thumbnails(self, frame: Frame, detections: Detections, tracks: np.ndarray) -> None:
         rows = np.flatnonzero(detections.scores >= self.track_filter.min_score)

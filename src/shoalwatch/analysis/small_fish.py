@@ -1,5 +1,6 @@
 """Look for small fish, at a higher resolution, in the few frames of a video that may hold its MaxN."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,8 @@ SMALL_PX = 24
 """The longer side, in the detector's usual input, under which fish are often missed."""
 MIN_GAIN = 1.4
 """How many times wider than that input the footage must be, to have more to show."""
-SECONDS_PER_FRAME, MAX_FRAMES, MIN_APART_S = 60.0, 40, 5.0
-"""One frame is searched for each minute of footage, and at least one."""
+SECONDS_PER_FRAME, MAX_FRAMES, MIN_APART_S = 120.0, 30, 5.0
+"""One frame is searched for every two minutes of footage, and at least one."""
 SAME_FISH_IOU, INSIDE = 0.3, 0.7
 
 
@@ -69,8 +70,9 @@ def _likely_samples(analysis: Analysis, small_px: float, min_score: float) -> li
     running = np.append(0, np.cumsum(hints))
     hints = (running[stop] - running[first]) / (stop - first)
     priority = np.where((hints > 0.1) & analysis.samples["verified"], _counts(analysis) + hints, 0)
+    wanted = min(math.ceil(analysis.analysed_s / SECONDS_PER_FRAME), MAX_FRAMES)
     chosen: list[int] = []
-    while len(chosen) < min(1 + analysis.analysed_s // SECONDS_PER_FRAME, MAX_FRAMES) and priority.any():
+    while len(chosen) < wanted and priority.any():
         chosen.append(int(priority.argmax()))
         priority[np.abs(times - times[chosen[-1]]) < MIN_APART_S] = 0
     return sorted(chosen)

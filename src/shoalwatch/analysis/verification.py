@@ -22,7 +22,7 @@ from shoalwatch.results.record import Record
 from shoalwatch.tracking.track_filter import HIGH_SCORE_SHARE
 from shoalwatch.video.reread import reread_frames
 
-CONTEXT_S = 1.5
+CONTEXT_S = 1.0
 """The footage on either side of a frame that is read again with it, for its background."""
 SAME_FISH_IOU = 0.3
 
