@@ -11,6 +11,7 @@ import numpy as np
 
 from shoalwatch.core.actions import Accept, Action, Reject, Rename
 from shoalwatch.core.taxa import NOT_FISH, UNKNOWN
+from shoalwatch.core.threads import cores, parallel_map
 from shoalwatch.models.embedder import WIDTH, embedder_checksum
 from shoalwatch.naming.campaign import ABSENT, NOT_FISH_LABEL, UNNAMED, Campaign
 from shoalwatch.naming.learner import DIMENSIONS, Projection
@@ -207,9 +208,10 @@ class CampaignStore:
             rows = slice(start, start := start + size)
             if each not in fresh:
                 features[rows] = self.campaign.features[each.rows]
-            elif self.projection:
-                features[rows] = self.projection.features(fresh.pop(each))
             each.rows, ids[rows] = rows, each.tracks.astype(np.int64) | each.serial << 32
+        if projection := self.projection:
+            for each, own in parallel_map(lambda new: projection.features(fresh.pop(new)), [*fresh], cores()):
+                features[each.rows] = own
         self.campaign.set_tracks(ids, features, np.arange(len(sizes), dtype=np.int32).repeat(sizes))
 
     def _set_review(self) -> None:
