@@ -31,6 +31,10 @@ def content_of(deployment: Deployment) -> list[str]:
     return [part.fingerprint for part in deployment.parts if part.fingerprint not in ("", _EMPTY)]
 
 
+def content_of_all(deployments: Iterable[Deployment]) -> set[str]:
+    return {content for deployment in deployments for content in content_of(deployment)}
+
+
 def fuller_copies(parts: Iterable[Part], candidates: Iterable[Part]) -> dict[str, Part]:
     """By a part's fingerprint: the longest candidate that begins with all of that part's bytes."""
     by_head = defaultdict(list)

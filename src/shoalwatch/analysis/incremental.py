@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.discovery import SECOND_CAMERA, Discovery
-from shoalwatch.analysis.identity import content_of, fuller_copies
+from shoalwatch.analysis.identity import content_of, content_of_all, fuller_copies
 from shoalwatch.analysis.reconcile import OVERWRITE_REMEDY, reconcile
 from shoalwatch.analysis.recorded import Recorded, read_recorded, with_fuller_copies, without_second_camera
 from shoalwatch.analysis.targets import Reconciliation, Target, listed
@@ -52,7 +52,7 @@ def prepare_record(
     earlier = record.settings if record.has_run else settings
     changes, recorded = _changes(earlier, settings), read_recorded(record)
     given = _as_recorded(discovery.deployments, recorded, keep_intervals=not config.overwrite)
-    listed_files = {content for each in given if each.from_sheet for content in content_of(each)}
+    listed_files = content_of_all(each for each in given if each.from_sheet)
     second_camera = (load_second_camera(record) | discovery.second_camera) - listed_files
     passed_over = [each for each in given if _is_among(each, second_camera)]
     given = [each for each in given if not _is_among(each, second_camera)]
@@ -110,7 +110,7 @@ def _is_among(deployment: Deployment, files: set[str]) -> bool:
 
 
 def _migrated_and_given(record: Record, recorded: list[Recorded], given: list[Deployment]) -> set[str]:
-    files, migrated = {content for each in given for content in content_of(each)}, record.migrated()
+    files, migrated = content_of_all(given), record.migrated()
     return {old.name for old in recorded if old.name in migrated and old.counted and old.counted <= files}
 
 
@@ -156,7 +156,7 @@ def _guard_other_footage(
     at_risk: list[Recorded], given: list[Deployment], config: AnalysisConfig, listener: Listener, what: str
 ) -> None:
     """What is dropped must be made again, which needs its footage."""
-    files = {content for deployment in given for content in content_of(deployment)}
+    files = content_of_all(given)
     if not (others := [old.name for old in at_risk if old.counted - files]):
         return
     if not (config.overwrite and config.discard_others):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from shoalwatch.analysis.identity import content_of, has_window, overlap, shares_files
+from shoalwatch.analysis.identity import content_of, content_of_all, has_window, overlap, shares_files
 from shoalwatch.analysis.recorded import Recorded
 from shoalwatch.analysis.targets import Reconciliation, Target, listed, settle_names
 from shoalwatch.core.analysis import Deployment, Problem
@@ -50,10 +50,6 @@ def _footage(deployment: Deployment) -> tuple:
     return files, deployment.start_s, deployment.duration_s
 
 
-def _files(deployments: list[Deployment]) -> set[str]:
-    return {content for deployment in deployments for content in content_of(deployment)}
-
-
 def _with_sheet_of(old: Deployment, new: Deployment) -> Deployment:
     """What a sheet said holds until a sheet says otherwise."""
     new = replace(new, metadata=new.metadata or old.metadata)
@@ -63,7 +59,7 @@ def _with_sheet_of(old: Deployment, new: Deployment) -> Deployment:
 def _without_reassigned_names(recorded: list[Recorded], given: list[Deployment]) -> list[Recorded]:
     """A corrected sheet may give a row other footage. What the row said then leaves the footage it had."""
     reassigned = {new.name for new in given if new.from_sheet and content_of(new)}
-    unlisted = _files([new for new in given if not new.from_sheet])
+    unlisted = content_of_all(new for new in given if not new.from_sheet)
     return [
         replace(old, deployment=replace(old.deployment, from_sheet=False, metadata={}))
         if old.name in reassigned and set(content_of(old.deployment)) <= unlisted
@@ -137,7 +133,7 @@ def _is_another_drop(old: Recorded, new: Deployment) -> bool:
 
 def _regroup(olds: list[Recorded], news: list[Deployment], overwrite: bool, result: Reconciliation) -> None:
     """These share footage, but differ in their files or their windows."""
-    old_files, new_files = _files([old.deployment for old in olds]), _files(news)
+    old_files, new_files = content_of_all(old.deployment for old in olds), content_of_all(news)
     listed_before = [old.name for old in olds if old.deployment.from_sheet]
     sheet_left_out = bool(listed_before) and not any(new.from_sheet for new in news)
     has_results = any(old.counted for old in olds)
