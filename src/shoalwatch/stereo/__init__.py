@@ -1,0 +1,1 @@
+"""Two cameras: their calibration, their synchronisation, and lengths from both views."""

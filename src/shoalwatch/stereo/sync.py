@@ -1,0 +1,66 @@
+"""How two cameras' clocks relate."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Cue = Literal["sound", "light", "motion", "none"]
+MAX_DRIFT = 1e-4
+"""Seconds a second. Cameras' crystals differ by less, and so drift apart by under 0.4 s an hour."""
+
+
+class Anchor(NamedTuple):
+    """A moment that was found in both recordings."""
+
+    left_s: float
+    offset_s: float
+    """The right camera's clock less the left's. It is negative if the right was started later."""
+    error_s: float
+
+
+@dataclass(frozen=True)
+class Sync:
+    """The offset changes evenly between anchors. With none, the cameras are taken to have started together."""
+
+    anchors: tuple[Anchor, ...] = ()
+    cue: Cue = "none"
+    frame_s: float = 0.04
+    """The time between the right camera's frames."""
+    note: str = ""
+    """Why there are no anchors, if there are none."""
+
+    def offset_at(self, left_s: float) -> float:
+        if not self.anchors:
+            return 0.0
+        times, offsets, _ = np.transpose(self.anchors)
+        return float(np.interp(left_s, times, offsets))
+
+    def right_time(self, left_s: float) -> float:
+        """The right camera's clock when the left's shows `left_s`."""
+        return left_s + self.offset_at(left_s)
+
+    def error_frames(self, left_s: float) -> float:
+        """How far out `right_time` may be at this moment. It is infinite if nothing was found."""
+        if not self.anchors:
+            return np.inf
+        times, offsets, errors = np.transpose(self.anchors)
+        drift_s = MAX_DRIFT * np.abs(times - left_s).min()
+        if 0 < (after := int(np.searchsorted(times, left_s))) < len(times):
+            change_s, between_s = abs(offsets[after] - offsets[after - 1]), times[after] - times[after - 1]
+            is_jump = change_s > MAX_DRIFT * between_s + errors[after] + errors[after - 1]
+            drift_s = change_s if is_jump and left_s < times[after] else drift_s / 10
+        return float(np.interp(left_s, times, errors) + drift_s) / self.frame_s
+
+    def is_sure(self, left_s: float) -> bool:
+        """Whether it is within a frame at this moment."""
+        return self.error_frames(left_s) <= 1
+
+    def summary(self, left_s: float) -> str:
+        if not self.anchors:
+            return f"The cameras could not be synchronised: {self.note or 'nothing was found in both'}."
+        offset_s, error = self.offset_at(left_s), self.error_frames(left_s)
+        return (
+            f"Synchronised by {self.cue}, to within {'a frame' if error <= 1 else f'{np.ceil(error):.0f} frames'}"
+            f": the right camera is {abs(offset_s):.3f} s {'behind' if offset_s < 0 else 'ahead'}."
+        )
