@@ -5,11 +5,11 @@ from support import ROOT
 LAYERS = {
     "core": 1,
     **dict.fromkeys(["video", "formats", "imaging", "simulation", "executors"], 2),
-    **dict.fromkeys(["models", "tracking", "measures", "metrics"], 3),
+    **dict.fromkeys(["models", "tracking", "measures", "metrics", "stereo"], 3),
     **dict.fromkeys(["results", "report", "exports"], 4),
     "analysis": 5,
     **dict.fromkeys(["datasets", "evaluation", "training", "live", "naming"], 6),
-    **dict.fromkeys(["cli", "app"], 7),
+    **dict.fromkeys(["cli", "app", "dashboard"], 7),
 }
 
 
