@@ -29,11 +29,14 @@ class AnalysisConfig:
     min_score: float | None = None
     thorough: bool = False
     skim: bool = False
-    start_s: float = 0.0
+    start_s: float | None = None
+    """None is from touchdown."""
     duration_s: float | None = None
     deployments: Path | None = None
     columns: Answers = None
     timezone: str | None = None
+    upstream: str | None = None
+    calibration: tuple[Path, ...] = ()
     frame_interval_s: float | None = None
     line: tuple[float, ...] | None = None
     pixels_per_cm: float | None = None
@@ -61,24 +64,26 @@ class AnalysisConfig:
         cls,
         *,
         rate: float | str = 5,
-        start: float | str = 0,
+        start: float | str | None = None,
         duration: float | str | None = None,
         deployments: str | Path | None = None,
         time_lapse: float | str | None = None,
         line: str | Sequence[float] | None = None,
         length_weight: str | Path | None = None,
+        calibration: str | Path | Iterable[str | Path] | None = None,
         listener: Listener = SILENT,
         **others: Any,
     ) -> Self:
         """From options as people type them. The `others` need no parsing, and have their fields' names."""
         return cls(
             rate=_parse_rate(rate),
-            start_s=option_seconds("--start", start, may_be_zero=True),
+            start_s=None if start is None else option_seconds("--start", start, may_be_zero=True),
             duration_s=None if duration is None else option_seconds("--duration", duration),
             deployments=Path(deployments) if deployments else None,
             frame_interval_s=None if time_lapse is None else option_seconds("--time-lapse", time_lapse),
             line=None if line is None else _parse_line(line),
             relations=tuple(read_relations(Path(length_weight), listener)) if length_weight else (),
+            calibration=tuple(as_paths(calibration or ())),
             **others,
         )
 

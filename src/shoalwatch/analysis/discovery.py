@@ -125,7 +125,7 @@ class _Builder:
                     f"Deployment {deployment.name} mixes videos and stills. Give each their own."
                 )
             return deployment  # a window is a stretch of video
-        start_s = times.get("start", config.start_s)
+        start_s = times.get("start", config.start_s) or 0
         duration_s = times["end"] - start_s if "end" in times else times.get("duration", config.duration_s)
         if duration_s is not None and duration_s <= 0:
             raise UsageError(f"In the sheet, {deployment.name} ends before the time that --start gives.")

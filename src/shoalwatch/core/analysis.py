@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -58,6 +58,9 @@ class RunSettings:
     fast_detector: ModelInfo | None = None
     """The first stage of a cascade, which sees the frames that the main detector does not."""
     skim: bool = False
+    timezone: str | None = None
+    upstream: str | None = None
+    """The side of the picture towards which fish swim upstream."""
 
     @property
     def species_checksum(self) -> str | None:
@@ -78,6 +81,10 @@ class Part:
     """A checksum of its first bytes. With the size, it finds a fuller copy of a file that was cut short."""
     frame_interval_s: float | None = None
     """The real time between the frames of a time-lapse."""
+    start_time: str = ""
+    """When its first frame was taken, in ISO 8601. Empty if that is not known."""
+    time_source: str = ""
+    """Where that time was found."""
 
 
 class FileSpan(NamedTuple):
@@ -86,6 +93,28 @@ class FileSpan(NamedTuple):
     part: int
     offset_s: float
     length_s: float
+
+
+class RequestedWindow(NamedTuple):
+    """What the options or the sheet ask for. With no start, counting starts at touchdown."""
+
+    start_s: float | None = None
+    duration_s: float | None = None
+
+
+class Soak(NamedTuple):
+    """When the camera came to rest, and when it was lifted. Each is None if the footage does not show it."""
+
+    touchdown_s: float | None = None
+    haul_s: float | None = None
+
+
+class WindowPicture(NamedTuple):
+    """What the camera saw just before or after touchdown or the haul."""
+
+    time_s: float
+    caption: str
+    jpeg: bytes
 
 
 @dataclass(frozen=True)
@@ -98,6 +127,14 @@ class Deployment:
     duration_s: float | None = None
     metadata: dict[str, str] = field(default_factory=dict)
     from_sheet: bool = False
+    right_parts: list[Part] = field(default_factory=list)
+    """The files of a stereo pair's right camera, in which fish are measured but not counted."""
+    rig: dict[str, Any] | None = None
+    """The pair's calibration, as a rig file holds it."""
+    requested: RequestedWindow = field(default_factory=RequestedWindow)
+    soak: Soak = field(default_factory=Soak)
+    window_moved: bool = False
+    """A person set the window in the app, in place of what followed from `requested` and `soak`."""
 
     @property
     def end_s(self) -> float:
@@ -204,6 +241,7 @@ class Analysis:
     damaged: bool = False
     """Some of its files are missing or broken, so more may be lost than its gaps show."""
     file_spans: list[FileSpan] = field(default_factory=list)
+    window_pictures: list[WindowPicture] = field(default_factory=list)
 
     @property
     def gaps(self) -> list[tuple[float, float]]:

@@ -19,14 +19,19 @@ from shoalwatch.core.analysis import (
     FileSpan,
     Part,
     Problem,
+    RequestedWindow,
     RunSettings,
+    Soak,
     SpeciesPrediction,
     TrackedDetections,
+    WindowPicture,
 )
 from shoalwatch.core.detections import Detections, ragged
 
 BATCH_ROWS = 5000
-_PART_COLUMNS = "path, name, fingerprint, size, head, frame_interval_s"
+_PART_COLUMNS = "path, name, fingerprint, size, head, frame_interval_s, start_time, time_source"
+_DEPLOYMENT_COLUMNS = """name, start_s, duration_s, metadata, from_sheet, rig, window_moved,
+    requested_start_s, requested_duration_s, touchdown_s, haul_s"""
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,11 @@ class DeploymentRows:
         query = f"SELECT {columns} FROM {table} WHERE deployment = ? ORDER BY {order}"
         return self.database.execute(query, [self.key])
 
-    def insert(self, table: str, rows: Iterable[tuple[Any, ...]]) -> None:
+    def insert(self, table: str, rows: Iterable[tuple[Any, ...]], columns: str = "") -> None:
+        """The rows have every column but the deployment's, unless `columns` names some."""
         if full := [(self.key, *row) for row in rows]:
-            self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(full[0]))})", full)
+            target = f"{table} (deployment, {columns})" if columns else table
+            self.database.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(full[0]))})", full)
 
     def write_analysis(self, analysis: Analysis) -> None:
         spans = {span.part: span[1:] for span in analysis.file_spans}
@@ -50,7 +57,9 @@ class DeploymentRows:
             (number, *_part_row(part), *spans.get(number, (None, None)))
             for number, part in enumerate(analysis.deployment.parts)
         )
-        self.insert("files", files)
+        self.insert("files", files, f"part, {_PART_COLUMNS}, offset_s, length_s")
+        self.write_right_parts(analysis.deployment.right_parts)
+        self.insert("window_pictures", analysis.window_pictures)
         self.insert("samples", ((row, *sample) for row, sample in enumerate(analysis.samples.tolist())))
         self.write_detections(analysis.tracked)
         self.insert("problems", (astuple(problem)[1:] for problem in analysis.problems))
@@ -82,21 +91,30 @@ class DeploymentRows:
         problems = [(names.get(file, file), row) for file, row in self.select("file, rowid", "problems")]
         self.database.executemany("UPDATE problems SET file = ? WHERE rowid = ?", problems)
         self.database.executemany(
-            f"UPDATE files SET ({_PART_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE deployment = ? AND part = ?",
+            f"UPDATE files SET ({_PART_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE deployment = ? AND part = ?",
             ((*_part_row(part), self.key, number) for number, part in enumerate(parts)),
         )
 
+    def write_right_parts(self, parts: list[Part]) -> None:
+        self.database.execute("DELETE FROM right_files WHERE deployment = ?", [self.key])
+        self.insert("right_files", ((number, *_part_row(part)) for number, part in enumerate(parts)))
+
     def read_deployment(self) -> Deployment:
-        query = "SELECT name, start_s, duration_s, metadata, from_sheet FROM deployments WHERE id = ?"
-        name, start_s, duration_s, metadata, from_sheet = self.database.execute(query, [self.key]).fetchone()
-        files = self.select(_PART_COLUMNS, "files", "part")
+        query = f"SELECT {_DEPLOYMENT_COLUMNS} FROM deployments WHERE id = ?"
+        row = self.database.execute(query, [self.key]).fetchone()
+        name, start_s, duration_s, metadata, from_sheet, rig, window_moved, *times = row
         return Deployment(
             name=name,
-            parts=[Part(Path(os.fsdecode(path)), *rest) for path, *rest in files],
+            parts=self._read_parts("files"),
             start_s=start_s,
             duration_s=duration_s,
             metadata=json.loads(metadata),
             from_sheet=bool(from_sheet),
+            right_parts=self._read_parts("right_files"),
+            rig=json.loads(rig),
+            requested=RequestedWindow(*times[:2]),
+            soak=Soak(*times[2:]),
+            window_moved=bool(window_moved),
         )
 
     def read_analysis(self, settings: RunSettings, thumbnails: bool) -> Analysis:
@@ -122,7 +140,11 @@ class DeploymentRows:
             skimmed=settings.skim and analysed_s > 0,
             damaged=bool(damaged),
             file_spans=self.read_file_spans(),
+            window_pictures=self.read_window_pictures(),
         )
+
+    def read_window_pictures(self) -> list[WindowPicture]:
+        return [WindowPicture(*row) for row in self.select("time_s, caption, jpeg", "window_pictures")]
 
     def read_thumbnails(self) -> dict[int, bytes]:
         return dict(self.select("track, jpeg", "portraits", "track"))
@@ -130,6 +152,10 @@ class DeploymentRows:
     def read_file_spans(self) -> list[FileSpan]:
         rows = self.select("part, offset_s, length_s", "files", "part")
         return [FileSpan(*row) for row in rows if row[1] is not None]
+
+    def _read_parts(self, table: str) -> list[Part]:
+        rows = self.select(_PART_COLUMNS, table, "part")
+        return [Part(Path(os.fsdecode(path)), *rest) for path, *rest in rows]
 
     def _read_detections(self) -> TrackedDetections:
         columns = 'sample, track, taxon, counted, score, "left", top, "right", bottom'
@@ -141,5 +167,27 @@ class DeploymentRows:
         return TrackedDetections(detections, sample, track, counted > 0)
 
 
+def description_row(deployment: Deployment) -> dict[str, Any]:
+    """The columns of a deployment on which its counts do not depend."""
+    return {
+        "metadata": json.dumps(deployment.metadata),
+        "from_sheet": deployment.from_sheet,
+        "rig": json.dumps(deployment.rig),
+    }
+
+
+def window_row(deployment: Deployment) -> dict[str, Any]:
+    return {
+        "start_s": deployment.start_s,
+        "duration_s": deployment.duration_s,
+        "requested_start_s": deployment.requested.start_s,
+        "requested_duration_s": deployment.requested.duration_s,
+        "touchdown_s": deployment.soak.touchdown_s,
+        "haul_s": deployment.soak.haul_s,
+        "window_moved": deployment.window_moved,
+    }
+
+
 def _part_row(part: Part) -> tuple[Any, ...]:
-    return os.fsencode(part.path), part.name, part.fingerprint, part.size, part.head, part.frame_interval_s
+    path, *rest = vars(part).values()
+    return os.fsencode(path), *rest

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoalwatch.core.analysis import Deployment, Part
+from shoalwatch.core.analysis import Deployment, Part, RequestedWindow, Soak
 
 
 class Unfinished(NamedTuple):
@@ -78,8 +78,10 @@ class Checkpoints:
 
 def _deployment(description: str) -> Deployment:
     fields = json.loads(description)
-    parts = [Part(**part | {"path": Path(part["path"])}) for part in fields["parts"]]
-    return Deployment(**fields | {"parts": parts})
+    for key in "parts", "right_parts":
+        fields[key] = [Part(**part | {"path": Path(part["path"])}) for part in fields.get(key, [])]
+    fields["requested"], fields["soak"] = RequestedWindow(*fields["requested"]), Soak(*fields.get("soak", []))
+    return Deployment(**fields)
 
 
 def serialise(state: dict[str, Any]) -> bytes:

@@ -11,7 +11,7 @@ from typing import Protocol
 from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.errors import ShoalwatchError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 APPLICATION_ID = int.from_bytes(b"SHOL")
 SCHEMA = Path(__file__).with_name("schema")
 _AGAIN = "and run the same command again: the work so far is kept."

@@ -20,10 +20,11 @@ from shoalwatch.core.analysis import (
     SpeciesPrediction,
     Status,
     TrackedDetections,
+    WindowPicture,
 )
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.review import LengthWeightRelation
-from shoalwatch.results.analysis_rows import DeploymentRows
+from shoalwatch.results.analysis_rows import DeploymentRows, description_row, window_row
 from shoalwatch.results.checkpoints import Checkpoints
 from shoalwatch.results.database import connected
 from shoalwatch.results.layout import RECORD
@@ -155,17 +156,23 @@ class Record:
         with self._rows(name) as rows:
             return rows.read_file_spans()
 
+    def window_pictures(self, name: str) -> list[WindowPicture]:
+        with self._rows(name) as rows:
+            return rows.read_window_pictures()
+
     def sampled_parts(self, name: str) -> set[int]:
         """The files from which any frame was analysed."""
         with self._rows(name) as rows:
             return {part for (part,) in rows.select("DISTINCT part", "samples", "part")}
 
     def update_deployment(self, deployment: Deployment) -> None:
-        """Take new paths and metadata for a deployment whose results still hold."""
+        """Take new paths, times, metadata and stereo pairing for a deployment whose results still hold."""
         with self._rows(deployment.name) as rows:
-            values = json.dumps(deployment.metadata), deployment.from_sheet, rows.key
-            rows.database.execute("UPDATE deployments SET metadata = ?, from_sheet = ? WHERE id = ?", values)
+            row = description_row(deployment)
+            query = f"UPDATE deployments SET ({', '.join(row)}) = (:{', :'.join(row)}) WHERE id = :id"
+            rows.database.execute(query, row | {"id": rows.key})
             rows.write_parts(deployment.parts)
+            rows.write_right_parts(deployment.right_parts)
 
     def rename(self, names: dict[str, str]) -> None:
         """From old names to new. They may be swapped about."""
@@ -194,13 +201,11 @@ class Record:
                 "id": key,
                 "name": deployment.name,
                 "status": analysis.status,
-                "start_s": deployment.start_s,
-                "duration_s": deployment.duration_s,
                 "analysed_s": analysis.analysed_s,
-                "metadata": json.dumps(deployment.metadata),
                 "damaged": analysis.damaged,
-                "from_sheet": deployment.from_sheet,
                 "excluded": excluded,
+                **description_row(deployment),
+                **window_row(deployment),
             }
             database.execute(f"INSERT INTO deployments ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
             DeploymentRows(database, key).write_analysis(analysis)
