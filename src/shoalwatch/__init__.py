@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from shoalwatch.models.backbone import fetch
     from shoalwatch.models.loading import list_models
     from shoalwatch.simulation.simulator import simulate
+    from shoalwatch.stereo.rig_file import load_rig
     from shoalwatch.training.behaviour import train_behaviour
     from shoalwatch.training.detector import train_detector
     from shoalwatch.training.species import train_species
@@ -41,6 +42,7 @@ _HOMES = {
     "include": "analysis.exclusion",
     "fetch": "models.backbone",
     "list_models": "models.loading",
+    "load_rig": "stereo.rig_file",
     "plan": "analysis.plan",
     "simulate": "simulation.simulator",
     "train_detector": "training.detector",
@@ -68,6 +70,7 @@ __all__ = [
     "fetch",
     "include",
     "list_models",
+    "load_rig",
     "open_app",
     "plan",
     "review",
