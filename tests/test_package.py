@@ -4,8 +4,8 @@ from support import ROOT
 
 LAYERS = {
     "core": 1,
-    **dict.fromkeys(["video", "formats", "imaging", "simulation", "executors"], 2),
-    **dict.fromkeys(["models", "tracking", "measures", "metrics", "stereo"], 3),
+    **dict.fromkeys(["video", "formats", "imaging", "executors"], 2),
+    **dict.fromkeys(["models", "tracking", "measures", "metrics", "stereo", "simulation"], 3),
     **dict.fromkeys(["results", "report", "exports"], 4),
     "analysis": 5,
     **dict.fromkeys(["datasets", "evaluation", "training", "live", "naming"], 6),
