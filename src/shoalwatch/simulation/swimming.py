@@ -45,7 +45,7 @@ class School:
         self.swims = np.arange(count) < fish
         self.lengths = np.sort(rng.uniform(0.10, 0.17, count)) * np.sqrt(size.prod())
         species = [draw_fish(rng) for _ in range(3)]
-        self.sprites = [cv2.transform(species[rng.integers(3)], _WATER_LIGHT) for _ in range(count)]
+        self.sprites = [cv2.transform(species[rng.integers(3)], WATER_LIGHT) for _ in range(count)]
         self.goals = self._random_positions(count)
         self.positions = self._random_positions(count)
         self.positions[:, 0] = (rng.permutation(count) + 1) / (count + 1) * size[0]
@@ -101,4 +101,4 @@ class School:
             yield posed(bent(sprite, beat), length, pitch, facing), self.positions[number]
 
 
-_WATER_LIGHT = np.c_[np.diag([0.7, 0.85, 0.85, 1]), [8, 24, 28, 0]]
+WATER_LIGHT = np.c_[np.diag([0.7, 0.85, 0.85, 1]), [8, 24, 28, 0]]

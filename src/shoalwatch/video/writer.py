@@ -11,10 +11,16 @@ import numpy as np
 from shoalwatch.core.files import atomic_write
 
 TIME_BASE = Fraction(1, 90_000)
+SOUND_RATE = 48_000
 
 
-def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float) -> None:
-    """Each RGB frame is shown from its own time, at the size of the first. `fps` is the usual rate."""
+def write_video(
+    path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float, sound: np.ndarray | None = None
+) -> None:
+    """Each RGB frame is shown from its own time, at the size of the first. `fps` is the usual rate.
+
+    `sound` is one channel of samples from -1 to 1, at `SOUND_RATE`.
+    """
     frames = iter(frames)
     if (first := next(frames, None)) is None:
         return
@@ -23,6 +29,8 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
         stream = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21", "bf": "0"})
         stream.cctx.height, stream.cctx.width = (max(side - side % 2, 2) for side in first[1].shape[:2])
         stream.cctx.pix_fmt, stream.cctx.time_base = "yuv420p", TIME_BASE
+        if sound is not None:
+            _write_sound(container, sound)
         pts = -1
         for time_s, image in chain([first], frames):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
@@ -30,3 +38,10 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
             frame.time_base = TIME_BASE
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def _write_sound(container: av.container.OutputContainer, sound: np.ndarray) -> None:
+    stream = container.add_stream("aac", SOUND_RATE, {"aac_coder": "fast"}, layout="mono")
+    frame = av.AudioFrame.from_ndarray(sound[None].astype(np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts = SOUND_RATE, 0
+    container.mux([*stream.encode(frame), *stream.encode()])
