@@ -24,9 +24,10 @@ NO_TOKEN = "This address does not open shoalwatch. Use the one that it printed w
 class TokenGuard:
     """Serves `app` below the token's path, and nothing else."""
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self, app: ASGIApp, port: int, token: str | None = None, any_host: bool = False) -> None:
+        """With `any_host`, other devices may call this computer by any name. They still need the token."""
         self._app, self._hosts = app, (f"127.0.0.1:{port}", f"localhost:{port}")
-        self._token = secrets.token_hex(16)
+        self._token, self._any_host = token or secrets.token_hex(16), any_host
         self._launch_token: str | None = secrets.token_hex(16)
         self.address = f"http://{self._hosts[0]}/{self._token}/"
         self.launch_address = f"http://{self._hosts[0]}/{self._launch_token}/"
@@ -46,7 +47,7 @@ class TokenGuard:
     def _own_answer(self, scope: Scope) -> Response | None:
         """A refusal or a redirection; or None, for a request that may pass."""
         headers, (_, given, *rest) = Headers(scope=scope), f"/{scope['path'].lstrip('/')}".split("/")
-        if headers.get("host") not in self._hosts:
+        if not self._any_host and headers.get("host") not in self._hosts:
             return PlainTextResponse(NO_TOKEN, 403)
         if self._launch_token and _same(given, self._launch_token):
             self._launch_token = None
@@ -54,7 +55,7 @@ class TokenGuard:
         if not _same(given, self._token):
             return PlainTextResponse(NO_TOKEN, 403)
         if not rest:
-            return RedirectResponse(self.address)
+            return RedirectResponse(f"/{self._token}/")
         if scope["method"] != "GET" and not _from_own_page(headers):
             return JSONResponse({"error": "Only shoalwatch's own page may ask this."}, 403)
         return None
@@ -65,8 +66,9 @@ def _same(given: str, token: str) -> bool:
 
 
 def _from_own_page(headers: Headers) -> bool:
+    host = headers.get("host")
     return (
-        headers.get("origin") in (None, f"http://{headers['host']}")
+        headers.get("origin") in (None, f"http://{host}", f"https://{host}")
         and headers.get("sec-fetch-site") in (None, "same-origin")
         and headers.get("content-type", "").startswith("application/json")
     )

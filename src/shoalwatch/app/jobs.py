@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from shoalwatch.app.background import Interrupted, explain
-from shoalwatch.app.session import ReviewSession
 from shoalwatch.app.wording import for_page, needs_overwrite
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.listener import Listener
@@ -31,8 +30,12 @@ class JobStatus:
 class Job(Listener):
     """It runs one thing at a time, and is the listener of what it runs."""
 
-    def __init__(self, session: ReviewSession, title: str) -> None:
-        self._session, self._title, self._lock = session, title, threading.Lock()
+    def __init__(
+        self, listener: Listener, title: str, on_finished: Callable[[str], object] = lambda _: None
+    ) -> None:
+        """`listener` hears of failures, and `on_finished` of each deployment that is done."""
+        self._listener, self._title, self._on_finished = listener, title, on_finished
+        self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._task_began = 0.0, 0.0
         """When the present task was first heard of, and its share then."""
@@ -79,7 +82,7 @@ class Job(Listener):
             self.status = replace(self.status, task=task, share=share, left_s=left_s)
 
     def finished(self, name: str) -> None:
-        self._session.notify([name])
+        self._on_finished(name)
 
     def _run(self, work: Callable[[], str]) -> None:
         try:
@@ -87,10 +90,10 @@ class Job(Listener):
         except Interrupted:
             status = JobStatus(state="stopped")
         except Exception as error:
-            cause = explain(error, self._session.listener)
+            cause = explain(error, self._listener)
             status = JobStatus(
                 state="failed", outcome=for_page(cause), needs_overwrite=needs_overwrite(cause)
             )
-            self._session.listener.say(f"{self._title} failed: {status.outcome}")
+            self._listener.say(f"{self._title} failed: {status.outcome}")
         with self._lock:
             self.status = status

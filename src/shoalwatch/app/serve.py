@@ -1,20 +1,16 @@
-"""Serve the app on this computer alone."""
+"""Open the app for a results folder, on this computer alone."""
 
 import socket
-import sys
 import threading
-import webbrowser
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-
-import uvicorn
 
 from shoalwatch.app.access import TokenGuard
 from shoalwatch.app.folders import AllowedFolders
 from shoalwatch.app.routes import make_app
+from shoalwatch.app.server import listening, open_browser, serve
 from shoalwatch.app.session import ReviewSession
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
@@ -63,10 +59,10 @@ def open_app(
         raise UsageError(f"--allow is {missing[0]}, which is not a folder.")
     if path.is_file():
         raise UsageError(f"{folder} is a file. Give a folder for the results.")
-    with _listening(port) as listening, open_record(path) as record:
+    with listening(port) as opened, open_record(path) as record:
         _take_sheets(record, species_list, length_weight, listener)
         workspace = _workspace(record, path, others, backbone, listener)
-        return _run(workspace, listening, "", browser, stop)
+        return _run(workspace, opened, "", browser, stop)
 
 
 def review(
@@ -81,25 +77,12 @@ def review(
     listener: Listener = SILENT,
 ) -> Results:
     """Open the app at its review of a folder that holds results. `open_app` explains the arguments."""
-    with _listening(port) as listening, open_results(Path(folder)) as record:
+    with listening(port) as opened, open_results(Path(folder)) as record:
         _take_sheets(record, species_list, length_weight, listener)
         workspace = _workspace(record, Path(folder).absolute(), [], backbone, listener)
-        if not (results := _run(workspace, listening, "#confirm", browser, stop)):
+        if not (results := _run(workspace, opened, "#confirm", browser, stop)):
             raise UsageError(f"No deployment in {folder} has been analysed yet.")
         return results
-
-
-@contextmanager
-def _listening(port: int) -> Iterator[socket.socket]:
-    try:
-        listening = socket.create_server(("127.0.0.1", port))
-    except (OSError, OverflowError) as error:
-        raise UsageError(
-            f"Port {port} cannot be used. Leave out --port, to take any that is free."
-        ) from error
-    with listening:
-        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        yield listening
 
 
 def _take_sheets(
@@ -124,33 +107,15 @@ def _workspace(
 
 
 def _run(
-    workspace: Workspace, listening: socket.socket, screen: str, browser: bool, stop: threading.Event | None
+    workspace: Workspace, opened: socket.socket, screen: str, browser: bool, stop: threading.Event | None
 ) -> Results | None:
     with closing(workspace.session):
         with closing(workspace):
-            guard = TokenGuard(make_app(workspace), listening.getsockname()[1])
+            guard = TokenGuard(make_app(workspace), opened.getsockname()[1])
             workspace.session.listener.say(
                 f"shoalwatch is at {guard.address}{screen} until Ctrl-C. Every action is saved at once."
             )
             if browser:
-                threading.Thread(
-                    target=webbrowser.open, args=[guard.launch_address + screen], daemon=True
-                ).start()
-            _serve(guard, listening, stop or threading.Event())
+                open_browser(guard.launch_address + screen)
+            serve(guard, opened, stop or threading.Event())
         return workspace.publisher.finish()
-
-
-def _serve(guard: TokenGuard, listening: socket.socket, stop: threading.Event) -> None:
-    config = uvicorn.Config(
-        guard, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=2
-    )
-    server, interval = uvicorn.Server(config), sys.getswitchinterval()
-    sys.setswitchinterval(0.0005)  # or the work behind the page would hold up every answer
-    with ThreadPoolExecutor(1, "server") as pool:
-        serving = pool.submit(server.run, [listening])
-        with suppress(KeyboardInterrupt):
-            while not serving.done() and not stop.wait(0.2):
-                pass
-        server.should_exit = True
-    sys.setswitchinterval(interval)
-    serving.result()

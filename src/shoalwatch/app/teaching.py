@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -80,17 +80,26 @@ def taught_detectors(folder: Path) -> list[Path]:
 
 
 def train(record: Record, folder: Path, budget_s: float, backbone: Path | None, listener: Listener) -> Path:
-    """Run `shoalwatch train detector` on a copy of the record, while the review goes on in the original.
+    """Train a detector on a copy of the record, while the review goes on in the original."""
+    taken = taught_detectors(folder)
+    output = next(path for number in count(1) if (path := folder / MODELS / f"taught-{number}") not in taken)
+    with _copy_of(record, folder) as copy:
+        options = ["-o", output, "--budget", f"{budget_s:g}", "--overwrite"]
+        options += ["--backbone", backbone] if backbone else []
+        run_training(["detector", copy, *options], budget_s, listener)
+    for source, score in read_card(output, "detector").scores.items():
+        listener.say(f"{source}: {score}")
+    return output
+
+
+def run_training(arguments: Sequence[object], budget_s: float, listener: Listener) -> None:
+    """Run `shoalwatch train`. Its progress is the share of `budget_s` that has passed.
 
     It is a process of its own, so that PyTorch's memory is given back and a stop takes effect at once.
     """
-    taken = taught_detectors(folder)
-    output = next(path for number in count(1) if (path := folder / MODELS / f"taught-{number}") not in taken)
-    with _copy_of(record, folder) as copy, tempfile.TemporaryFile("w+", errors="replace") as log:
-        options = ["-o", output, "--budget", f"{budget_s:g}", "--overwrite"]
-        options += ["--backbone", backbone] if backbone else []
-        command = [sys.executable, "-m", "shoalwatch", "train", "detector", copy, *options]
-        with subprocess.Popen(list(map(str, command)), stdout=log, stderr=log) as training:
+    command = [sys.executable, "-m", "shoalwatch", "train", *map(str, arguments)]
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        with subprocess.Popen(command, stdout=log, stderr=log) as training:
             try:
                 began = time.monotonic()
                 while training.poll() is None:
@@ -104,9 +113,6 @@ def train(record: Record, folder: Path, budget_s: float, backbone: Path | None, 
         for line in lines:
             listener.say(line)
         raise ShoalwatchError((lines or ["The training was ended from outside."])[-1].removeprefix("Error: "))
-    for source, score in read_card(output, "detector").scores.items():
-        listener.say(f"{source}: {score}")
-    return output
 
 
 @contextmanager

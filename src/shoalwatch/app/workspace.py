@@ -26,9 +26,9 @@ class Workspace:
         self.choices = Choices.load(self.folder, self.record.settings if self.record.has_run else None)
         self.choosing = threading.RLock()
         """Held while the choices, or the sheet that is made from them, are changed or read."""
-        self.analysis = Job(session, "The analysis")
-        self.training = Job(session, "Training")
-        self.exporting = Job(session, "An export")
+        self.analysis = Job(session.listener, "The analysis", lambda name: session.notify([name]))
+        self.training = Job(session.listener, "Training")
+        self.exporting = Job(session.listener, "An export")
         self.counts = CampaignCounts(session)
         self.verifier = Verifier(session, self.counts, backbone, paused=lambda: self.analysis.running)
         self.publisher = Publisher(session)
