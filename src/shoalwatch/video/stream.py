@@ -50,6 +50,10 @@ class VideoStream:
         self._use_dts = self._format == "avi" and self.reordered
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
+        self.size = self._stream.cctx.width, self._stream.cctx.height
+        self.first_time_s = self._first_pts * self._tick_s
+        tags = self._stream.metadata | self._container.metadata
+        self.tags = {key.lower(): text for key, text in tags.items()}
         self.stored_to_s = 0.0
         """The end of the last packet that was read."""
         self._clock = JoinedClock(self._stream, self.fps)
