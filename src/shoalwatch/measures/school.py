@@ -54,6 +54,11 @@ def group_means(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(rows[known], values[known], count) / np.where(numbers, numbers, math.nan)
 
 
+def known_mean(values: np.ndarray) -> float:
+    """The mean of the known values, or NaN."""
+    return float(group_means(np.zeros(len(values), int), values, 1)[0])
+
+
 def spacing_of(places: np.ndarray) -> tuple[float, float]:
     """The mean distance to the nearest neighbour, and the mean perimeter of the Delaunay triangles."""
     apart = scipy.spatial.distance.squareform(scipy.spatial.distance.pdist(places))
