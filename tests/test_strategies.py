@@ -155,17 +155,22 @@ def test_a_skim_cannot_read_behaviour(card, out):
 
 
 @pytest.mark.parametrize(
-    ("coding", "skips"),
+    ("name", "coding", "skips"),
     [
-        ("-c:v libx264 -bf 0 -g 30 -sc_threshold 0", True),
-        ("-c:v libx265 -g 15 -x265-params log-level=none:bframes=0", True),
-        ("-c:v libx264 -bf 0 -g 30 -x264-params intra-refresh=1", False),
-        ("-c:v libx264 -g 30", False),
+        ("a.mp4", "libx264 -bf 0 -g 30 -sc_threshold 0", True),
+        ("a.mp4", "libx265 -g 15 -x265-params log-level=none:bframes=0", True),
+        ("a.mp4", "libx264 -bf 0 -g 30 -x264-params intra-refresh=1", False),
+        ("a.mp4", "libx264 -g 30", True),
+        ("a.mkv", "libx264 -g 28 -x264-params open-gop=1:bframes=2:b-adapt=0:b-pyramid=none", True),
+        ("a.mp4", "libx265 -g 25 -x265-params log-level=none", True),
+        ("a.MTS", "libx264 -g 30", True),
+        ("a.MTS", "libx264 -g 30 -flags +ildct", False),
+        ("a.ts", "mpeg2video -bf 2", True),
     ],
 )
-@pytest.mark.parametrize(("rate", "start_s"), [(5, 0), (0.3, 0.45)])
-def test_skipping_packets_changes_no_sampled_frame(tmp_path, coding, skips, rate, start_s):
-    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=160x90:r=30000/1001:d=8", *coding.split(), tmp_path / "a.mp4")
+@pytest.mark.parametrize(("rate", "start_s"), [(5, 0), (0.3, 2.45)])
+def test_skipping_packets_changes_no_sampled_frame(tmp_path, name, coding, skips, rate, start_s):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=96x64:r=30000/1001:d=8", "-c:v", *coding.split(), tmp_path / name)
     runs = []
     for skipping in False, True:
         sampler, asked = FrameSampler(rate, start_s), []
@@ -174,7 +179,7 @@ def test_skipping_packets_changes_no_sampled_frame(tmp_path, coding, skips, rate
             asked.append(index)
             return sampler(index, time_s)
 
-        with VideoReader(tmp_path / "a.mp4") as video:
+        with VideoReader(tmp_path / name) as video:
             if skipping:
                 video.decode_only(FrameSampler(rate, start_s))
             frames = [

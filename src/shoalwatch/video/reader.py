@@ -61,6 +61,7 @@ class VideoReader:
             TimeLapseStream(path, on_gpu, frame_interval_s) if frame_interval_s else VideoStream(path, on_gpu)
         )
         self._needed: Callable[[float], bool] | None = None
+        self._keys_only = False
         self.fps, self.duration_s = self.stream.fps, self.stream.declared_duration()
         self._reformatter = VideoReformatter()
         self.keep_detail = False
@@ -94,12 +95,11 @@ class VideoReader:
 
     def decode_key_frames_only(self) -> None:
         """Decode key frames alone, where the file allows it."""
-        self._needed = lambda _: False
+        self._needed, self._keys_only = self._needed or (lambda _: True), True
 
     def decode_only(self, wanted: FrameSelector) -> None:
-        """Between the last frame that `wanted` takes and the next key frame, decode nothing."""
-        if not self.stream.reordered:  # else the packets are not in the order of their times
-            self._needed = partial(wanted, 0)
+        """Decode only the frames that `wanted` takes by their times, and those on which they depend."""
+        self._needed = partial(wanted, 0)
 
     def frames(
         self,
@@ -114,7 +114,7 @@ class VideoReader:
         If frames need not be `numbered`, it may seek to `start_s`, which leaves their indices wrong.
         """
         decode_failed = False
-        for index, time_s, av_frame in self.stream.decode(start_s, numbered, self._needed):
+        for index, time_s, av_frame in self.stream.decode(start_s, numbered, self._needed, self._keys_only):
             if av_frame is None or av_frame.is_corrupt:
                 decode_failed = True
                 continue

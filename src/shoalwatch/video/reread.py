@@ -1,6 +1,7 @@
 """Read sampled frames again."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def _frames_at_times(part: Part, times: np.ndarray, input_size: SizeRule) -> Ite
             seeks = seeks if video.stream.indexed else seeks[:0]
     for segment in np.split(times, seeks):
         with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
+            video.decode_only(partial(_is_near, segment, 1 / video.fps))
             yield from video.frames(
                 input_size,
                 lambda _, time_s: time_s in wanted,
@@ -55,3 +57,8 @@ def _frames_at_times(part: Part, times: np.ndarray, input_size: SizeRule) -> Ite
                 segment[-1] + 1e-3,
                 numbered=False,
             )
+
+
+def _is_near(times: np.ndarray, frame_s: float, _index: int, time_s: float) -> bool:
+    """A frame whose packet has the time of the one before is put a frame later."""
+    return bool(np.searchsorted(times, time_s - 1e-6) < np.searchsorted(times, time_s + frame_s + 1e-6))

@@ -1,11 +1,12 @@
 """A file's video stream as PyAV gives it: packets, decoded frames, and their times."""
 
-import heapq
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Self
 
@@ -17,12 +18,14 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.limits import check_frame
 from shoalwatch.video.file_types import video_tracks
 from shoalwatch.video.joins import JOINABLE_FORMATS, JoinedClock, may_be_joined
-from shoalwatch.video.packet_skipping import skip_packets
+from shoalwatch.video.packet_skipping import MarkedPacket, mark_wanted, skip_to_key_frames
 
 INDEXED_FORMATS = "mov,mp4", "matroska"
 """They hold one packet for each frame, and can be entered at any key frame."""
 MJPEG_FORMATS = "mpjpeg", "jpeg_pipe"
 """FFmpeg gives their frames times at a rate of its own choosing."""
+PROGRESSIVE = 1
+"""FFmpeg's field order of video that is not interlaced."""
 
 
 class VideoStream:
@@ -45,9 +48,11 @@ class VideoStream:
         self._format = self._container.format.name
         self.indexed = self._format.startswith(INDEXED_FORMATS)
         self._tick_s, self._first_pts = float(self._stream.time_base or 0), self._stream.start_time or 0
-        self.reordered = self._stream.cctx.has_b_frames
+        progressive_ts = self._format == "mpegts" and self._stream.cctx.field_order == PROGRESSIVE
+        self._whole_frames = self.indexed or progressive_ts
+        """Whether each packet is one frame with its own time. An interlaced .MTS may hold single fields."""
         # With B-frames, AVI has no true pts: only the order in which frames leave the decoder.
-        self._use_dts = self._format == "avi" and self.reordered
+        self._use_dts = self._format == "avi" and self._stream.cctx.has_b_frames
         self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         self.pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
         self.size = self._stream.cctx.width, self._stream.cctx.height
@@ -120,37 +125,38 @@ class VideoStream:
         return (timestamps - timestamps[:1]) * self._tick_s
 
     def decode(
-        self, start_s: float, numbered: bool, needed: Callable[[float], bool] | None = None
+        self,
+        start_s: float,
+        numbered: bool,
+        needed: Callable[[float], bool] | None = None,
+        keys_only: bool = False,
     ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
         """Each frame's index and time, from `start_s` or earlier. None is data that would not decode.
 
         The start is reached sooner if the frames need not be `numbered`. Those at times that are
-        not `needed` may be left out.
+        not `needed` may be left out, and with `keys_only` all but the key frames.
         """
         index, time_s = -1, -1 / self.fps
         origin = None if self._use_dts else self._stream.start_time
-        skipped: list[int] = []
-        dropped: list[int] = []
+        skipped: list[float] = []
+        order: deque[int] = deque()
         packets = self._from_key_frame(start_s, numbered, skipped)
-        if needed and self.indexed:
-            packets = skip_packets(
-                packets,
-                self._stream,
-                1 / self.fps,
-                self._pts_at(start_s),
-                lambda pts: needed((pts - self._first_pts) * self._tick_s),
-                dropped,
-            )
-        for av_frame in self._decode_packets(packets):
+        marked: Iterator[MarkedPacket] = ((packet, True) for packet in packets)
+        if needed and origin is not None and self._whole_frames:
+            marked = mark_wanted(packets, self._wanted_from(start_s, needed), order)
+            if self.indexed:
+                marked = skip_to_key_frames(
+                    marked, self._stream, 1 / self.fps, self._pts_at(start_s), keys_only
+                )
+        for av_frame in self._decode_packets(marked):
             if av_frame is None:
                 yield index, time_s, None
                 continue
             pts = av_frame.dts if self._use_dts else av_frame.pts
-            if index < 0:
+            if is_first := index < 0:
                 index += sum(earlier < (pts or 0) for earlier in skipped)
-            while dropped and dropped[0] < (pts or 0):
-                heapq.heappop(dropped)
-                index += 1
+            while order and order[0] <= (pts or 0):
+                index += order.popleft() < (pts or 0) and not is_first
             index, expected_s, pts_s = index + 1, time_s + 1 / self.fps, -math.inf
             if pts is not None:
                 origin = pts if origin is None else origin
@@ -158,8 +164,20 @@ class VideoStream:
             time_s = max(pts_s if pts_s > time_s else expected_s, 0.0)
             yield index, time_s, av_frame
 
-    def _decode_packets(self, packets: Iterator[av.Packet | None]) -> Iterator[av.VideoFrame | None]:
-        for packet in packets:
+    def _wanted_from(self, start_s: float, needed: Callable[[float], bool]) -> Callable[[int], bool]:
+        """The frame at the start is always wanted, since a run may be resuming from it."""
+        start, started = self._pts_at(start_s), False
+
+        def wanted(pts: int) -> bool:
+            nonlocal started
+            is_first, started = not started and pts >= start, started or pts >= start
+            return (needed((pts - self._first_pts) * self._tick_s) and pts >= start) or is_first
+
+        return wanted
+
+    def _decode_packets(self, packets: Iterator[MarkedPacket]) -> Iterator[av.VideoFrame | None]:
+        for packet, wanted in packets:
+            self._stream.cctx.skip_frame = "DEFAULT" if wanted else "NONREF"
             yield from [None] if packet is None else self._decode_packet(packet)
         yield from self._decode_packet(None)
 
@@ -170,24 +188,31 @@ class VideoStream:
             return [None]
 
     def _from_key_frame(
-        self, start_s: float, numbered: bool, skipped: list[int]
+        self, start_s: float, numbered: bool, skipped: list[float]
     ) -> Iterator[av.Packet | None]:
         """Packets from the last key frame before `start_s`. `skipped` gets the pts of those before."""
-        packets, indexed = self._packets(), self.indexed
-        countable = indexed or (self._format == "avi" and not self._use_dts)  # .MTS may hold single fields
+        packets = self._packets()
+        countable = self._whole_frames or (self._format == "avi" and not self._use_dts)
         if start_s > 0 and (countable or (self._format == "mpegts" and not numbered)):
-            start = self._pts_at(start_s)
-            if indexed and not numbered:
+            start, entries = self._pts_at(start_s), self._stream.index_entries
+            lists_every_frame = self._format.startswith("mov") and len(entries) == self._stream.frames
+            if self.indexed and (lists_every_frame or not numbered):
                 with suppress(av.FFmpegError):
                     self._container.seek(int(max(start - 1 / self._tick_s, 0)), stream=self._stream)
+                if numbered and (first := next(packets, None)) is not None:
+                    passed = takewhile(lambda entry: entry.pos != first.pos, entries)
+                    skipped += [-math.inf for entry in passed if not entry.is_discard]
+                    packets = chain([first], packets)
             pending: list[av.Packet | None] = []
+            first_key = -math.inf if self.indexed else math.inf  # a stream may begin with undecodable frames
             for packet in packets:
                 pts = None if packet is None else packet.pts
                 if packet is None or pts is None or pts > start:
                     pending.append(packet)
                     break
                 pending = [packet] if packet.is_keyframe else [*pending, packet]
-                skipped += [] if packet.is_discard else [pts]
+                first_key = min(first_key, pts) if packet.is_keyframe else first_key
+                skipped += [pts] if pts >= first_key and not packet.is_discard else []
             yield from pending
         yield from packets
 

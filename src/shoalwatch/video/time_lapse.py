@@ -19,7 +19,7 @@ class TimeLapseStream:
         self._stream, self._interval_s = VideoStream(path, on_gpu), interval_s
         self._frames = len(self._playback_times) + (missing_frames if missing_frames > 3 else 0)
         self.fps, self.pixel_aspect = 1 / interval_s, self._stream.pixel_aspect
-        self.indexed, self.reordered = self._stream.indexed, self._stream.reordered
+        self.indexed = self._stream.indexed
         self.notes = self._stream.track_notes
         self.stored_to_s = len(self._playback_times) * interval_s
         self.breaks_s: list[float] = []
@@ -34,7 +34,11 @@ class TimeLapseStream:
         return np.arange(len(self._playback_times)) * self._interval_s
 
     def decode(
-        self, start_s: float, numbered: bool, needed: Callable[[float], bool] | None = None
+        self,
+        start_s: float,
+        numbered: bool,
+        needed: Callable[[float], bool] | None = None,
+        keys_only: bool = False,
     ) -> Iterator[tuple[int, float, av.VideoFrame | None]]:
         """As `VideoStream.decode`, but frames are always numbered and none is left out."""
         times = self._playback_times

@@ -136,11 +136,10 @@ class VideoSource(FileSource):
             return self._sampler(index, offset_s + time_s)
 
         video.keep_detail = True
+        packet_sampler = FrameSampler(self.rate, self.deployment.start_s)  # it runs ahead of the frames
+        video.decode_only(lambda index, time_s: packet_sampler(index, offset_s + time_s))
         if self.skim:
             video.decode_key_frames_only()
-        else:  # packets are asked about before their frames are, and so need a sampler of their own
-            packet_sampler = FrameSampler(self.rate, self.deployment.start_s)
-            video.decode_only(lambda index, time_s: packet_sampler(index, offset_s + time_s))
         if not cursor.frame:
             return video.frames(detector.input_size, wanted, start_s, end_s)
         video.gaps, video.damage = cursor.gaps, cursor.damage

@@ -1,6 +1,7 @@
 """Decode key frames alone, and then the stretches between the fullest of them."""
 
 import math
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -73,6 +74,7 @@ class SkimStrategy(DetectionStrategy):
         until_s = end.time_s - 0.75 / (self._rate or math.inf)  # the next key frame is slow to decode
         try:
             with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
+                video.decode_only(copy(sampler))
                 frames = [
                     *video.frames_from(start.index, start.time_s, self.detector.input_size, sampler, until_s)
                 ]
