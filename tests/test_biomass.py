@@ -3,70 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from support import squares, table
+from support import squares_clip, table
 
 import shoalwatch
-from shoalwatch import InputError, UsageError
+from shoalwatch import InputError
 from shoalwatch.core.detections import ragged
 from shoalwatch.formats.length_weight import fit_relation, read_relations
 from shoalwatch.measures.biomass import mean_weight, weight
-from shoalwatch.measures.passage import crossings
-from shoalwatch.video.writer import write_video
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ([0.1, 0.4, 0.9], [1]),
-        ([0.9, 0.5, 0.1], [-1]),
-        ([0.1, 0.51, 0.49, 0.52, 0.48, 0.9], [1]),
-        ([0.1, 0.8, 0.2], []),
-        ([0.49, 0.52, 0.48, 0.51], []),
-        ([0.7], []),
-    ],
-    ids=["right", "left", "lingers and passes", "turns back", "only lingers", "seen once"],
-)
-def test_a_track_counts_once_at_most(path, expected):
-    places, tracks = np.c_[path, np.full(len(path), 0.5)], np.ones(len(path), int)
-    assert crossings(tracks, places, np.array([[0.5, 1], [0.5, 0]]))[1].tolist() == expected
-    assert not len(crossings(tracks, places, np.array([[0.5, 0.3], [0.5, 0]]))[1])  # it goes round the end
-
-
-def moving_squares(path):
-    """One goes right across the middle, two go left, and one turns back."""
-
-    def picture(step):
-        image = squares(0)
-        for top, left in (
-            (4, 20 + 9 * step),
-            (48, 280 - 9 * step),
-            (92, 250 - 8 * step),
-            (140, 200 - abs(12 * step - 170)),
-        ):
-            image[top : top + 24, left : left + 32] = 255
-        return image
-
-    write_video(path, ((step / 5, picture(step)) for step in range(28)), 5)
-    return path
-
-
-@pytest.mark.parametrize("line", ["160,0,160,180", "0.5, 1, 0.5, 0", [165, 180, 150, 0]])
-def test_passage_is_added_to_results_and_kept(finder, card, out, line):
-    shoalwatch.analyse(moving_squares(card / "pass.mp4"), out)
-    (card / "broken.mp4").touch()
-    calls = finder.calls
-    shoalwatch.analyse(card, out, line=line)
-    report = shoalwatch.analyse(card, out).report.read_text()
-    assert [[*row.values()][:4] for row in table(out / "passage.csv")] == [
-        ["pass", "fish", "left", "2"],
-        ["pass", "fish", "right", "1"],
-        ["broken", "fish", "left", ""],
-        ["broken", "fish", "right", ""],
-    ]
-    assert finder.calls == calls
-    assert "Going left" in report
-    with pytest.raises(UsageError, match="two different points"):
-        shoalwatch.analyse(card, out, line="1,2,3")
 
 
 @pytest.mark.parametrize(
@@ -132,7 +75,7 @@ def test_masks_give_lengths_and_weights_only_with_a_scale(finder, card, out, tmp
 
     monkeypatch.setattr(finder, "detect", with_masks)
     (tmp_path / "a.csv").write_text("species,a,b\nFish,0.01,3\n")
-    shoalwatch.analyse(moving_squares(card / "a.mp4"), out, length_weight=tmp_path / "a.csv")
+    shoalwatch.analyse(squares_clip(card / "a.mp4", [4]), out, length_weight=tmp_path / "a.csv")
     assert not (out / "lengths.csv").exists()
     report = shoalwatch.analyse(card, out, pixels_per_cm=1).report.read_text()
     assert {
