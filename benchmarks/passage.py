@@ -9,7 +9,7 @@ import shoalwatch
 from shoalwatch.analysis.inference import detect_in_threads
 from shoalwatch.core.detections import Detections, centres
 from shoalwatch.core.frame import Frame, resized
-from shoalwatch.measures.passage import crossings
+from shoalwatch.measures.crossings import passes
 from shoalwatch.models.loading import load_detector
 from shoalwatch.tracking.track_filter import SCORE_FLOOR, TrackFilter
 from shoalwatch.video.reader import FrameSampler, VideoReader
@@ -48,7 +48,7 @@ def simulated(input_size):
 def counts(tracks, boxes, size):
     return np.array(
         [
-            [(crossings(tracks, centres(boxes) / size, line)[1] == way).sum() for way in (-1, 1)]
+            [(passes(tracks, centres(boxes) / size, line).ways == way).sum() for way in (-1, 1)]
             for line in LINES
         ]
     )

@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter
 
 Anchor = list[float]
 """A time on the deployment's clock, then a box: left, top, right and bottom."""
+Side = Literal["left", "right", "up", "down"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +64,15 @@ class MeasureLength(TrackAction):
 
 
 @dataclass(frozen=True, kw_only=True)
+class JudgeCrossing(TrackAction):
+    """A person's word on a fish that was counted as crossing the line."""
+
+    kind: Literal["crossing"] = "crossing"
+    side: Side | None
+    """The side of the picture to which it crossed; None if it did not cross."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SetFrame:
     """These are the boxes of one frame. Rejected and ignored boxes are no part of it."""
 
@@ -102,6 +112,9 @@ class MarkInterval:
 class SetLine:
     kind: Literal["line"] = "line"
     value: list[float] | None
+    upstream: Side | None = None
+    whole_camera: bool = False
+    """Whether it holds for all the clips of this deployment's camera, later ones too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +138,7 @@ class SetScale:
 
 DeploymentSetting = SetLine | SetIgnoredRegions | SetWindow | SetScale
 Action = (
-    Accept | Reject | Rename | Merge | Split | MeasureLength
+    Accept | Reject | Rename | Merge | Split | MeasureLength | JudgeCrossing
     | SetFrame | ConfirmEmpty | MarkInterval | DeploymentSetting
 )  # fmt: skip
 

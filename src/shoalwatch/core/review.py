@@ -51,6 +51,9 @@ class Review:
     """How many samples the soak window has cut from the start."""
     window: tuple[float, float] | None = None
     line: list[float] | None = None
+    upstream: str | None = None
+    crossings: dict[int, str | None] = field(default_factory=dict)
+    """By track, the side of the picture to which a person says that it crossed; None if it did not."""
     ignored: list[list[float]] = field(default_factory=list)
     pixels_per_cm: float | None = None
     lengths_px: dict[int, float] = field(default_factory=dict)

@@ -47,6 +47,15 @@ def draw_box(
         draw_tag(image, label, (left, top), colour)
 
 
+def draw_line(image: np.ndarray, ends: np.ndarray, colour: Colour, arrow: bool = False) -> None:
+    start, end = np.clip(ends, -1e6, 1e6).round().astype(int).reshape(2, 2).tolist()
+    thickness = max(round(max(image.shape) / 640), 1)
+    if arrow:
+        cv2.arrowedLine(image, start, end, colour, thickness, cv2.LINE_AA, tipLength=0.3)
+    else:
+        cv2.line(image, start, end, colour, thickness, cv2.LINE_AA)
+
+
 def draw_tag(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colour = PAPER) -> None:
     """Text on a coloured patch, standing on `corner` and kept inside the picture."""
     scale = max(0.35, max(image.shape) / 2400)

@@ -10,7 +10,8 @@ from shoalwatch.formats.times import clock
 from shoalwatch.measures.abundance import Abundance, by_taxon
 from shoalwatch.measures.activity import activity_table
 from shoalwatch.measures.biomass import BiomassRow, LengthRow, sizes
-from shoalwatch.measures.passage import PassageRow, passage, passage_obstacle
+from shoalwatch.measures.line import CountingLine, line_of
+from shoalwatch.measures.passage import Passage, PassageRow, measure_passage, passage_caveats, passage_rows
 from shoalwatch.measures.summary import SummaryRow, summarise
 
 
@@ -20,11 +21,17 @@ class Measurements:
     abundance: dict[str, Abundance]
     summary: list[SummaryRow]
     activity: np.ndarray
-    line: list[float] | None
-    passage: list[PassageRow]
+    line: CountingLine | None
+    passage: Passage | None
     pixels_per_cm: float | None
     lengths: list[LengthRow]
     biomass: list[BiomassRow]
+
+    @property
+    def passage_rows(self) -> list[PassageRow]:
+        taxa = {row.taxon for row in self.summary}
+        shown = (taxon for taxon in self.analysis.taxa if taxon in taxa)
+        return passage_rows(self.analysis.deployment.name, self.passage, shown) if self.passage else []
 
     @property
     def samples_shown(self) -> set[int]:
@@ -33,28 +40,33 @@ class Measurements:
         return peaks or ({len(self.analysis.samples) // 2} if self.abundance else set())
 
 
-def measure_deployment(analysis: Analysis, settings: RunSettings) -> Measurements:
-    """A line or a scale from the deployment's review comes before the folder's."""
+def measure_deployment(
+    analysis: Analysis, settings: RunSettings, shared_line: CountingLine | None = None
+) -> Measurements:
+    """A line or a scale from the deployment's review comes before its camera's or the folder's."""
     abundance, review = by_taxon(analysis), analysis.review
-    line = (review.line if review else None) or settings.line
+    line = line_of(review, shared_line)
+    passage = measure_passage(analysis, line) if line else None
     scale = (review.pixels_per_cm if review else None) or settings.pixels_per_cm
     max_n = {taxon: seen.max_n for taxon, seen in abundance.items()}
     lengths, biomass = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
     summary = summarise(analysis, abundance, settings)
     return Measurements(
-        analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, line, scale)]),
+        analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, line, passage, scale)]),
         abundance=abundance,
         summary=summary,
         activity=activity_table(analysis),
         line=line,
-        passage=passage(analysis, line, {row.taxon for row in summary}) if line else [],
+        passage=passage,
         pixels_per_cm=scale,
         lengths=lengths,
         biomass=biomass,
     )
 
 
-def _caveats(analysis: Analysis, line: list[float] | None, scale: float | None) -> Iterator[Problem]:
+def _caveats(
+    analysis: Analysis, line: CountingLine | None, passage: Passage | None, scale: float | None
+) -> Iterator[Problem]:
     name, crowded = analysis.deployment.name, analysis.samples[analysis.samples["crowded"]]
     if len(crowded):
         cause = (
@@ -62,7 +74,7 @@ def _caveats(analysis: Analysis, line: list[float] | None, scale: float | None) 
             "so there were more fish than its MaxN says"
         )
         yield Problem(name, analysis.deployment.parts[crowded["part"][0]].name, cause)
-    if line and (obstacle := passage_obstacle(analysis, line)):
-        yield Problem(name, "", f"its passage is not counted, as {obstacle}")
+    if line and passage:
+        yield from (Problem(name, "", cause) for cause in passage_caveats(analysis, line, passage))
     if analysis.review and analysis.review.lengths_px and not scale:
         yield Problem(name, "", "its fish were measured in pixels, but give no lengths until a scale is set")

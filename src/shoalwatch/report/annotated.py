@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
@@ -12,7 +11,8 @@ from shoalwatch.core.files import atomic_write
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.review import NameSource
 from shoalwatch.formats.times import clock
-from shoalwatch.imaging.drawing import Colour, draw_box, draw_tag, to_jpeg, track_colour
+from shoalwatch.imaging.drawing import draw_box, draw_line, draw_tag, to_jpeg, track_colour
+from shoalwatch.measures.line import CountingLine
 from shoalwatch.results.layout import ANNOTATED, MAXN_FRAMES, file_stem
 from shoalwatch.video.reread import reread_frames
 from shoalwatch.video.stills import is_still
@@ -43,16 +43,11 @@ def tag(analysis: Analysis, detection: int) -> str:
     return f"{tracked.tracks[detection]} {name}{'?' if suggested else ''}"
 
 
-def with_review(image: np.ndarray, analysis: Analysis, row: int, line: list[float] | None) -> np.ndarray:
+def with_review(image: np.ndarray, analysis: Analysis, row: int, line: CountingLine | None) -> np.ndarray:
     """A copy with the ignored regions darkened, the counting line, and a cross on each rejected box."""
     image, sample, review = image.copy(), analysis.samples[row], analysis.review
-    size = np.array(image.shape[1::-1] * 2)
-    scale, thickness = size / ([sample["width"], sample["height"]] * 2), max(round(size.max() / 640), 1)
-
-    def draw_line(ends: np.ndarray, colour: Colour) -> None:
-        start, end = ends.round().astype(int).reshape(2, 2).tolist()
-        cv2.line(image, start, end, colour, thickness, cv2.LINE_AA)
-
+    size = int(sample["width"]), int(sample["height"])
+    scale = np.divide(image.shape[1::-1] * 2, size * 2)
     if review:
         for region in np.reshape(review.ignored, (-1, 4)) * scale:
             left, top, right, bottom = region.round().astype(int)
@@ -60,10 +55,10 @@ def with_review(image: np.ndarray, analysis: Analysis, row: int, line: list[floa
             draw_box(image, region, REGION, "ignored")
         rejected = review.marks["rejected"] & (analysis.tracked.samples == row)
         for box in analysis.tracked.detections.boxes[rejected] * scale:
-            draw_line(box, REJECTED)
-            draw_line(box[[2, 1, 0, 3]], REJECTED)
+            draw_line(image, box, REJECTED)
+            draw_line(image, box[[2, 1, 0, 3]], REJECTED)
     if line:
-        draw_line(np.multiply(line, size if max(line) <= 1 else scale), LINE)
+        draw_line(image, line.pixels(size).ravel() * scale, LINE)
     return image
 
 

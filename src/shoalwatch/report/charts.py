@@ -49,7 +49,7 @@ def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
     length_s = max(analysis.window_s, times_s[-1] + np.median(np.diff(times_s)), 1e-3)
     _, firsts = np.unique((times_s / length_s * TIME_BINS).astype(int), return_index=True)
     edges, lanes = np.append(times_s[firsts], length_s), len(counts) > 1
-    with _axes(25 + 32 * len(counts) if lanes else 110) as axes:
+    with new_axes(25 + 32 * len(counts) if lanes else 110) as axes:
         for lane, (taxon, own) in enumerate(counts.items()):
             heights, floor = np.maximum.reduceat(own, firsts), -lane
             if lanes:
@@ -69,7 +69,7 @@ def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
         else:
             _count_axis(axes, int(heights.max()))
         _time_axis(axes, analysis, length_s)
-        return _picture(axes)
+        return as_picture(axes)
 
 
 def activity_chart(analysis: Analysis, activity: np.ndarray, behaviours: list[str]) -> str:
@@ -77,7 +77,7 @@ def activity_chart(analysis: Analysis, activity: np.ndarray, behaviours: list[st
     origin_s, levels = analysis.deployment.start_s, activity["activity"]
     times_s, top = activity["time_s"] + 0.5 - origin_s, max(np.nanmax(levels), QUIET)
     _, firsts = np.unique((times_s / times_s[-1] * TIME_BINS).astype(int), return_index=True)
-    with _axes(110) as axes:
+    with new_axes(110) as axes:
         axes.plot(times_s[firsts], np.fmax.reduceat(levels, firsts) / top, color=COLOURS[0], linewidth=1)
         for row, behaviour in enumerate(behaviours):
             own = (event for event in analysis.events if event.behaviour == behaviour)
@@ -85,7 +85,7 @@ def activity_chart(analysis: Analysis, activity: np.ndarray, behaviours: list[st
             axes.broken_barh(spans, (-0.14 * (row + 1), 0.09), color=COLOURS[(row + 1) % len(COLOURS)])
         axes.set(yticks=[], ylim=(-0.14 * len(behaviours) - 0.03, 1.05))
         _time_axis(axes, analysis, times_s[-1] + 0.5)
-        return _picture(axes)
+        return as_picture(axes)
 
 
 def sites_chart(values: Mapping[str, Sequence[int]], measure: str) -> str:
@@ -94,21 +94,21 @@ def sites_chart(values: Mapping[str, Sequence[int]], measure: str) -> str:
     heights = np.array([max(label.count("\n") + 1.5, 1.7) for label in labels])
     places = heights.cumsum() - heights / 2
     left_pt = 12 + 6.4 * max(len(line) for label in labels for line in label.splitlines() or [""])
-    with _axes(40 + 11.5 * heights.sum(), left_pt, bottom_pt=34) as axes:
+    with new_axes(40 + 11.5 * heights.sum(), left_pt, bottom_pt=34) as axes:
         axes.barh(places, [np.mean(own) for own in values.values()], 1.1, color=FILL, edgecolor=COLOURS[0])
         dots = [
             (value, place) for own, place in zip(values.values(), places, strict=True) for value in set(own)
         ]
         axes.plot(*zip(*dots, strict=True), "o", markersize=3.5, color=COLOURS[1], clip_on=False)
-        ticks = _whole_ticks(max(value for value, _ in dots))
+        ticks = whole_ticks(max(value for value, _ in dots))
         axes.set(xticks=ticks, xlim=(0, ticks[-1]), xlabel=measure, ylim=(heights.sum(), 0))
         axes.set_yticks(places, labels)
         axes.grid(axis="x")
-        return _picture(axes)
+        return as_picture(axes)
 
 
 def accumulation_chart(curve: Sequence[float]) -> str:
-    with _axes(190, left_pt=42, bottom_pt=34) as axes:
+    with new_axes(190, left_pt=42, bottom_pt=34) as axes:
         axes.plot(
             range(1, len(curve) + 1),
             curve,
@@ -118,25 +118,27 @@ def accumulation_chart(curve: Sequence[float]) -> str:
         )
         _count_axis(axes, round(curve[-1]))
         axes.set(
-            xticks=_whole_ticks(len(curve)), xlim=(0, len(curve) * 1.03), xlabel="Deployments", ylabel="Taxa"
+            xticks=whole_ticks(len(curve)), xlim=(0, len(curve) * 1.03), xlabel="Deployments", ylabel="Taxa"
         )
-        return _picture(axes)
+        return as_picture(axes)
 
 
 @contextmanager
-def _axes(height_pt: float, left_pt: float = 30, bottom_pt: float = 18) -> Iterator["Axes"]:
+def new_axes(
+    height_pt: float, left_pt: float = 30, bottom_pt: float = 18, right_pt: float = 14
+) -> Iterator["Axes"]:
     """Margins are given, since fitting them to the text would draw each chart twice."""
     import matplotlib
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
-        width, height = (WIDTH_PT - left_pt - 14) / WIDTH_PT, (height_pt - bottom_pt - 7) / height_pt
+        width, height = (WIDTH_PT - left_pt - right_pt) / WIDTH_PT, (height_pt - bottom_pt - 7) / height_pt
         figure = Figure((WIDTH_PT / 72, height_pt / 72))
         yield figure.add_axes((left_pt / WIDTH_PT, bottom_pt / height_pt, width, height))
 
 
-def _picture(axes: "Axes") -> str:
+def as_picture(axes: "Axes") -> str:
     svg = io.BytesIO()
     unstamped = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     axes.figure.canvas.print_figure(svg, format="svg", metadata=unstamped)
@@ -147,7 +149,7 @@ def _picture(axes: "Axes") -> str:
 
 
 def _count_axis(axes: "Axes", highest: int) -> None:
-    ticks = _whole_ticks(highest)
+    ticks = whole_ticks(highest)
     axes.set(yticks=ticks, ylim=(0, ticks[-1] * 1.04))
     axes.grid(axis="y")
 
@@ -165,7 +167,7 @@ def _time_axis(axes: "Axes", analysis: Analysis, length_s: float) -> None:
     axes.set_xlim(0, length_s)
 
 
-def _whole_ticks(highest: int) -> range:
+def whole_ticks(highest: int) -> range:
     """From 0 to at least this, in at most four steps of 1, 2, 5, 10, 20 and so on."""
     step = next(
         digit * 10**power for power in range(12) for digit in (1, 2, 5) if 4 * digit * 10**power >= highest

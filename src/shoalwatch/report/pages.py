@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable
+from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 
@@ -35,6 +36,15 @@ def duration(seconds: float) -> str:
     return f"{amount(seconds / size)} {unit}"
 
 
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    """In the hour that comes twice, the second time is marked."""
+    return f"{day(when)}, {when:%H:%M}{' again' * when.fold}"
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -46,7 +56,9 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters["clock"] = lambda time_s: "" if time_s is None else clock(time_s)
-    environment.filters |= {each.__name__: each for each in (inline, amount, plural, listed, duration)}
+    environment.filters |= {
+        each.__name__: each for each in (inline, amount, plural, listed, duration, day, moment)
+    }
     return environment
 
 

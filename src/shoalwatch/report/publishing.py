@@ -8,14 +8,17 @@ from pathlib import Path
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.listener import Listener
 from shoalwatch.measures.matrix import Matrix, matrix
+from shoalwatch.measures.passage_totals import PassageTotals, passage_totals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.report.incremental import Layout, bring_up_to_date
 from shoalwatch.report.survey import write_report
 from shoalwatch.results import tables
 from shoalwatch.results.layout import LENGTHS, MATRIX, PROBLEMS, REPORT, SUMMARY
+from shoalwatch.results.passage_tables import passage_tables
 from shoalwatch.results.published import load_texts
 from shoalwatch.results.record import Record
 from shoalwatch.results.table_files import writing_tables
+from shoalwatch.results.timeline import load_timeline
 from shoalwatch.results.uncounted import repeated_deployments, unfinished_deployments
 
 NO_OUTLINES = (
@@ -35,6 +38,8 @@ class Results:
     incomplete: list[str]
     """The deployments of this run that are partial or unreadable."""
     matrix: Matrix = field(default_factory=lambda: Matrix([], {}))
+    passage: PassageTotals = field(default_factory=PassageTotals)
+    """With a line: every crossing, and each camera's totals by hour and by day."""
 
     @property
     def report(self) -> Path:
@@ -49,11 +54,15 @@ def publish(
     `pause` is called between short pieces of the work, from any thread. It may wait, or raise to give up.
     """
     with _ONE_AT_A_TIME:
-        layout = Layout.of(record)
+        timeline = load_timeline(record)
+        layout = Layout.of(record, timeline)
         findings = bring_up_to_date(record, folder, layout, listener, pause)
         summary = [row for each in findings.values() for row in each.summary]
         problems = [*(problem for each in findings.values() for problem in each.problems), *record.skipped()]
         problems += unfinished_deployments(record) + repeated_deployments(record)
+        passages = {name: each.passage for name, each in findings.items() if each.passage}
+        passage = passage_totals(passages, timeline)
+        problems += timeline.problems + passage.problems if passages else []
         measured = any(each.lengths for each in findings.values())
         if not measured and any(each.lacks_outlines for each in findings.values()):
             problems.append(Problem("", LENGTHS, NO_OUTLINES))
@@ -66,7 +75,9 @@ def publish(
                 sections.append(texts.pop(REPORT, b""))
                 for table, gzipped in texts.items():
                     files.add_gzipped(table, headers[table], gzipped)
-            files.add_rows(SUMMARY, *tables.summary_table(summary, layout.reviewed))
+            for table, (header, rows) in passage_tables(passage, layout.reviewed).items() if passages else []:
+                files.add_rows(table, header, rows)
+            files.add_rows(SUMMARY, *tables.summary_table(summary, timeline, layout.reviewed))
             files.add_rows(MATRIX, *tables.matrix_table(counts))
             files.add_rows(PROBLEMS, *tables.problems_table(problems))
             write_report(
@@ -76,7 +87,16 @@ def publish(
                 summary=summary,
                 matrix=counts,
                 problems=problems,
-                gzipped_sections=sections,
+                passage=passage,
+                zone=timeline.zone,
+                gzipped_sections=sections if layout.illustrated else None,
             )
     incomplete = [name for name, each in findings.items() if not each.summary[0].valid_sample]
-    return Results(folder=folder, summary=summary, problems=problems, incomplete=incomplete, matrix=counts)
+    return Results(
+        folder=folder,
+        summary=summary,
+        problems=problems,
+        incomplete=incomplete,
+        matrix=counts,
+        passage=passage,
+    )

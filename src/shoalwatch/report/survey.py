@@ -3,18 +3,21 @@
 import gzip
 from collections import Counter
 from collections.abc import Iterable
+from datetime import tzinfo
 from pathlib import Path
 
 from markupsafe import Markup
 
 from shoalwatch.core.analysis import Problem, RunSettings
 from shoalwatch.measures.matrix import Matrix
+from shoalwatch.measures.passage_totals import PassageTotals
 from shoalwatch.measures.provenance import PERSON, SUGGESTION
 from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.models.card import SHIPPED, read_card, shipped_names
 from shoalwatch.report.campaign import Campaign
 from shoalwatch.report.pages import write_page
+from shoalwatch.report.passage import RunView
 from shoalwatch.results.layout import REPORT
 from shoalwatch.results.published import Findings
 from shoalwatch.results.record import Record
@@ -28,8 +31,11 @@ def write_report(
     summary: list[SummaryRow],
     matrix: Matrix,
     problems: list[Problem],
-    gzipped_sections: Iterable[bytes],
+    passage: PassageTotals,
+    zone: tzinfo | None,
+    gzipped_sections: Iterable[bytes] | None,
 ) -> None:
+    """With no `gzipped_sections`, the deployments are too many to be shown one by one."""
     settings, seen = record.settings, [row for row in summary if row.max_n]
     fast = settings.fast_detector
     write_page(
@@ -48,11 +54,15 @@ def write_report(
         confirmed_empty=len({row.deployment for row in summary if row.confirmed and not row.max_n}),
         totals=sum((each.totals for each in findings.values()), ReviewTotals()),
         lengths=sum((Counter(each.lengths) for each in findings.values()), Counter[str]()),
-        has_line=any(each.has_line for each in findings.values()),
+        has_line=any(each.passage for each in findings.values()),
+        runs=[*map(RunView, passage.cameras)],
+        crossings=Counter(each.crossing.verdict for each in passage.crossings),
+        zone=f"in the time zone {zone}" if zone else "by the camera's clock",
         renamings=record.reviews.vocabulary.renamings,
         excluded=record.excluded(),
         scores=_published_scores(settings),
-        sections=(Markup(gzip.decompress(each).decode()) for each in gzipped_sections),
+        sections=(Markup(gzip.decompress(each).decode()) for each in gzipped_sections or []),
+        illustrated=gzipped_sections is not None,
     )
 
 

@@ -8,6 +8,7 @@ from shoalwatch.core.detections import box_sizes, iou
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.taxa import NOT_FISH, is_unnamed, name_key
 from shoalwatch.formats.times import clock
+from shoalwatch.measures.line import parse_upstream
 from shoalwatch.results.corrections import Corrections
 from shoalwatch.results.replay import MOVED_PX
 from shoalwatch.results.window import samples_within
@@ -34,6 +35,8 @@ def check_action(corrections: Corrections, action: Action) -> None:
                 not action.behaviour or (action.start_s < end_s and action.end_s > start_s),
                 f"That is outside the window, which runs from {clock(start_s)} to {clock(end_s)}.",
             )
+        case actions.SetLine(upstream=str(side)):
+            parse_upstream(side, action.value)
         case actions.SetWindow(value=(start_s, end_s)):
             kept = samples_within(corrections.times, start_s, end_s)
             _require(

@@ -144,6 +144,8 @@ class Corrections(Replay):
             confirmed_empty=self.confirmed_empty(),
             window=annotations.window,
             line=annotations.line,
+            upstream=annotations.upstream,
+            crossings={int(self["track"][row]): side for row, side in annotations.crossings},
             ignored=annotations.ignored,
             pixels_per_cm=annotations.pixels_per_cm,
             lengths_px={int(self["track"][row]): length for row, length in annotations.lengths},

@@ -9,6 +9,7 @@ RECORD = "shoalwatch.sqlite"
 SUMMARY, DETECTIONS, PROBLEMS, REPORT = "summary.csv", "detections.csv", "problems.csv", "report.html"
 MATRIX, NAMES, ACTIVITY, EVENTS = "matrix.csv", "names.csv", "activity.csv", "events.csv"
 PASSAGE, LENGTHS, BIOMASS = "passage.csv", "lengths.csv", "biomass.csv"
+CROSSINGS, PASSAGE_HOURLY, PASSAGE_DAILY = "crossings.csv", "passage_hourly.csv", "passage_daily.csv"
 CLIPS, FEED_LOG, WATCH_LOCK, BACKLOG = "event-clips", "feeder.json", ".watching", "backlog"
 EXPORT_MARKER = ".shoalwatch-export"
 MAXN_FRAMES, ANNOTATED = "maxn", "annotated"
@@ -22,6 +23,9 @@ DERIVED = (
     ACTIVITY,
     EVENTS,
     PASSAGE,
+    CROSSINGS,
+    PASSAGE_HOURLY,
+    PASSAGE_DAILY,
     LENGTHS,
     BIOMASS,
     REPORT,

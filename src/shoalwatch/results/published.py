@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.version import code_checksum
+from shoalwatch.measures.crossings import Crossing
+from shoalwatch.measures.passage import Passage
 from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.results.record import Record
@@ -30,7 +32,8 @@ class Findings:
     """How many fish were measured, by each method."""
     lacks_outlines: bool
     """Whether it has a scale and fish, but the detector gave nothing to measure."""
-    has_line: bool
+    passage: Passage | None
+    """If it has a line."""
 
 
 def basis_of(record: Record, name: str, layout: object) -> str:
@@ -94,4 +97,10 @@ def _parse(text: str) -> Findings:
     values = json.loads(text)
     values["summary"] = [SummaryRow(**row) for row in values["summary"]]
     values["problems"] = [Problem(**problem) for problem in values["problems"]]
+    if passage := values["passage"]:
+        values["passage"] = Passage(
+            directions=tuple(passage["directions"]),
+            crossings=[Crossing(**crossing) for crossing in passage["crossings"]],
+            observed=[*map(tuple, passage["observed"])],
+        )
     return Findings(**values | {"totals": ReviewTotals(**values["totals"])})

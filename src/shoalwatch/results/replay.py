@@ -31,7 +31,10 @@ class Annotations:
     lengths: tuple[tuple[int, float], ...] = ()
     """A row, and the pixels from its snout to its tail."""
     intervals: tuple[Interval, ...] = ()
+    crossings: tuple[tuple[int, str | None], ...] = ()
+    """A row, and the side to which its fish crossed the line."""
     line: list[float] | None = None
+    upstream: str | None = None
     ignored: list[list[float]] = field(default_factory=list)
     window: tuple[float, float] | None = None
     pixels_per_cm: float | None = None
@@ -70,8 +73,10 @@ class Replay(EditableDetections):
                 self._annotate(empty=(*self.annotations.empty, (action.start_s, action.end_s)))
             case actions.MarkInterval():
                 self._mark_interval(Interval(action.start_s, action.end_s, action.behaviour))
+            case actions.SetLine(whole_camera=True):  # the camera's line takes the place of its own
+                self._annotate(line=None, upstream=None)
             case actions.SetLine():
-                self._annotate(line=action.value)
+                self._annotate(line=action.value, upstream=action.upstream)
             case actions.SetIgnoredRegions():
                 self._annotate(ignored=action.value)
             case actions.SetWindow():
@@ -137,6 +142,10 @@ class Replay(EditableDetections):
             case actions.MeasureLength():
                 length = math.dist(action.points[:2], action.points[2:])
                 self._annotate(lengths=(*self.annotations.lengths, *((int(row), length) for row in found)))
+            case actions.JudgeCrossing():
+                self._annotate(crossings=(*self.annotations.crossings, (int(found[0]), action.side)))
+                if action.side:
+                    self._set(rows, checked=True)
 
     def _merge(self, found: np.ndarray, rows: np.ndarray) -> None:
         """The first track gives its number. The best name is kept: a person's, or else a model's.

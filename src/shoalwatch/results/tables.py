@@ -15,6 +15,7 @@ from shoalwatch.measures.deployment import Measurements
 from shoalwatch.measures.matrix import Matrix
 from shoalwatch.measures.provenance import model_name_sources, name_sources, namer
 from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.measures.timeline import Timeline
 from shoalwatch.results.layout import ACTIVITY, BIOMASS, DETECTIONS, EVENTS, LENGTHS, NAMES, PASSAGE
 from shoalwatch.results.table_files import Rows, as_text, escaped, gzipped_csv
 
@@ -61,7 +62,7 @@ def deployment_rows(measurements: Measurements, settings: RunSettings, reviewed:
         tables[NAMES] = ((name, track, *each) for track, each in analysis.names.items())
     coverage = _cells(measurements.summary[0], COVERAGE_COLUMNS)
     if measurements.passage:
-        tables[PASSAGE] = ([*row, *coverage] for row in measurements.passage)
+        tables[PASSAGE] = ([*row, *coverage] for row in measurements.passage_rows)
     if measurements.lengths:
         tables |= {
             LENGTHS: measurements.lengths,
@@ -71,17 +72,22 @@ def deployment_rows(measurements: Measurements, settings: RunSettings, reviewed:
     return {DETECTIONS: detections} | {table: gzipped_csv(escaped(rows)) for table, rows in tables.items()}
 
 
-def summary_table(summary: list[SummaryRow], reviewed: bool) -> Table:
+def summary_table(summary: list[SummaryRow], timeline: Timeline, reviewed: bool) -> Table:
+    """Where the sheet gives no `date_time`, it is that at which the files say that the footage starts."""
+    metadata = {row.deployment: row.metadata for row in summary}
+    for name, given in metadata.items():
+        if timeline.source(name) != "sheet" and (start := timeline.start(name)):
+            metadata[name] = given | {"date_time": start.isoformat(timespec="seconds")}
     last = ["confirmed"] * reviewed
     own = [
         each.name for each in fields(SummaryRow) if each.name not in ("metadata", "confirmed", "all_examined")
     ]
-    extra = list(dict.fromkeys(key for row in summary for key in row.metadata))
+    extra = list(dict.fromkeys(key for given in metadata.values() for key in given))
     header = [*own, *(f"sheet_{key}" if key in own + last else key for key in extra), *last]
     return header, (
         [
             *_cells(row, own),
-            *map(row.metadata.get, extra),
+            *map(metadata[row.deployment].get, extra),
             *[WORDS[row.confirmed]] * reviewed,
         ]
         for row in summary

@@ -112,14 +112,23 @@ def still_size(path: Path) -> Size:
         return _displayed_size(image)
 
 
-def time_taken(path: Path) -> datetime | None:
-    """When the camera says that it took the picture."""
+def exif_time(path: Path) -> datetime | None:
+    """When the camera says that it took the picture, with its zone if it gives one."""
     try:
         with _open_image(path) as image:
-            text = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-            return datetime.strptime(str(text), "%Y:%m:%d %H:%M:%S")
+            exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
+            time = datetime.strptime(str(exif.get(ExifTags.Base.DateTimeOriginal)), "%Y:%m:%d %H:%M:%S")
     except InputError:
         return None
+    with suppress(ValueError):
+        return datetime.fromisoformat(f"{time}{exif.get(ExifTags.Base.OffsetTimeOriginal, '')}")
+    return time
+
+
+def time_taken(path: Path) -> datetime | None:
+    """As the camera's clock showed it."""
+    time = exif_time(path)
+    return time and time.replace(tzinfo=None)
 
 
 def still_notes(path: Path) -> list[str]:
