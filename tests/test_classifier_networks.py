@@ -10,6 +10,7 @@ import torchvision
 from scipy import ndimage
 from torch.nn import functional
 
+from shoalwatch.training.classification.augmentation import augment
 from shoalwatch.training.methods import SPECIES, fusion
 from shoalwatch.training.methods.classifier import (
     Batch,
@@ -48,6 +49,21 @@ def test_unsharp_mask_and_denoising():
         image - ndimage.laplace(image, mode="nearest"), abs=1e-6
     )
     assert np.array_equal(median_filter(images)[0, 0], ndimage.median_filter(image, 3, mode="nearest"))
+
+
+def test_augmentation_moves_every_channel_alike_and_recolours_only_rgb():
+    images, rng = torch.full((16, 64, 64, 4), 40, dtype=torch.uint8), np.random.default_rng(0)
+    images[:, 24:40, 12:28] = 200
+    assert torch.equal(augment(images, rng, 0), images)
+    changed = augment(images, rng).numpy()
+    assert set(changed[..., 3].max((1, 2))) == {200}
+    assert len(set(changed[..., 0].max((1, 2)))) > 8
+    red, extra = (
+        np.array([ndimage.center_of_mass(plane > plane.max() * 0.6) for plane in changed[..., channel]])
+        for channel in (0, 3)
+    )
+    assert red == pytest.approx(extra, abs=1)
+    assert 3 < (extra[:, 1] > 32).sum() < 13  # about half are mirrored
 
 
 def test_shufflenet_without_its_changes_is_torchvisions():

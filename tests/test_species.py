@@ -1,6 +1,7 @@
 """Training classifiers, and naming pictures and tracks with them."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -158,6 +159,12 @@ def test_each_method_learns_and_is_scored_from_its_saved_graph(
     }
     assert card.curves[-1]["loss"] < card.curves[0]["loss"]
     assert "Loss in training" in (out / "evaluation.html").read_text()
+
+
+def test_a_budget_that_is_too_short_is_on_the_card(folders, tmp_path):
+    settings = {"side": 32, "epochs": 10_000, "imagenet": False}
+    card = shoalwatch.train_species(folders, tmp_path, method="mobilenet", settings=settings, budget=1)
+    assert re.search(r"% of the training that mobilenet needs.*--budget \d+[mh]", card.limits[0])
 
 
 def test_wrong_models_and_data_are_refused(model, folders, card, out):

@@ -1,5 +1,6 @@
 """The steps that every training run takes, whether of a detector or of a classifier."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,6 +15,7 @@ from shoalwatch.training.workspace import Workspace
 
 TUNING_SHARE = 0.6
 """Of the time that is left for training. The rest trains the model that is saved."""
+MIN_TRAINED_SHARE = 0.5
 
 Data = TypeVar("Data")
 
@@ -42,6 +44,16 @@ class TrainingRun(ABC, Generic[Data]):
         """Tell the user now, and keep it among the card's limits."""
         self.warnings.append(message)
         self.job.listener.say(message)
+
+    def warn_if_cut_short(self, share: float) -> None:
+        """`share` is of the training that the method needs to reach its published figures."""
+        if 0 < share < MIN_TRAINED_SHARE:
+            minutes = math.ceil(self.job.budget_s / share / 60)
+            enough = f"{minutes}m" if minutes < 120 else f"{round(minutes / 60)}h"
+            self.warn(
+                f"The budget had time for {100 * share:.2g}% of the training that {self.job.method} needs to "
+                f"do its best. On this computer, give it about --budget {enough}."
+            )
 
     def train(self, train: Data, val: Data) -> Card:
         """Prepare, tune, fit, validate, and move the finished model into the output folder."""

@@ -10,12 +10,12 @@ import torch
 from safetensors.torch import load_file
 
 from shoalwatch.core.errors import UsageError
-from shoalwatch.core.frame import resized
 from shoalwatch.core.image_set import ImageSet, round_robin
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.card import WEIGHTS, locate, read_card
 from shoalwatch.models.classifier import Classifier, infer_images
 from shoalwatch.models.runtime import OnnxNetwork
+from shoalwatch.training.classification.augmentation import stack_squares
 from shoalwatch.training.classification.batches import batches
 from shoalwatch.training.classification.calibration import MAX_CLUSTERED, HeldOutOutputs, fit_prototypes
 from shoalwatch.training.classification.outliers import simulated_outliers
@@ -48,14 +48,14 @@ class FineTuningRun(ClassifierRun):
         if not held.any():
             raise UsageError("--tune needs at least two groups of each class to try settings on.")
         teacher_logits = None if self.teacher_logits is None else self.teacher_logits[~held]
-        return _FineTuningObjective(
+        return FineTuningObjective(
             self.job, self.train_images[~held], self.train_images[held], teacher_logits
         )
 
     def fit_network(self) -> FitResult:
         job, train = self.job, self.train_images
         held_rows = np.flatnonzero(self.folds == 0)
-        trainer = _trainer(job, self.settings, train)
+        trainer = new_trainer(job, self.settings, train)
         side = trainer.network.side
         self.export(trainer.network.for_export(None).cpu())
         trainer.network.to(trainer.device)
@@ -65,7 +65,7 @@ class FineTuningRun(ClassifierRun):
         outliers = simulated_outliers(typical.images) if job.task == "species" else []
         image_count = len(held_rows) + len(typical) + len(outliers) + len(self.val)
         inference_s = min(image_s * image_count, INFERENCE_SHARE * job.left_s)
-        monitored = _validation_batch(
+        monitored = validation_batch(
             self.images[held_rows], side, CURVE_SHARE * job.left_s / CURVE_POINTS / image_s
         )
         trainer.resume(self.workspace.checkpoint, job.listener)
@@ -77,6 +77,7 @@ class FineTuningRun(ClassifierRun):
             job.listener,
             lambda _: _extend_curves(trainer, monitored),
         )
+        self.warn_if_cut_short(trainer.steps / trainer.config.steps)
         save_weights(trainer.ema.for_export(monitored), self.workspace.staged)
 
         saved, part_s = self.load_exported(), max(job.left_s - 2, inference_s) / (2.5 + bool(len(self.val)))
@@ -117,7 +118,7 @@ def typical_images(images: ImageSet) -> ImageSet:
 
 
 @dataclass
-class _FineTuningObjective:
+class FineTuningObjective:
     """The balanced error of a short training."""
 
     job: TrainingJob
@@ -129,17 +130,17 @@ class _FineTuningObjective:
 
     def __call__(self, settings: Hyperparameters, seconds: float) -> float:
         stop_at = time.monotonic() + seconds - self.scoring_s
-        trainer = _trainer(self.job, settings, self.train)
+        trainer = new_trainer(self.job, settings, self.train)
         side = trainer.network.side
         loader = batches(self.train, side, settings, 0, self.teacher_logits)
         trainer.run(loader, stop_at - time.monotonic())
-        started, val = time.monotonic(), _validation_batch(self.val, side, 256)
+        started, val = time.monotonic(), validation_batch(self.val, side, 256)
         predicted = val.logits(trainer.ema).argmax(1)
         self.scoring_s = time.monotonic() - started
         return balanced_error(val.labels.cpu().numpy(), predicted.cpu().numpy())
 
 
-def _trainer(job: TrainingJob, settings: Hyperparameters, train: ImageSet) -> Trainer[ClassifierNetwork]:
+def new_trainer(job: TrainingJob, settings: Hyperparameters, train: ImageSet) -> Trainer[ClassifierNetwork]:
     torch.manual_seed(0)
     network = method_for(job).build(len(train.names), settings, job.backbone)
     if settings.get("start"):
@@ -181,10 +182,10 @@ def _extend_curves(trainer: Trainer[ClassifierNetwork], val: ValidationBatch) ->
     trainer.curves.append({name: round(float(value), 4) for name, value in point.items()})
 
 
-def _validation_batch(images: ImageSet, side: int, size: float) -> ValidationBatch:
+def validation_batch(images: ImageSet, side: int, size: float) -> ValidationBatch:
     chosen = images[round_robin(images.labels, images.groups)[: int(np.clip(size, 8, 512))]]
-    stack = np.stack([resized(image, (side, side)) for image in chosen.images])
-    return ValidationBatch(*(torch.from_numpy(array).to(best_device()) for array in (stack, chosen.labels)))
+    tensors = stack_squares(chosen.images, side), torch.from_numpy(chosen.labels)
+    return ValidationBatch(*(tensor.to(best_device()) for tensor in tensors))
 
 
 def _seconds_per_image(network: OnnxNetwork, images: ImageSet) -> float:

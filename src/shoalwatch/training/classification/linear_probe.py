@@ -10,7 +10,7 @@ import torch
 from shoalwatch.core.image_set import ImageSet, round_robin
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.classifier import infer_images
-from shoalwatch.training.classification.batches import augment
+from shoalwatch.training.classification.augmentation import augment, stack_squares
 from shoalwatch.training.classification.calibration import HeldOutOutputs, fit_prototypes
 from shoalwatch.training.classification.folds import NEVER_HELD_OUT
 from shoalwatch.training.classification.other_fish import load_other_fish, other_fish_credit
@@ -142,7 +142,9 @@ class LinearProbeRun(ClassifierRun):
         job, images, rng = self.job, self.images, np.random.default_rng(0)
         rows, is_original = _embedding_order(images, augmented=not self.settings.get("measures"))
         inputs = (
-            images.images[row] if original else augment(images.images[row], self.network.side, rng)
+            images.images[row]
+            if original
+            else augment(stack_squares([images.images[row]], self.network.side), rng)[0].numpy()
             for row, original in zip(rows, is_original, strict=True)
         )
         share = (

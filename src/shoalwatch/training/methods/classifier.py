@@ -132,4 +132,5 @@ def fine_tuning_options(
         **optimiser_options(rate, batch, (16, 128)),
         "epochs": Option(epochs, limits=(1, 10_000), tuned=(5, 40)),
         "balance": Option("resample", ("resample", "loss", "none")),
+        "augmentation": Option(1.0, limits=(0, 3)),
     }

@@ -19,19 +19,23 @@ FISH_SIGMA, SCENE_SIGMA = 0.18, 1.0
 
 
 class LinearProbe(ClassifierNetwork):
-    def __init__(self, classes: int, side: int, sigma: float, backbone: BackboneFolder) -> None:
+    def __init__(
+        self, classes: int, side: int, sigma: float, backbone: BackboneFolder, rank: int = 1
+    ) -> None:
+        """`rank` is that of the backbone's updates, which stay at zero unless it is trained by descent."""
         super().__init__()
         self.sigma = sigma
         self.grid = round(side / dinov2.PATCH)
         self.side = self.grid * dinov2.PATCH
-        self.backbone = dinov2.Dinov2(backbone, FEATURE_BLOCKS[-1] + 1, rank=1)  # its updates stay at zero
+        self.backbone = dinov2.Dinov2(backbone, FEATURE_BLOCKS[-1] + 1, rank)
         self.head = nn.Linear(len(FEATURE_BLOCKS) * dinov2.WIDTH, classes)
 
     def classify(self, inputs: Tensor) -> NetworkOutputs:
         blocks = self.backbone(inputs, inputs.new_zeros(1, 1, self.grid, self.grid))
         tokens = torch.cat([dinov2.normalised(blocks[block]) for block in FEATURE_BLOCKS], -1)
         maps = tokens.transpose(1, 2).unflatten(2, (self.grid, self.grid))
-        gaussian = (-((torch.arange(self.grid) + 0.5) / self.grid - 0.5).square() / (2 * self.sigma**2)).exp()
+        offsets = (torch.arange(self.grid, device=inputs.device) + 0.5) / self.grid - 0.5
+        gaussian = (-offsets.square() / (2 * self.sigma**2)).exp()
         pooling = gaussian[:, None] * gaussian / gaussian.sum() ** 2
         embedding = (maps * pooling).sum((2, 3))
         logits = self.head(embedding)
