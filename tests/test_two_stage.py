@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 from scipy.ndimage import map_coordinates
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import average_precision_score
 from support import table
 from torchvision import ops
 from torchvision.models.detection.image_list import ImageList
@@ -28,7 +29,7 @@ from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.methods.capsule_mask_rcnn import multi_scale_roi_align
 from shoalwatch.training.methods.capsules import route, squash
 from shoalwatch.training.methods.detector import Batch
-from shoalwatch.training.methods.kernel_elm import KernelElm, morlet_kernel, solve_output_weights
+from shoalwatch.training.methods.kernel_elm import KernelElm, morlet_kernel, rescore, solve_output_weights
 from shoalwatch.training.methods.rfcn import ps_roi_pool
 from shoalwatch.training.options import defaults
 from shoalwatch.training.trainer import Trainer
@@ -133,13 +134,16 @@ def test_the_kernel_machine_is_weighted_kernel_ridge():
     )
 
 
-def test_the_verifier_accepts_all_until_it_has_learned():
-    verifier, is_fish = KernelElm(64), torch.arange(900) % 3 == 0
-    features = torch.randn(900, 64) + is_fish[:, None]
-    assert not verifier.fit(features[is_fish], is_fish[is_fish])
-    assert verifier(features).all()
-    assert verifier.fit(features[:700], is_fish[:700])
-    assert (verifier(features[700:]) == is_fish[700:]).float().mean() > 0.95
+def test_the_verifier_rescores_only_if_that_helps_on_unseen_videos():
+    verifier, is_fish = KernelElm(64), torch.arange(400) % 3 == 0
+    features, scores = torch.randn(400, 64) + is_fish[:, None], torch.rand(400)
+    assert not verifier.fit(features[is_fish], scores[is_fish], is_fish[is_fish])
+    assert not verifier.fit(features, (scores + is_fish) / 2, is_fish)  # already in perfect order
+    assert torch.allclose(rescore(scores, verifier(features)), scores)
+    assert verifier.fit(features[:200], scores[:200], is_fish[:200])
+    rescored = rescore(scores, verifier(features))[200:]
+    assert average_precision_score(is_fish[200:], rescored) > 0.95
+    assert rescore(torch.tensor([0, 0.5]), torch.tensor(3.0).log()).tolist() == pytest.approx([0, 0.75])
 
 
 def one_pixels_mixture(colours):

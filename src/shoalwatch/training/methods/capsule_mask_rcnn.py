@@ -1,7 +1,7 @@
 """`capsule-mask-rcnn`: the detector of Al Duhayyim et al.
 
 A background mixture's mask goes in beside the frame, capsules feed Mask R-CNN's heads, and a kernel
-machine accepts or rejects each detection.
+machine rescores each detection.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from shoalwatch.core.masks import polygon_to_mask
 from shoalwatch.imaging.mixture import MOTION_BOXES, motion_boxes
 from shoalwatch.training.methods.capsules import Backbone, capsule_backbone
 from shoalwatch.training.methods.detector import Batch, DetectorNetwork, augmentation_options
-from shoalwatch.training.methods.kernel_elm import KernelElm
+from shoalwatch.training.methods.kernel_elm import KernelElm, rescore
 from shoalwatch.training.methods.method import Method, Signature, normalise_rgb, timm_model
 from shoalwatch.training.methods.regions import (
     FOREGROUND_IOU,
@@ -35,7 +35,7 @@ from shoalwatch.training.trainer import mixed_precision
 STRIDES = 4, 8, 16, 32
 FINAL_IOU = 0.5
 MAX_DETECTIONS = 50
-VERIFIER_MIN_SCORE = 0.1
+VERIFIER_MIN_SCORE = 0.05
 """The verifier learns from the detections that score at least this."""
 
 
@@ -127,7 +127,7 @@ class CapsuleMaskRcnn(DetectorNetwork):
     def forward(self, views: Tensor, motion: Tensor | None = None) -> list[Tensor]:
         levels = self.features(views)
         scores, boxes, features = self.detections(levels, views, motion)
-        outputs = [scores * self.verifier(features)[:, None].to(scores), boxes]
+        outputs = [rescore(scores, self.verifier(features)[:, None]), boxes]
         if self.mask_head:
             masks = self.mask_head(multi_scale_roi_align(levels, [boxes], 14)).flatten(1)
             outputs.append(
@@ -138,13 +138,14 @@ class CapsuleMaskRcnn(DetectorNetwork):
     @torch.no_grad()
     def fit_verifier(self, held_out: Iterable[tuple[list[Tensor], Tensor]]) -> bool:
         """From the inputs and the true boxes of frames whose videos the detector did not train on."""
-        features, is_fish = [self.verifier.examples[:0]], [self.verifier.weights[:0].bool()]
+        parts = []
         for (views, *motion), truth in held_out:
-            scores, boxes, own = self.detections(self.features(views), views, motion[0] if motion else None)
-            confident = scores.amax(1) >= VERIFIER_MIN_SCORE
-            features.append(own[confident])
-            is_fish.append((ops.box_iou(boxes[confident], truth) >= FOREGROUND_IOU).any(1))
-        return self.verifier.fit(torch.cat(features), torch.cat(is_fish))
+            scores, boxes, features = self.detections(
+                self.features(views), views, motion[0] if motion else None
+            )
+            best, is_fish = scores.amax(1), (ops.box_iou(boxes, truth) >= FOREGROUND_IOU).any(1)
+            parts.append([each[best >= VERIFIER_MIN_SCORE] for each in (features, best, is_fish)])
+        return bool(parts) and self.verifier.fit(*map(torch.cat, zip(*parts, strict=True)))
 
 
 def multi_scale_roi_align(levels: list[Tensor], regions: list[Tensor], side: int) -> Tensor:

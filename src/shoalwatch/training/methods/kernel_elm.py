@@ -1,16 +1,20 @@
-"""A weighted extreme learning machine with a Morlet wavelet kernel, for two classes."""
+"""A weighted extreme learning machine with a Morlet wavelet kernel, which rescores a detector's boxes."""
 
 from itertools import product
 
+import numpy as np
 import torch
+from sklearn.metrics import average_precision_score
 from torch import Tensor, nn
 
-MAX_EXAMPLES = 500
-"""The fit is cubic in this, and every detection is compared with each of them."""
-MIN_PER_CLASS = 6
-WIDTHS = 0.5, 1, 2, 4
-"""Times the root of the number of features."""
-REGULARISATION_C = 1, 1e2, 1e4, 1e6
+MAX_EXAMPLES, DIMENSIONS = 1200, 32
+"""The fit is cubic in the first. Every detection is compared with each example, in each dimension."""
+MIN_PER_CLASS, FOLDS = 20, 4
+WIDTHS = 1, 2, 4
+"""Times the root of the features' total variance."""
+REGULARISATION_C = 1e1, 1e2, 1e3, 1e4
+GAINS = 0.5, 1, 2, 4
+"""From the machine's output, which is about 1 for a fish and -1 otherwise, to a change of log odds."""
 
 
 def morlet_kernel(first: Tensor, second: Tensor) -> Tensor:
@@ -26,58 +30,76 @@ def solve_output_weights(kernel: Tensor, is_fish: Tensor, c: float) -> Tensor:
     return torch.cholesky_solve(is_fish.double()[:, None] * 2 - 1, factor)[:, 0]
 
 
+def rescore(scores: Tensor, log_odds: Tensor) -> Tensor:
+    """Add to each score's log odds. A score of 0 stays 0."""
+    raised = scores * log_odds.exp()
+    return raised / (raised + 1 - scores)
+
+
 class KernelElm(nn.Module):
-    """Until it is fitted, it accepts everything."""
+    """Gives each detection a change of its log odds, which is 0 until it is fitted."""
 
     centre: Tensor
-    scale: Tensor
+    axes: Tensor
     examples: Tensor
     weights: Tensor
 
     def __init__(self, features: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(features))
-        self.register_buffer("scale", torch.ones(features))
-        self.register_buffer("examples", torch.zeros(MAX_EXAMPLES, features))
+        self.register_buffer("axes", torch.zeros(features, DIMENSIONS))
+        self.register_buffer("examples", torch.zeros(MAX_EXAMPLES, DIMENSIONS))
         self.register_buffer("weights", torch.zeros(MAX_EXAMPLES))
 
     def forward(self, features: Tensor) -> Tensor:
-        """Whether each is accepted."""
-        return (morlet_kernel((features - self.centre) / self.scale, self.examples) * self.weights).sum(
-            1
-        ) >= 0
+        return (morlet_kernel((features - self.centre) @ self.axes, self.examples) * self.weights).sum(1)
 
-    def fit(self, features: Tensor, is_fish: Tensor) -> bool:
-        """Rows come in order of video. Each class's first half fits, and its second chooses the width and C.
+    def fit(self, features: Tensor, scores: Tensor, is_fish: Tensor) -> bool:
+        """Rows come in order of video, so that each fold of consecutive rows holds videos of its own.
 
-        Returns False, and learns nothing, if there are too few of either class.
+        Returns False, and learns nothing, unless rescoring raises the AP of every fold.
         """
-        right, wrong = (_subsample(each.nonzero()[:, 0]) for each in (is_fish, ~is_fish))
-        if min(len(right), len(wrong)) < MIN_PER_CLASS:
+        if min(is_fish.sum(), (~is_fish).sum()) < MIN_PER_CLASS:
             return False
-        earlier, later = (torch.cat(halves) for halves in zip(right.chunk(2), wrong.chunk(2), strict=True))
-        rows, half = torch.cat([earlier, later]), len(earlier)
-        features, is_fish = features[rows], is_fish[rows]
-        centre, spread = features.mean(0), features.std(0).clamp(min=1e-3) * features.shape[1] ** 0.5
-        points = {width: ((features - centre) / (spread * width)).half().double() for width in WIDTHS}
-        kernels = {
-            width: torch.cat([morlet_kernel(chunk, each) for chunk in each.split(50)])
-            for width, each in points.items()
-        }
+        rows = torch.linspace(0, len(scores) - 1, min(len(scores), MAX_EXAMPLES)).long()
+        features, scores, is_fish = (each[rows].cpu() for each in (features, scores, is_fish))
+        centre = features.mean(0)
+        axes = torch.linalg.svd(features - centre, full_matrices=False).Vh[:DIMENSIONS].T
+        axes = axes / ((features - centre) @ axes).var(0).sum().sqrt()
+        folds = torch.arange(len(rows)) * FOLDS // len(rows)
 
-        def recall(choice: tuple[float, float]) -> float:
-            kernel, later = kernels[choice[0]], is_fish[half:]
-            accepted = (
-                kernel[half:, :half] @ solve_output_weights(kernel[:half, :half], is_fish[:half], choice[1])
-                >= 0
-            )
-            return float(accepted[later].double().mean() + (~accepted[~later]).double().mean())
-
-        width, c = max(product(WIDTHS, REGULARISATION_C), key=recall)
-        self.centre[:], self.scale[:], self.examples[: len(rows)] = centre, spread * width, points[width]
-        self.weights.zero_()[: len(rows)] = solve_output_weights(kernels[width], is_fish, c)
+        # Matrices are saved in half precision, so the machine is fitted to what will be saved.
+        axes_at = {width: (axes / width).half().float() for width in WIDTHS}
+        points = {width: ((features - centre) @ own).half().float() for width, own in axes_at.items()}
+        kernels = {width: _kernel_matrix(own) for width, own in points.items()}
+        unchanged, rises = _average_precisions(scores, is_fish, folds), {}
+        for width, c in product(WIDTHS, REGULARISATION_C):
+            outputs = _out_of_fold(kernels[width], is_fish, folds, c)
+            for gain in GAINS:
+                rescored = rescore(scores, gain * outputs)
+                rises[width, c, gain] = _average_precisions(rescored, is_fish, folds) - unchanged
+        helpful = [choice for choice, rise in rises.items() if rise.min() >= 0 and rise.sum() > 0]
+        if not helpful:
+            return False
+        width, c, gain = max(helpful, key=lambda choice: rises[choice].sum())
+        self.centre[:], self.axes[:], self.examples[: len(rows)] = centre, axes_at[width], points[width]
+        self.weights.zero_()[: len(rows)] = gain * solve_output_weights(kernels[width], is_fish, c)
         return True
 
 
-def _subsample(rows: Tensor) -> Tensor:
-    return rows[torch.linspace(0, len(rows) - 1, min(len(rows), MAX_EXAMPLES // 2)).long()]
+def _kernel_matrix(points: Tensor) -> Tensor:
+    return torch.cat([morlet_kernel(chunk, points.double()) for chunk in points.double().split(50)])
+
+
+def _out_of_fold(kernel: Tensor, is_fish: Tensor, folds: Tensor, c: float) -> Tensor:
+    outputs = []
+    for held in (folds == fold for fold in range(FOLDS)):
+        weights = solve_output_weights(kernel[~held][:, ~held], is_fish[~held], c)
+        outputs.append(kernel[held][:, ~held] @ weights)
+    return torch.cat(outputs)
+
+
+def _average_precisions(scores: Tensor, is_fish: Tensor, folds: Tensor) -> np.ndarray:
+    """Of each fold that has a fish."""
+    with_fish = (folds == fold for fold in folds[is_fish].unique())
+    return np.array([average_precision_score(is_fish[held], scores[held]) for held in with_fish])
