@@ -33,7 +33,7 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
     table = Table(path, _is_header, "header row of EventMeasure points")
     rows = [(line, {key.replace("_", ""): cell for key, cell in row.items()}) for line, row in table]
     videos = _VideoFinder(path, [row for _, row in rows])
-    find_video, usual_names = cache(videos.find), _usual_names([row for _, row in rows])
+    find_video, spellings = cache(videos.find), usual_names([row for _, row in rows])
     crops, absent, schools = [], dict[tuple[str, str], str](), 0
     for line, row in rows:
         with parse_errors(path, f"line {line}"):
@@ -50,7 +50,7 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
                 except ValueError as error:
                     absent[key] = str(error)
                     continue
-                name = usual_names.get(name, name)
+                name = spellings.get(name, name)
                 crops.append(
                     LabelledCrop(path=video, name=name, group=key[0] or str(video), index=index, box=point)
                 )
@@ -65,7 +65,7 @@ def read_points(path: Path, listener: Listener) -> list[LabelledCrop]:
         listener.say(f"... and the points of {len(causes) - REPAIRS_SAID} more such videos.")
     if schools:
         listener.say(f"{path.name}: left out {schools} point(s) that stand for several fish.")
-    for name, usual in usual_names.items():
+    for name, usual in spellings.items():
         listener.say(f"{path.name}: {name} has the code of {usual}, and is read as that.")
     return crops
 
@@ -81,7 +81,7 @@ def point_name(row: dict[str, str]) -> str:
     return f"{family} {species}" if family and re.fullmatch(r"sp\d+", species) else family or UNKNOWN
 
 
-def _usual_names(rows: list[dict[str, str]]) -> dict[str, str]:
+def usual_names(rows: list[dict[str, str]]) -> dict[str, str]:
     """From each rarer spelling to the commonest one of a species with the same code."""
     spellings = defaultdict[str, Counter[str]](Counter)
     for row in rows:
@@ -102,7 +102,7 @@ class _VideoFinder:
         self._media = MediaIndex(points)
         self._drops_of = defaultdict[str, set[tuple[str, ...]]](set)
         for row in rows + _movie_sequences(points):
-            self._drops_of[row.get("filename", "").casefold()].add(_drop_key(row.get("opcode", "")))
+            self._drops_of[row.get("filename", "").casefold()].add(drop_key(row.get("opcode", "")))
         self._drops = set().union(*self._drops_of.values()) - {()}
 
     def find(self, opcode: str, written: str) -> Path:
@@ -110,7 +110,7 @@ class _VideoFinder:
             return self._media.find(written)
         drops = {video: self._drop_of(video) for video in self._media.named(written)}
         own, unclaimed = (
-            [video for video in drops if drops[video] == key] for key in (_drop_key(opcode), None)
+            [video for video in drops if drops[video] == key] for key in (drop_key(opcode), None)
         )
         if len(found := own or unclaimed) != 1:
             cause = f"could be {found[0]} or {found[1]}" if found else f"is not in {self._media.root}"
@@ -122,10 +122,10 @@ class _VideoFinder:
     def _drop_of(self, video: Path) -> tuple[str, ...] | None:
         """The drop after which the innermost of a video's folders is named."""
         folders = (folder for folder in video.parents if folder.is_relative_to(self._media.root))
-        return next((key for folder in folders if (key := _drop_key(folder.name)) in self._drops), None)
+        return next((key for folder in folders if (key := drop_key(folder.name)) in self._drops), None)
 
 
-def _drop_key(name: str) -> tuple[str, ...]:
+def drop_key(name: str) -> tuple[str, ...]:
     """`7`, `007` and `Drop 7 left` are one drop."""
     name = re.sub(r"^(\d+)\.0$", r"\1", name)  # as pandas saves a whole number
     words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", name.casefold())]

@@ -24,7 +24,7 @@ def simulated_rig(size: Size = (960, 540), baseline_mm: float = 400) -> Rig:
         size=size,
         focal_px=0.76 * width,
         centre_px=(0.504 * width, 0.496 * height),
-        distortion=(0.12, 0.1, 0, -0.002, 0.002, 0, 0),
+        distortion=(-0.12, 0.1, -0.002, 0.002, 0),
         position_mm=(-baseline_mm / 2, 0, 0),
         rotation=(0.005, -0.08, -0.012),
     )
@@ -32,7 +32,7 @@ def simulated_rig(size: Size = (960, 540), baseline_mm: float = 400) -> Rig:
         size=size,
         focal_px=0.755 * width,
         centre_px=(0.495 * width, 0.507 * height),
-        distortion=(0.14, 0.07, 0, -0.003, 0.001, 0, 0),
+        distortion=(-0.14, 0.13, -0.001, 0.003, 0),
         position_mm=(baseline_mm / 2, 0, 0),
         rotation=(-0.005, 0.09, 0.015),
     )

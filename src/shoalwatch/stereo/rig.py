@@ -12,8 +12,6 @@ from shoalwatch.core.frame import Size
 from shoalwatch.stereo.camera import Camera, Vector
 
 Side = Literal["left", "right"]
-CLICK_ERROR_PX = 1.0
-"""The standard deviation of each pixel coordinate that `precision_mm` assumes, as EventMeasure does."""
 MAX_ASPECT_DIFFERENCE = 0.005
 
 
@@ -25,9 +23,9 @@ class Measurement:
     range_mm: float
     """From midway between the cameras to midway between the points."""
     rms_mm: float
-    """The ray gap: how far the two cameras' rays pass each other, at the worse of the two points."""
+    """How far the worse point lies from its two rays, which is half the gap between them."""
     precision_mm: float
-    """The length's standard deviation, if each click is good to a pixel."""
+    """The length's standard deviation if each click is good to a pixel, as EventMeasure works it out."""
     points_mm: tuple[Vector, Vector]
     """From midway between the cameras: X to the right, Y up, and Z towards the viewer."""
 
@@ -70,16 +68,17 @@ class Rig(BaseModel):
                 "The two views' rays do not meet in front of the cameras. The points are not on the same "
                 "fish, or left and right are swapped."
             )
-        step = 1e-3
-        nudged = pixels + step * np.eye(8).reshape(8, 2, 2, 2)
-        ends = self.triangulate(nudged[:, 0], nudged[:, 1])[0].reshape(8, 2, 3)
-        length = np.linalg.norm(points[0] - points[1])
-        gradient = (np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) - length) / step
+        step = 1e-2
+        nudged = pixels + step * np.eye(4).reshape(4, 2, 1, 2)
+        moved = self.intersect(nudged[:, 0], nudged[:, 1])[0].reshape(4, 2, 3) - points
+        variances = ((moved / step) ** 2).sum((0, 1))  # of X, Y and Z, summed over both points
+        line = points[0] - points[1]
+        length = np.linalg.norm(line)
         return Measurement(
             length_mm=float(length),
             range_mm=float(np.linalg.norm(points.mean(0))),
-            rms_mm=float(gaps.max()),
-            precision_mm=float(np.linalg.norm(gradient) * CLICK_ERROR_PX),
+            rms_mm=float(gaps.max() / 2),
+            precision_mm=float(np.sqrt(variances @ line**2) / (length or 1)),
             points_mm=(tuple(points[0].tolist()), tuple(points[1].tolist())),
         )
 
@@ -89,16 +88,21 @@ class Rig(BaseModel):
         return np.where(ahead[:, None], points, np.nan), np.where(ahead, np.abs(gaps), np.nan)
 
     def intersect(self, left: ArrayLike, right: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where each pair of rays comes closest, the signed gap there, and whether that is in front."""
+        """The point that best fits each pair of pixels, the rays' signed gap, and whether it is in front."""
         first, second = self.left.rays(left), self.right.rays(right)
         base = np.subtract(self.right.position_mm, self.left.position_mm)
         normal = np.cross(first, second)
         sine2 = np.maximum(np.vecdot(normal, normal), 1e-18)
-        along_first = np.vecdot(np.cross(base, second), normal) / sine2
-        along_second = np.vecdot(np.cross(base, first), normal) / sine2
-        points = (first * along_first[:, None] + base + second * along_second[:, None]) / 2
-        ahead = (along_first > 0) & (along_second > 0)
-        return points + self.left.position_mm, normal @ base / np.sqrt(sine2), ahead
+        ranges = [np.vecdot(np.cross(base, other), normal) / sine2 for other in (second, first)]
+        matrix, target = np.eye(3) * 1e-20, np.zeros(3)
+        for camera, rays, along in zip((self.left, self.right), (first, second), ranges, strict=True):
+            # Least squares in the two pictures: each row gives a point's error along one of their axes.
+            local = (rays @ camera.axes)[..., None]
+            rows = camera.axes.T[:2] - local[:, :2] / local[:, 2:] * camera.axes.T[2]
+            rows /= local[:, 2:] * np.abs(along).clip(1, 1e6)[:, None, None]
+            matrix, target = matrix + rows.mT @ rows, target + rows.mT @ rows @ camera.position_mm
+        points = np.linalg.solve(matrix, target[..., None])[..., 0]
+        return points, normal @ base / np.sqrt(sine2), (ranges[0] > 0) & (ranges[1] > 0)
 
     def project(self, points: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Where the left and the right camera see each point."""

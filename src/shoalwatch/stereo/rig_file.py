@@ -1,14 +1,18 @@
 """Save a rig as JSON, and load it from that or from SeaGIS's two text exports."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from shoalwatch.core.errors import InputError
+from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import atomic_write
+from shoalwatch.formats.eventmeasure import drop_key
+from shoalwatch.formats.seagis import is_seagis_export
 from shoalwatch.formats.sheet import read_text
 from shoalwatch.stereo.rig import Rig
+from shoalwatch.stereo.seagis import partner_of, seagis_rig
 
 FORMAT_KEY, FORMAT_VERSION = "shoalwatch_rig", 1
 
@@ -19,12 +23,23 @@ def save_rig(rig: Rig, path: Path) -> None:
 
 
 def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
-    """A rig that `calibrate` saved, or the left and the right camera's text exports from SeaGIS CAL."""
+    """A rig that `calibrate` saved, or the two cameras' text exports from SeaGIS CAL.
+
+    Given one export, the other is looked for beside it.
+    """
+    path = Path(path)
+    if path.suffix.lower() in (".cam", ".camcal"):
+        raise InputError(f"{path} is in SeaGIS's own format. Export both cameras from CAL as text.")
+    if right is not None or is_seagis_export(path):
+        return seagis_rig(path, Path(right) if right else partner_of(path))
     try:
-        saved = json.loads(read_text(Path(path)))
+        saved = json.loads(read_text(path))
         version = saved[FORMAT_KEY]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is not a rig. Make one with `shoalwatch calibrate`.") from error
+        raise InputError(
+            f"{path} is not a rig, nor a camera's text export from SeaGIS CAL. "
+            "Make a rig with `shoalwatch calibrate`."
+        ) from error
     if version != FORMAT_VERSION:
         raise InputError(f"{path} was saved by a later release of shoalwatch. Upgrade to read it.")
     try:
@@ -34,3 +49,38 @@ def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
         raise InputError(
             f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}"
         ) from error
+
+
+def find_rig(calibration: Path | Sequence[Path], deployment: str) -> Rig | None:
+    """The rig in a file, in two SeaGIS exports, or in a folder. None if the folder has none for it.
+
+    In a folder, files are named after their deployments. One pair of exports alone serves them all.
+    """
+    paths = [calibration] if isinstance(calibration, Path) else list(calibration)
+    if len(paths) > 2:
+        raise UsageError("--calibration takes one rig, one folder of rigs, or two SeaGIS exports.")
+    if len(paths) == 2 or not paths[0].is_dir():
+        return load_rig(*paths)
+    files = sorted(file for file in paths[0].iterdir() if file.is_file() and not file.name.startswith("."))
+    saved = [file for file in files if file.suffix.lower() == ".json"]
+    exports = [file for file in files if file.suffix.lower() in (".txt", ".csv") and is_seagis_export(file)]
+    if not saved and not exports:
+        raise InputError(f"{paths[0]} holds no rigs. Make them with `shoalwatch calibrate`.")
+    if own := _named_after(deployment, saved):
+        if len(own) > 1:
+            raise InputError(f"Both {own[0]} and {own[1].name} could be the rig of {deployment}. Remove one.")
+        return load_rig(own[0])
+    pair = _named_after(deployment, exports) or ([] if saved or len(exports) != 2 else exports)
+    if len(pair) > 2:
+        raise InputError(f"{paths[0]} holds {len(pair)} camera files for {deployment}. Keep one pair.")
+    return load_rig(*pair) if pair else None
+
+
+def _named_after(deployment: str, files: list[Path]) -> list[Path]:
+    """`7.json` serves `007` and `Drop 7`, and also `March/Drop 7` if no file has that whole name."""
+    if exact := [file for file in files if file.stem == deployment]:
+        return exact
+    for key in filter(None, map(drop_key, (deployment, deployment.rpartition("/")[2]))):
+        if alike := [file for file in files if drop_key(file.stem) == key]:
+            return alike
+    return []
