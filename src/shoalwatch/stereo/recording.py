@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
+
 from shoalwatch.core.errors import InputError, prefix_errors
 from shoalwatch.core.frame import Frame, SizeRule
-from shoalwatch.video.reader import FrameSampler, VideoReader
+from shoalwatch.video.reader import MIN_SEEK_S, FrameSampler, FrameSelector, VideoReader
 
 
 def full_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -63,21 +67,48 @@ class Recording:
         key_frames: bool = False,
     ) -> Iterator[Frame]:
         """Frames with their times on the clock. Each one's `index` counts within its file."""
-        sampler = FrameSampler(rate, start_s)
+        return self._read(start_s, end_s, input_size, FrameSampler(rate, start_s), key_frames)
+
+    def frames_at(self, times_s: Sequence[float], input_size: SizeRule = full_size) -> Iterator[Frame | None]:
+        """The frame that is nearest to each of these rising times, or None where there is none."""
+        for run in np.split(np.array(times_s), np.flatnonzero(np.diff(times_s) > MIN_SEEK_S) + 1):
+            yield from self._frames_near(run, input_size) if len(run) else ()
+
+    def frame_at(self, time_s: float, input_size: SizeRule = full_size) -> Frame | None:
+        return next(self.frames_at([time_s], input_size))
+
+    def _frames_near(self, times_s: np.ndarray, input_size: SizeRule) -> Iterator[Frame | None]:
+        reach_s = 0.55 / self.fps  # half a frame, with room for rounded times
+
+        def wanted(_: int, time_s: float) -> bool:
+            return np.abs(times_s - time_s).min() <= reach_s
+
+        frames = self._read(times_s[0] - reach_s, times_s[-1] + reach_s, input_size, wanted)
+        near: list[Frame] = []
+        for time_s in times_s:
+            while not (near and near[-1].time_s >= time_s) and (frame := next(frames, None)):
+                near = [*near[-1:], frame]
+            nearest = min(near, key=lambda frame: abs(frame.time_s - time_s), default=None)
+            yield nearest if nearest and abs(nearest.time_s - time_s) <= reach_s else None
+
+    def _read(
+        self,
+        start_s: float,
+        end_s: float,
+        input_size: SizeRule,
+        wanted: FrameSelector,
+        key_frames: bool = False,
+    ) -> Iterator[Frame]:
         for path, first_s in self.files_between(start_s, end_s):
-            with prefix_errors(path), VideoReader(path) as video:
+            with suppress(InputError), VideoReader(path) as video:
                 if key_frames:
                     video.decode_key_frames_only()
+                selector = partial(_on_clock, wanted, first_s)
                 for frame in video.frames(
-                    input_size,
-                    lambda index, time_s, first_s=first_s: sampler(index, first_s + time_s),  # type: ignore[misc]
-                    max(start_s - first_s, 0),
-                    end_s - first_s,
-                    numbered=False,
+                    input_size, selector, max(start_s - first_s, 0), end_s - first_s, numbered=False
                 ):
                     yield replace(frame, index=round(frame.time_s * video.fps), time_s=first_s + frame.time_s)
 
-    def frame_at(self, time_s: float, input_size: SizeRule = full_size) -> Frame | None:
-        """The frame that is nearest to this time, if there is one within a frame of it."""
-        frames = self.frames(time_s - 1 / self.fps, time_s + 1 / self.fps, input_size)
-        return min(frames, key=lambda frame: abs(frame.time_s - time_s), default=None)
+
+def _on_clock(wanted: FrameSelector, first_s: float, index: int, time_s: float) -> bool:
+    return wanted(index, first_s + time_s)

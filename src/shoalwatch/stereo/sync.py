@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-Cue = Literal["sound", "light", "motion", "none"]
+Cue = Literal["sound", "light", "motion", "a person", "none"]
 MAX_DRIFT = 1e-4
 """Seconds a second. Cameras' crystals differ by less, and so drift apart by under 0.4 s an hour."""
+ANCHOR_REACH_S = 5.0
+"""An anchor is found from the seconds around it, so the clocks cannot have jumped within them."""
 
 
 class Anchor(NamedTuple):
@@ -21,7 +23,7 @@ class Anchor(NamedTuple):
 
 @dataclass(frozen=True)
 class Sync:
-    """The offset changes evenly between anchors. With none, the cameras are taken to have started together."""
+    """The offset changes evenly between anchors. With none, it is zero."""
 
     anchors: tuple[Anchor, ...] = ()
     cue: Cue = "none"
@@ -45,12 +47,17 @@ class Sync:
         if not self.anchors:
             return np.inf
         times, offsets, errors = np.transpose(self.anchors)
-        drift_s = MAX_DRIFT * np.abs(times - left_s).min()
-        if 0 < (after := int(np.searchsorted(times, left_s))) < len(times):
-            change_s, between_s = abs(offsets[after] - offsets[after - 1]), times[after] - times[after - 1]
-            is_jump = change_s > MAX_DRIFT * between_s + errors[after] + errors[after - 1]
-            drift_s = change_s if is_jump and left_s < times[after] else drift_s / 10
-        return float(np.interp(left_s, times, errors) + drift_s) / self.frame_s
+        spans_s, changes_s = np.diff(times), np.diff(offsets)
+        drift = np.median(changes_s / spans_s) if len(spans_s) else 0
+        nearest_s = np.abs(times - left_s).min()
+        if not times[0] < left_s < times[-1]:
+            doubt_s = max(abs(drift), MAX_DRIFT) * nearest_s
+        else:  # a change that the usual drift does not explain is a jump, and may lie anywhere between
+            span = np.searchsorted(times, left_s) - 1
+            usual = drift if len(spans_s) > 1 else np.clip(drift, -MAX_DRIFT, MAX_DRIFT)
+            doubt_s = abs(changes_s[span] - usual * spans_s[span])
+            doubt_s *= nearest_s / spans_s[span] if nearest_s <= ANCHOR_REACH_S else 1
+        return float(np.interp(left_s, times, errors) + doubt_s) / self.frame_s
 
     def is_sure(self, left_s: float) -> bool:
         """Whether it is within a frame at this moment."""
@@ -60,7 +67,8 @@ class Sync:
         if not self.anchors:
             return f"The cameras could not be synchronised: {self.note or 'nothing was found in both'}."
         offset_s, error = self.offset_at(left_s), self.error_frames(left_s)
+        within = "a frame" if error <= 1 else f"{np.ceil(error):.0f} frames"
         return (
-            f"Synchronised by {self.cue}, to within {'a frame' if error <= 1 else f'{np.ceil(error):.0f} frames'}"
-            f": the right camera is {abs(offset_s):.3f} s {'behind' if offset_s < 0 else 'ahead'}."
+            f"Synchronised by {self.cue}, to within {within}: the right camera is "
+            f"{abs(offset_s):.3f} s {'behind' if offset_s < 0 else 'ahead'}."
         )
