@@ -76,6 +76,18 @@ def test_the_cascade_finds_a_brief_peak_in_under_half_the_frames(finder, fast, c
     assert finder.calls < 75 < fast.calls == 150
 
 
+def test_an_unchanged_scene_is_detected_once_a_background_and_a_visitor_is_found(finder, fast, card, out):
+    rng = np.random.default_rng(0)
+    noisy = (squares(2 + (60 <= i < 65)) + rng.integers(8, size=(180, 320, 1)) for i in range(120))
+    write_video(
+        card / "a.mp4", ((i / 5, each.clip(0, 255).astype(np.uint8)) for i, each in enumerate(noisy)), 5
+    )
+    (row,) = shoalwatch.analyse(card, out).summary
+    assert (row.max_n, row.max_n_time_s, row.status) == (3, 12, "complete")
+    assert row.mean_count == pytest.approx(2 + 5 / 120, abs=0.01)
+    assert finder.calls + fast.calls < 25
+
+
 def test_the_fast_detector_alone_never_sets_a_max_n(finder, fast, card, out):
     fast.false_positive = True
     assert shoalwatch.analyse(squares_clip(card / "a.mp4", [2] * 8), out).summary[0].max_n == 2

@@ -147,8 +147,8 @@ class DeploymentProcessor:
     def _is_crowded(self, sampled: SampledFrame, detections: Detections) -> bool:
         """A school does not come and go within a second, so a few frames of each are searched for one."""
         found = int((detections.scores >= self.track_filter.min_score).sum())
-        last_s = self.samples[-1][_TIME] if self.samples else -np.inf
-        due = sampled.time_s // CROWDING_EVERY_S != last_s // CROWDING_EVERY_S
+        slot = sampled.time_s // CROWDING_EVERY_S
+        due = not self.samples or slot != self.samples[-1][_TIME] // CROWDING_EVERY_S
         return found >= self._max_boxes or (due and is_crowded(sampled.frame.views, found))
 
     def _update_thumbnails(self, frame: Frame, detections: Detections, tracks: np.ndarray) -> None:

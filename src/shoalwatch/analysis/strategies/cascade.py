@@ -1,7 +1,7 @@
 """Run a fast detector on every frame, and the main one on a share and wherever the MaxN could change."""
 
 from bisect import bisect_right
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ from shoalwatch.analysis.strategies.full import (
     descending_order,
     min_soft_count,
 )
+from shoalwatch.analysis.strategies.unchanged import BackgroundCache
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.frame import Frame
 from shoalwatch.models.detector import Detector
@@ -28,10 +29,11 @@ class CascadeStrategy(DetectionStrategy):
 
     def __init__(self, detector: Detector, min_score: float, fast_detector: Detector, rate: float) -> None:
         super().__init__(detector, min_score)
-        self.fast_detector, self._step_s = fast_detector, 1 / rate
+        self._step_s, self._predict = 1 / rate, BackgroundCache(self._predict)
+        self._predict_fast = BackgroundCache(partial(fast_detector.predict_resized, floor=self.floor))
 
     def detect(self, frame: Frame) -> Detections:
-        return self.fast_detector.predict_resized(frame, self.floor)
+        return self._predict_fast(frame)
 
     def refine(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
         self._add_credit(batch)

@@ -1,7 +1,8 @@
 """Run the detector on every sampled frame. The other strategies extend this one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,10 +43,11 @@ class DetectionStrategy:
     def __init__(self, detector: Detector, min_score: float) -> None:
         self.detector, self.min_score = detector, min_score
         self.floor, self.budget = min(SCORE_FLOOR, min_score), Budget(self.initial_credit_s)
+        self._predict: Callable[[Frame], Detections] = partial(detector.predict, floor=self.floor)
 
     def detect(self, frame: Frame) -> Detections:
         """The first pass, which every frame gets. Several threads call it."""
-        return self.detector.predict(frame, self.floor)
+        return self._predict(frame)
 
     def refine(self, batch: list[FrameDetections], following: SampledFrame | None) -> list[FrameDetections]:
         return batch
@@ -54,10 +56,7 @@ class DetectionStrategy:
         self.budget.credit_s += self.credit_share * (batch[-1].sampled.time_s - batch[0].sampled.time_s)
 
     def _run_detector(self, frames: list[SampledFrame]) -> Iterator[FrameDetections]:
-        def predict(sampled: SampledFrame) -> Detections:
-            return self.detector.predict(sampled.frame, self.floor)
-
-        pairs = parallel_map(predict, frames, self.detector.network.concurrency)
+        pairs = parallel_map(lambda each: self._predict(each.frame), frames, self.detector.network.concurrency)
         return (FrameDetections(*pair) for pair in pairs)
 
     def _counts(self, batch: list[FrameDetections]) -> np.ndarray:
