@@ -23,7 +23,7 @@ def test_a_plan_asks_and_then_shows_deployments_files_and_windows(card, sheet):
     first, lost, other = plan.deployments
     assert [file.name for file in first.files] == ["GX010001.MP4", "GX020001.MP4"]
     assert (first.start_s, first.duration_s, first.footage_s) == pytest.approx((2, 3600, 3))
-    assert (first.right_files, first.metadata) == (["right.MP4"], {"site": "Reef"})
+    assert ([file.name for file in first.right_files], first.metadata) == (["right.MP4"], {"site": "Reef"})
     assert [each.warnings for each in (first, lost, other)] == [
         ["the footage ends at 0:03.0, before the window closes"],
         ["lost.mp4 was not found"],

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from shoalwatch.analysis.exclusion import exclude, include
     from shoalwatch.analysis.plan import plan
     from shoalwatch.app.serve import open_app, review
+    from shoalwatch.dashboard.serve import run_farm
+    from shoalwatch.dashboard.service import farm_service
     from shoalwatch.evaluation.api import evaluate
     from shoalwatch.exports.export import export
     from shoalwatch.live.watch import watch
@@ -49,6 +51,8 @@ _HOMES = {
     "train_species": "training.species",
     "train_behaviour": "training.behaviour",
     "watch": "live.watch",
+    "run_farm": "dashboard.serve",
+    "farm_service": "dashboard.service",
     "export": "exports.export",
     "open_app": "app.serve",
     "review": "app.serve",
@@ -67,6 +71,7 @@ __all__ = [
     "evaluate",
     "exclude",
     "export",
+    "farm_service",
     "fetch",
     "include",
     "list_models",
@@ -74,6 +79,7 @@ __all__ = [
     "open_app",
     "plan",
     "review",
+    "run_farm",
     "simulate",
     "train_behaviour",
     "train_detector",

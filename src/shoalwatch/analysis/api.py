@@ -21,13 +21,17 @@ def analyse(
     species: str | Path | None = None,
     behaviour: str | Path | None = None,
     min_score: float | None = None,
-    start: float | str = 0,
+    start: float | str | None = None,
     duration: float | str | None = None,
     deployments: str | Path | None = None,
     columns: Answers = None,
     timezone: str | None = None,
+    date_order: str | None = None,
+    camera_clock: str | None = None,
+    calibration: str | Path | Iterable[str | Path] | None = None,
     time_lapse: float | str | None = None,
     line: str | Sequence[float] | None = None,
+    upstream: str | None = None,
     pixels_per_cm: float | None = None,
     length_weight: str | Path | None = None,
     render: bool = False,
@@ -53,12 +57,17 @@ def analyse(
         behaviour: A model folder, to say what the fish are doing.
         min_score: The lowest score that counts. The default is the detector's own.
         start: Where counting starts in each deployment, in seconds or as text such as "2m30s".
-        duration: The soak time. The default is to the end of the footage.
+            The default is where the camera comes to rest. With 0, all the footage is counted.
+        duration: The soak time. The default is until the camera is lifted, or the footage ends.
         deployments: A sheet of groupings, windows and metadata. Its windows come first.
         columns: What the sheet's columns hold, where that is asked or was misread: {title: meaning}.
-        timezone: Of the sheet's times of day, such as "Australia/Perth" or "+08:00".
+        timezone: Where the footage was filmed, such as "Australia/Perth" or "+08:00".
+        date_order: Of dates in the files' names, where that is asked: "dmy", "mdy" or "ymd".
+        camera_clock: What the cameras' clocks were set to: "local", "utc", or an offset such as "+01:00".
+        calibration: For stereo pairs: a rig, a folder with a rig for each deployment, or two SeaGIS exports.
         time_lapse: The real time between frames, for time-lapse footage.
         line: X1, Y1, X2, Y2 of a line at which to count passage, in pixels or in shares of the frame.
+        upstream: The way that a fish swims in the picture to go upstream: "left", "right", "up" or "down".
         pixels_per_cm: The scale where the fish are, for lengths from masks or clicks.
         length_weight: A sheet of each species' `a` and `b`, or of weighed fish.
         render: Also write annotated video.
@@ -85,8 +94,12 @@ def analyse(
         deployments=deployments,
         columns=columns,
         timezone=timezone,
+        date_order=date_order,
+        camera_clock=camera_clock,
+        calibration=calibration,
         time_lapse=time_lapse,
         line=line,
+        upstream=upstream,
         pixels_per_cm=pixels_per_cm,
         length_weight=length_weight,
         render=render,
@@ -100,7 +113,9 @@ def analyse(
         listener=listener,
     )
     paths, folder = as_paths(inputs), Path(output)
-    check_folder(folder, [*paths, *(Path(sheet) for sheet in (deployments, length_weight) if sheet)])
+    check_folder(
+        folder, [*paths, *config.calibration, *map(Path, filter(None, (deployments, length_weight)))]
+    )
     job = AnalysisJob.prepare(paths, config, listener)
     with open_record(folder) as record:
         return job.run(record, folder)

@@ -1,7 +1,6 @@
 """The options of a run, checked and in one place. Nothing here loads a model."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.formats.length_weight import read_relations
 from shoalwatch.formats.sheet_meanings import Answers
 from shoalwatch.formats.times import option_seconds
+from shoalwatch.measures.line import parse_line, parse_upstream
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,8 @@ class AnalysisConfig:
     deployments: Path | None = None
     columns: Answers = None
     timezone: str | None = None
+    date_order: str | None = None
+    camera_clock: str | None = None
     upstream: str | None = None
     calibration: tuple[Path, ...] = ()
     frame_interval_s: float | None = None
@@ -69,19 +71,22 @@ class AnalysisConfig:
         deployments: str | Path | None = None,
         time_lapse: float | str | None = None,
         line: str | Sequence[float] | None = None,
+        upstream: str | None = None,
         length_weight: str | Path | None = None,
         calibration: str | Path | Iterable[str | Path] | None = None,
         listener: Listener = SILENT,
         **others: Any,
     ) -> Self:
         """From options as people type them. The `others` need no parsing, and have their fields' names."""
+        ends = None if line is None else parse_line(line)
         return cls(
             rate=_parse_rate(rate),
             start_s=None if start is None else option_seconds("--start", start, may_be_zero=True),
             duration_s=None if duration is None else option_seconds("--duration", duration),
             deployments=Path(deployments) if deployments else None,
             frame_interval_s=None if time_lapse is None else option_seconds("--time-lapse", time_lapse),
-            line=None if line is None else _parse_line(line),
+            line=ends,
+            upstream=parse_upstream(upstream, ends) if upstream else None,
             relations=tuple(read_relations(Path(length_weight), listener)) if length_weight else (),
             calibration=tuple(as_paths(calibration or ())),
             **others,
@@ -104,16 +109,3 @@ def _parse_rate(rate: float | str) -> float | None:
     if not 0 < hertz < math.inf:
         raise UsageError(f"--rate is {rate}; give a number of frames a second above 0, or all.")
     return hertz
-
-
-def _parse_line(line: str | Sequence[float]) -> tuple[float, ...]:
-    parts = re.split(r"[\s,;]+", line.strip("()[] ")) if isinstance(line, str) else line
-    try:
-        numbers = tuple(map(float, parts))
-    except ValueError:
-        numbers = ()
-    if len(numbers) != 4 or not all(map(math.isfinite, numbers)) or numbers[:2] == numbers[2:]:
-        raise UsageError(
-            f"--line is {line}. Give two different points, X1,Y1,X2,Y2, in pixels or shares of the frame."
-        )
-    return numbers

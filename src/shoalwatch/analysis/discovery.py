@@ -2,24 +2,31 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from shoalwatch.analysis.cameras import CameraFiles
+from shoalwatch.analysis.clocks import with_clock_times
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.identity import content_of, fuller_copies, identify, overlap
 from shoalwatch.analysis.input_files import InputFiles, find_input_files
+from shoalwatch.analysis.rigs import with_rigs
 from shoalwatch.analysis.sheet_files import files_of_entries
 from shoalwatch.analysis.short_windows import check_short_windows
 from shoalwatch.analysis.sources.stills import is_stills
-from shoalwatch.core.analysis import Deployment, Part, Problem
+from shoalwatch.core.analysis import Deployment, Part, Problem, RequestedWindow
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.files import printable
 from shoalwatch.formats.deployment_sheet import DeploymentSheet, SheetEntry, read_deployment_sheet
-from shoalwatch.video.chapters import chapters_between, recording_of
+from shoalwatch.video.chapters import recording_of
+from shoalwatch.video.pieces import missing_between
 from shoalwatch.video.stills import is_still
 
 SECOND_CAMERA = "it is of the right camera or another one, and the fish are counted in the left or first"
+UNPAIRED = (
+    "it seems to be of a right camera, but no left recording could be matched to it, so it is counted by "
+    "itself. A sheet with the columns `left file` and `right file` can pair them"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +34,14 @@ class Discovery:
     deployments: list[Deployment]
     """The sheet's in its order, then one for each recording that it does not mention."""
     sheet: DeploymentSheet | None
-    right_files: dict[str, list[str]]
-    """By deployment: the names of its second camera's files."""
     second_camera: set[str]
-    """The fingerprints of those files."""
+    """The fingerprints of the files of right and further cameras."""
+    calibrations: dict[str, list[Path]]
+    """By deployment: the files or the folder in which its rig was found."""
+    warnings: dict[str, str]
+    """By deployment."""
+    date_question: str | None
+    """Asked if the dates in the files' names can be read in two ways."""
     unread: dict[Path, Problem]
     """Inputs that are not counted, though they may have been meant to be."""
     copies: dict[Path, Problem]
@@ -40,29 +51,48 @@ class Discovery:
     def skipped(self) -> list[Problem]:
         return [*self.unread.values(), *self.copies.values()]
 
+    def describe(self) -> list[str]:
+        """What was assumed, in a few lines for the person who runs the analysis."""
+        lines = self.sheet.describe() if self.sheet else []
+        if pairs := sum(bool(each.right_parts) for each in self.deployments):
+            lines.append(f"{pairs} stereo pair(s). Their fish are counted in the left camera.")
+        lines += [f"{name}: {warning}." for name, warning in self.warnings.items()]
+        return [*lines, self.date_question] if self.date_question else lines
+
 
 def discover(inputs: list[Path], config: AnalysisConfig) -> Discovery:
     sheet = None
     if config.deployments:
         sheet = read_deployment_sheet(config.deployments, config.timezone, config.columns)
     files, entries = find_input_files(inputs), sheet.entries if sheet else []
-    builder, recordings = _Builder(files, config), files.recordings()
-    titles, taken = {paths[0]: title for title, paths in recordings.items()}, set[Path]()
-    for entry, own in zip(entries, files_of_entries(entries, files), strict=True):
-        builder.add_listed(entry.name or titles.get(own.counted[0], own.counted[0].stem), entry, own)
+    builder, taken, listed_rigs = _Builder(files, config), set[Path](), {}
+    titles = {paths[0]: title for title, paths in files.recordings.items()}
+    for entry, own in zip(entries, files_of_entries(entries, files), strict=True) if entries else []:
+        name = entry.name or titles.get(own.counted[0], own.counted[0].stem)
+        builder.add_listed(name, entry, own)
         taken.update(*own)
-    unlisted = {title: [path for path in paths if path not in taken] for title, paths in recordings.items()}
-    builder.add_unlisted({title: paths for title, paths in unlisted.items() if paths})
+        listed_rigs[printable(name)] = entry.calibration
+    partners = {left[0]: right for left, right, _ in files.pairs if taken.isdisjoint(left + right)}
+    taken.update(chain(*partners.values()))
+    rest = {title: [path for path in paths if path not in taken] for title, paths in files.recordings.items()}
+    builder.add_unlisted({title: paths for title, paths in rest.items() if paths}, partners)
     for name, count in Counter(deployment.name for deployment in builder.deployments).items():
         if count > 1:
             raise UsageError(f"Two deployments would be called {name}. Give one another name in the sheet.")
     if sheet and config.deployments:
         check_short_windows(config.deployments, sheet, builder.deployments)
+    deployments, calibrations, warnings = with_rigs(builder.deployments, listed_rigs, config)
+    deployments, date_question = with_clock_times(
+        deployments, timezone=config.timezone, date_order=config.date_order, camera_clock=config.camera_clock
+    )
+    warnings |= {titles[paths[0]]: UNPAIRED for paths in files.unpaired if paths[0] not in taken}
     return Discovery(
-        deployments=builder.deployments,
+        deployments=deployments,
         sheet=sheet,
-        right_files={name: [part.name for part in own] for name, own in builder.right_files.items()},
-        second_camera={part.fingerprint for own in builder.right_files.values() for part in own},
+        second_camera=builder.second_camera,
+        calibrations=calibrations,
+        warnings=warnings,
+        date_question=date_question,
         unread=builder.unread,
         copies=builder.copies,
     )
@@ -73,7 +103,7 @@ class _Builder:
 
     def __init__(self, files: InputFiles, config: AnalysisConfig) -> None:
         self.deployments: list[Deployment] = []
-        self.right_files: dict[str, list[Part]] = {}
+        self.second_camera: set[str] = set()
         self.unread, self.copies = dict(files.unreadable), dict[Path, Problem]()
         self._config = config
         self._parts = {path: identify(path, printable(str(name))) for path, name in files.names.items()}
@@ -91,13 +121,13 @@ class _Builder:
             self._refuse_overlap(deployment, other)
             return
         self._hold(deployment)
-        self.deployments.append(deployment)
-        for part in (self._parts[path] for path in files.others if path in self._parts):
-            self.right_files.setdefault(deployment.name, []).append(part)
-            self.copies[part.path] = Problem(deployment.name, part.name, SECOND_CAMERA)
+        self.deployments.append(self._with_other_cameras(deployment, files.right, files.others))
 
-    def add_unlisted(self, recordings: dict[str, list[Path]]) -> None:
-        """Of two copies of a recording, the one with more of it is kept, and then the first."""
+    def add_unlisted(self, recordings: dict[str, list[Path]], partners: dict[Path, list[Path]]) -> None:
+        """Of two copies of a recording, the one with more of it is kept, and then the first.
+
+        `partners` has the right camera's files, by the left camera's first.
+        """
         sizes = {title: sum(self._parts[path].size for path in paths) for title, paths in recordings.items()}
         kept = {}
         for title in sorted(recordings, key=lambda title: -sizes[title]):
@@ -108,10 +138,25 @@ class _Builder:
                     self._note_copy(path, _part_with(content, holders[0]))
                 else:
                     paths.append(path)
+            right = partners.get(recordings[title][0], [])
             if paths:
-                kept[title] = self._deployment(title, paths, {})
+                kept[title] = self._with_other_cameras(self._deployment(title, paths, {}), right, [])
                 self._hold(kept[title])
+            else:
+                self.copies |= {path: Problem("", self._parts[path].name, SECOND_CAMERA) for path in right}
         self.deployments += (kept[title] for title in recordings if title in kept)
+
+    def _with_other_cameras(
+        self, deployment: Deployment, right: list[Path], others: list[Path]
+    ) -> Deployment:
+        """One note stands for all the pieces of the right camera."""
+        found = [[self._parts[path] for path in own if path in self._parts] for own in (right, others)]
+        self.second_camera |= {part.fingerprint for part in chain(*found)} - set(content_of(deployment))
+        for part in found[0][:1] + found[1]:
+            self.copies[part.path] = Problem(deployment.name, part.name, SECOND_CAMERA)
+        if not right or is_stills(deployment):
+            return deployment
+        return replace(deployment, right_parts=self._parts_of(right))
 
     def _deployment(self, name: str, paths: list[Path], times: dict[str, float]) -> Deployment:
         """The sheet's `times` come before the run's options."""
@@ -125,18 +170,20 @@ class _Builder:
                     f"Deployment {deployment.name} mixes videos and stills. Give each their own."
                 )
             return deployment  # a window is a stretch of video
-        start_s = times.get("start", config.start_s) or 0
-        duration_s = times["end"] - start_s if "end" in times else times.get("duration", config.duration_s)
+        start_s, duration_s = times.get("start", config.start_s), times.get("duration", config.duration_s)
+        if "end" in times:
+            duration_s = times["end"] - (start_s := start_s or 0)
         if duration_s is not None and duration_s <= 0:
             raise UsageError(f"In the sheet, {deployment.name} ends before the time that --start gives.")
-        return replace(deployment, start_s=start_s, duration_s=duration_s)
+        requested = RequestedWindow(start_s, duration_s)
+        return replace(deployment, start_s=start_s or 0, duration_s=duration_s, requested=requested)
 
     def _parts_of(self, paths: list[Path]) -> list[Part]:
-        """A missing file, or a chapter missing from between others, gets a part too, to become a gap."""
+        """A missing file, or a piece missing from between others, gets a part too, to become a gap."""
         parts: list[Part] = []
         first_paths: dict[str, Path] = {}
         for earlier, path in pairwise([paths[0], *paths]):
-            parts += map(_missing, chapters_between(earlier, path))
+            parts += map(_missing, missing_between(earlier, path))
             if not (part := self._fullest.get(path)):
                 parts.append(_missing(path))
                 continue

@@ -10,6 +10,7 @@ from shoalwatch.analysis.discovery import SECOND_CAMERA, Discovery
 from shoalwatch.analysis.identity import content_of, content_of_all, fuller_copies
 from shoalwatch.analysis.reconcile import OVERWRITE_REMEDY, reconcile
 from shoalwatch.analysis.recorded import Recorded, read_recorded, with_fuller_copies, without_second_camera
+from shoalwatch.analysis.remembered import with_remembered, with_remembered_settings
 from shoalwatch.analysis.targets import Reconciliation, Target, listed
 from shoalwatch.core.analysis import Deployment, Part, Problem, RunSettings
 from shoalwatch.core.errors import UsageError
@@ -51,7 +52,7 @@ def prepare_record(
     """Rename, update and drop deployments, so that only the analysis is left. A refusal changes nothing."""
     earlier = record.settings if record.has_run else settings
     changes, recorded = _changes(earlier, settings), read_recorded(record)
-    given = _as_recorded(discovery.deployments, recorded, keep_intervals=not config.overwrite)
+    given = with_remembered(discovery.deployments, [old.deployment for old in recorded], config)
     listed_files = content_of_all(each for each in given if each.from_sheet)
     second_camera = (load_second_camera(record) | discovery.second_camera) - listed_files
     passed_over = [each for each in given if _is_among(each, second_camera)]
@@ -85,7 +86,7 @@ def prepare_record(
     if any(old.finished for old in recorded) and not changes:
         settings = replace(settings, version=earlier.version, device=earlier.device)
     with record.transaction():
-        record.update_settings(_with_earlier_measures(settings, earlier))
+        record.update_settings(with_remembered_settings(settings, earlier))
         for old, part in fuller.items():
             record.reviews.replace_fingerprint(old, part.fingerprint)
         _note_second_camera(record, recorded, second_camera, listener)
@@ -112,21 +113,6 @@ def _is_among(deployment: Deployment, files: set[str]) -> bool:
 def _migrated_and_given(record: Record, recorded: list[Recorded], given: list[Deployment]) -> set[str]:
     files, migrated = content_of_all(given), record.migrated()
     return {old.name for old in recorded if old.name in migrated and old.counted and old.counted <= files}
-
-
-def _as_recorded(given: list[Deployment], recorded: list[Recorded], keep_intervals: bool) -> list[Deployment]:
-    """A cut file gives way to its recorded whole copy, and a time-lapse keeps the interval that it had."""
-    known = _parts(old.deployment for old in recorded)
-    whole = fuller_copies(_parts(given), known)
-    intervals_s = {part.fingerprint: part.frame_interval_s for part in known if part.fingerprint}
-
-    def completed(deployment: Deployment) -> Deployment:
-        parts = [whole.get(part.fingerprint, part) for part in deployment.parts]
-        earlier = (intervals_s.get(part.fingerprint) for part in parts if keep_intervals)
-        interval_s = deployment.parts[0].frame_interval_s or next(filter(None, earlier), None)
-        return replace(deployment, parts=[replace(part, frame_interval_s=interval_s) for part in parts])
-
-    return [*map(completed, given)]
 
 
 def _note_second_camera(
@@ -211,13 +197,3 @@ def _changes(old: RunSettings, new: RunSettings) -> list[str]:
         (old.min_score != new.min_score, f"--min-score {old.min_score:g}"),
     )
     return [words for differs, words in comparisons if differs]
-
-
-def _with_earlier_measures(new: RunSettings, old: RunSettings) -> RunSettings:
-    """Once a folder has been given a line, a scale or weights, it keeps them."""
-    return replace(
-        new,
-        line=new.line or old.line,
-        pixels_per_cm=new.pixels_per_cm or old.pixels_per_cm,
-        relations=new.relations or old.relations,
-    )

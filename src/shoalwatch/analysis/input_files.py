@@ -1,17 +1,19 @@
-"""Find the footage below the paths that the user gave, and group its chapters into recordings."""
+"""Find the footage below the paths that the user gave, and group it into recordings and stereo pairs."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from shoalwatch.analysis.pairing import Pair, find_pairs
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import printable
 from shoalwatch.results.layout import is_generated
-from shoalwatch.video.chapters import chapter_of, recording_of
 from shoalwatch.video.file_types import holds_video, unsupported_cause
 from shoalwatch.video.folders import FolderScan, is_media, scan_folder
+from shoalwatch.video.pieces import group_recordings
 
 SIDE_FILES = ".lrv", ".thm"
 
@@ -23,16 +25,50 @@ class InputFiles:
     unreadable: dict[Path, Problem]
     """Files and folders that may hold footage, but cannot be read."""
 
+    folders: list[Path]
+    """Those that were given."""
+
+    @cached_property
     def recordings(self) -> dict[str, list[Path]]:
-        """Chapters in order, under the name of the first. Where stems clash, the ending stays on."""
-        groups = defaultdict(list)
-        for path in self.names:
-            groups[recording_of(path)].append(path)
-        ordered = [sorted(files, key=chapter_of) for files in groups.values()]
-        firsts = [self.names[files[0]] for files in ordered]
+        """Each one's files in order, under the name of the first. Where stems clash, the ending stays on.
+
+        The left recording of a stereo pair is named after its drop instead, where the paths show that.
+        """
+        firsts = [self.names[files[0]] for files in self._grouped]
         stems = Counter(name.with_suffix("") for name in firsts)
         titles = [str(name if stems[name.with_suffix("")] > 1 else name.with_suffix("")) for name in firsts]
-        return dict(zip(titles, ordered, strict=True))
+        drops = {pair.left[0]: self._drop_name(pair) for pair in self.pairs}
+        uses = Counter([*titles, *drops.values()])
+        return {
+            drop if (drop := drops.get(files[0])) and uses[drop] == 1 else title: files
+            for title, files in zip(titles, self._grouped, strict=True)
+        }
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return self._paired[0]
+
+    @property
+    def unpaired(self) -> list[list[Path]]:
+        """Recordings of a right camera that could be matched to none of the left ones beside them."""
+        return self._paired[1]
+
+    @cached_property
+    def _grouped(self) -> list[list[Path]]:
+        return group_recordings(self.names)
+
+    @cached_property
+    def _paired(self) -> tuple[list[Pair], list[list[Path]]]:
+        return find_pairs(self._grouped)
+
+    def _drop_name(self, pair: Pair) -> str:
+        """The folder that holds both cameras, below the input, and then the rest of what they share."""
+        shared = Path(os.path.commonpath([pair.left[0], pair.right[0]]))
+        depth = len(pair.left[0].relative_to(shared).parts)
+        above = self.names[pair.left[0]].parts[:-depth]
+        if not above and not pair.label and shared in self.folders:
+            return shared.name
+        return "/".join(filter(None, [*above, pair.label * (above[-1:] != (pair.label,))]))
 
 
 def absolute(path: Path) -> Path:
@@ -57,7 +93,7 @@ def find_input_files(inputs: list[Path]) -> InputFiles:
     if not depths:
         causes = "".join(f" {problem}." for problem in list(unreadable.values())[:5])
         raise InputError(f"Found no videos or images in {', '.join(map(str, inputs))}.{causes}")
-    return InputFiles(_distinct_names(depths), unreadable)
+    return InputFiles(_distinct_names(depths), unreadable, [*map(absolute, inputs)])
 
 
 def _scan_file(path: Path) -> FolderScan:

@@ -61,6 +61,8 @@ def run_settings(config: AnalysisConfig, models: Models, live: bool = False) -> 
         relations=list(config.relations),
         fast_detector=_model_info(models.fast_detector),
         skim=config.skim,
+        timezone=config.timezone,
+        upstream=config.upstream,
     )
 
 

@@ -24,8 +24,8 @@ def reconcile(recorded: list[Recorded], given: list[Deployment], overwrite: bool
     for old in sorted(recorded, key=lambda old: (not old.excluded, old.deployment.from_sheet)):
         by_footage[_footage(old.deployment)].append(old)
     for new in filter(content_of, given):
-        if same := by_footage.pop(_footage(new), None):
-            *repeats, old = same  # earlier releases could count footage twice
+        if (same := by_footage.get(_footage(new))) and not _starts_otherwise(same[-1], new, overwrite):
+            *repeats, old = by_footage.pop(_footage(new))  # earlier releases could count footage twice
             result.targets.append(Target.succeeding(old, _with_sheet_of(old.deployment, new)))
             result.removed += repeats
             result.messages += [
@@ -48,6 +48,13 @@ def _footage(deployment: Deployment) -> tuple:
     """All that its results depend on, besides the run's settings."""
     files = tuple((part.fingerprint, part.frame_interval_s) for part in deployment.parts)
     return files, deployment.start_s, deployment.duration_s
+
+
+def _starts_otherwise(old: Recorded, new: Deployment, overwrite: bool) -> bool:
+    """No start and a start of 0 differ only where there is a touchdown. A 0 holds until it is overwritten."""
+    if new.requested.start_s == 0:
+        return old.trimmed
+    return overwrite and old.deployment.requested.start_s == 0
 
 
 def _with_sheet_of(old: Deployment, new: Deployment) -> Deployment:
@@ -189,16 +196,22 @@ def _block(old: Recorded, news: list[Deployment], result: Reconciliation) -> Non
 
 def _refuse_other_window(olds: list[Recorded], news: list[Deployment], sheet_left_out: bool) -> None:
     by_name = {new.name: new for new in news}
-    for old in (each.deployment for each in olds if each.counted):
+    for old, trimmed in ((each.deployment, each.trimmed) for each in olds if each.counted):
         if sheet_left_out and old.from_sheet:
             raise UsageError(
                 f"The results for {old.name} in this folder were made with a sheet. Give it again as "
                 "--deployments, or add --overwrite to replace them."
             )
         new = by_name.get(old.name, old)
-        if content_of(new) == content_of(old) and (old.start_s, old.end_s) != (new.start_s, new.end_s):
-            length = f"for {old.duration_s:g} s" if old.duration_s else "to the end"
+        same = (old.start_s, old.end_s) == (new.start_s, new.end_s) and not (
+            trimmed and new.requested.start_s == 0
+        )
+        if content_of(new) == content_of(old) and not same:
+            start = "touchdown" if trimmed and not old.start_s else f"{old.start_s:g} s"
+            length = (
+                f"for {old.duration_s:g} s" if old.duration_s else f"to the {'haul' if trimmed else 'end'}"
+            )
             raise UsageError(
                 f"The results for {old.name} in this folder were made with another window "
-                f"(from {old.start_s:g} s {length}). {OVERWRITE_REMEDY}"
+                f"(from {start} {length}). {OVERWRITE_REMEDY}"
             )

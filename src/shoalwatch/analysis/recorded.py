@@ -10,7 +10,10 @@ from shoalwatch.results.record import Record
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Recorded:
     deployment: Deployment
+    """With the window that was requested."""
     excluded: bool
+    trimmed: bool = False
+    """Footage before a touchdown or after a haul was left out."""
     finished: bool = True
     counted: frozenset[str] = frozenset()
     """The fingerprints of the files from which any frame was analysed."""
@@ -35,7 +38,8 @@ def read_recorded(record: Record) -> list[Recorded]:
         name = deployment.name
         recorded.append(
             Recorded(
-                deployment=deployment,
+                deployment=deployment.as_requested(),
+                trimmed=any(deployment.soak),
                 excluded=name in excluded,
                 counted=frozenset(deployment.parts[row].fingerprint for row in record.sampled_parts(name)),
                 file_spans=record.file_spans(name),

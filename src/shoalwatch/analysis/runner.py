@@ -19,6 +19,7 @@ from shoalwatch.analysis.sources.video import VideoSource
 from shoalwatch.analysis.strategies.cascade import CascadeStrategy
 from shoalwatch.analysis.strategies.full import Budget, DetectionStrategy, FrameDetections
 from shoalwatch.analysis.strategies.skim import SkimStrategy
+from shoalwatch.analysis.windows import with_soak, with_window_evidence
 from shoalwatch.core.analysis import Analysis, Deployment
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.errors import ModelError
@@ -78,7 +79,16 @@ class Runner:
     def signature(self) -> str:
         """All of ours that the detections depend on, besides the footage."""
         settings = run_settings(self.config, self.models)
-        detection = replace(settings, species=None, device="", line=None, pixels_per_cm=None, relations=[])
+        detection = replace(
+            settings,
+            species=None,
+            device="",
+            line=None,
+            upstream=None,
+            timezone=None,
+            pixels_per_cm=None,
+            relations=[],
+        )
         return f"{detection!r} {code_checksum()}"
 
     def source(self, deployment: Deployment) -> FileSource:
@@ -103,6 +113,8 @@ class Runner:
 
     def _read(self, tasks: list[Task]) -> Iterator[_Item]:
         for task in tasks:
+            if (deployment := with_soak(task.source.deployment)) != task.source.deployment:
+                task = task._replace(source=self.source(deployment))
             if task.checkpoints:
                 task.source.cursor = ReadCursor.from_dict(deserialise(task.checkpoints[-1])["cursor"])
             strategy = self._strategy(task.source)
@@ -141,7 +153,7 @@ class Runner:
         analysis = processor.finish(source.deployment, source.coverage)
         if isinstance(source, VideoSource):
             analysis = with_small_fish(analysis, self.models.detector, self.models.min_score)
-        yield without_static_objects(analysis)
+        yield with_window_evidence(without_static_objects(analysis))
 
 
 def _detect(item: _Item) -> Detections:

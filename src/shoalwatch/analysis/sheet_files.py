@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 
 from shoalwatch.analysis.cameras import CameraFiles, by_names, by_times
 from shoalwatch.analysis.input_files import InputFiles
+from shoalwatch.analysis.pairing import Pair
 from shoalwatch.core.errors import UsageError
 from shoalwatch.formats.deployment_sheet import SheetEntry
 from shoalwatch.formats.media import best_matches, by_name, portable
-from shoalwatch.video.chapters import chapter_of, recording_of
+from shoalwatch.video.chapters import chapter_of, is_chapter, recording_of
 
 
 def files_of_entries(entries: list[SheetEntry], inputs: InputFiles) -> list[CameraFiles]:
     """A file that is not among the inputs stays in, to be reported."""
-    recordings = list(inputs.recordings().values())
+    recordings = list(inputs.recordings.values())
     index = _FileIndex(inputs, [path for files in recordings for path in files], entries)
     counted = _without_namesakes(
         entries, [index.find(each.files or [each.name], each.name) for each in entries]
@@ -24,12 +26,20 @@ def files_of_entries(entries: list[SheetEntry], inputs: InputFiles) -> list[Came
     found = []
     for entry, own, others in zip(entries, counted, right, strict=True):
         files, others = _with_chapters(own, chapters), _with_chapters(others, chapters)
-        files, named = by_names([path for path in files if path not in others] or files)
-        _check_first_chapter(entry, own, files)
+        named = by_names([path for path in files if path not in others] or files)
+        files = _from_start_of_window(entry, own, named.counted)
         listed_one_by_one = len(entry.files) >= len(own)
-        files, timed = (files, []) if listed_one_by_one else by_times(files)
-        found.append(CameraFiles(files, others + named + timed))
-    return found
+        timed = CameraFiles(files, [], []) if listed_one_by_one else by_times(files)
+        second, *rest = [each for each in (others, named.right, timed.right) if each] or [[]]
+        found.append(CameraFiles(timed.counted, second, [*chain(*rest), *named.others, *timed.others]))
+    return _with_partners(found, inputs.pairs)
+
+
+def _with_partners(found: list[CameraFiles], pairs: list[Pair]) -> list[CameraFiles]:
+    """A row that names only a left recording gets its right one, unless the sheet has that elsewhere."""
+    listed = {path for own in found for path in chain(*own)}
+    partners = {path: pair.right for pair in pairs if listed.isdisjoint(pair.right) for path in pair.left}
+    return [own._replace(right=own.right or partners.get(own.counted[0], [])) for own in found]
 
 
 def _folders(path: Path | str) -> set[str]:
@@ -123,11 +133,14 @@ def _with_chapters(files: list[Path], brought: dict[Path, list[Path]]) -> list[P
     return sorted(whole, key=lambda path: (rank[recording_of(path)], chapter_of(path)))
 
 
-def _check_first_chapter(entry: SheetEntry, named: list[Path], files: list[Path]) -> None:
-    if files[0] not in named and entry.times.keys() & {"start", "duration", "end"}:
-        later = next(path for path in files if path in named)
+def _from_start_of_window(entry: SheetEntry, named: list[Path], files: list[Path]) -> list[Path]:
+    """A window is timed from the first file that its row names. A chapter may stand for its recording."""
+    if files[0] in named or not entry.times.keys() & {"start", "duration", "end"}:
+        return files
+    if is_chapter(later := next(path for path in files if path in named)):
         raise UsageError(
             f"In the sheet, the window of {entry.name or later.name} could be timed from the start of "
             f"{later.name}, or of {files[0].name}, with which that recording begins. Name {files[0].name} "
             "instead, and give the times from its start."
         )
+    return files[files.index(later) :]

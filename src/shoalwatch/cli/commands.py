@@ -8,11 +8,15 @@ from typer import Argument, Option
 
 import shoalwatch
 from shoalwatch.cli.app import open_app, review
+from shoalwatch.cli.live import farm, watch
 from shoalwatch.cli.options import (
     Backbone,
     Behaviour,
+    Calibration,
+    CameraClock,
     Cluster,
     Columns,
+    DateOrder,
     Detector,
     Duration,
     Group,
@@ -29,9 +33,9 @@ from shoalwatch.cli.options import (
     Start,
     TimeLapse,
     Timezone,
+    Upstream,
     Workers,
     progress,
-    stop_gently,
 )
 from shoalwatch.cli.plan import plan
 from shoalwatch.cli.training import train
@@ -87,13 +91,17 @@ def analyse(
     species: Species = None,
     behaviour: Behaviour = None,
     min_score: MinScore = None,
-    start: Start = "0",
+    start: Start = None,
     duration: Duration = None,
     deployments: Sheet = None,
     columns: Columns = None,
     timezone: Timezone = None,
+    date_order: DateOrder = None,
+    camera_clock: CameraClock = None,
+    calibration: Calibration = None,
     time_lapse: TimeLapse = None,
     line: Line = None,
+    upstream: Upstream = None,
     pixels_per_cm: Annotated[
         float | None, Option(metavar="N", help="The scale, for lengths from masks.")
     ] = None,
@@ -128,8 +136,12 @@ def analyse(
             deployments=deployments,
             columns=columns,
             timezone=timezone,
+            date_order=date_order,
+            camera_clock=camera_clock,
+            calibration=calibration,
             time_lapse=time_lapse,
             line=line,
+            upstream=upstream,
             pixels_per_cm=pixels_per_cm,
             length_weight=length_weight,
             render=render,
@@ -169,7 +181,10 @@ def export(
     folder: ResultsFolder,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The folder to write into.")],
     format: Annotated[
-        str, Option("--format", metavar="NAME", help="coco, yolo, viame, mot, checkem or darwin-core.")
+        str,
+        Option(
+            "--format", metavar="NAME", help="coco, yolo, viame, mot, checkem, darwin-core or eventmeasure."
+        ),
     ],
     deployments: Annotated[
         Path | None, Option(metavar="SHEET", help="Metadata that `analyse` was not given.")
@@ -196,57 +211,8 @@ def export(
     raise typer.Exit(3 if files.problems else 0)
 
 
-@app.command()
-def watch(
-    source: Annotated[
-        str, Argument(metavar="SOURCE", help="rtsp://..., http://..., a USB camera's number, or env:NAME.")
-    ],
-    output: Output,
-    mqtt: Annotated[
-        str | None, Option(metavar="URL", help="Publish to mqtt://[USER:PASSWORD@]HOST[:PORT][/TOPIC].")
-    ] = None,
-    name: Annotated[str | None, Option("--name", help="The camera's name. [default: the folder's]")] = None,
-    rate: Rate = "5",
-    detector: Detector = "general",
-    species: Species = None,
-    behaviour: Behaviour = None,
-    line: Line = None,
-    min_score: MinScore = None,
-    duration: Annotated[
-        str | None, Option(metavar="TIME", help="Stop after this long. [default: never]")
-    ] = None,
-    clip_quota: Annotated[float, Option(metavar="MB", help="Disk space for clips of events.")] = 1000,
-    feed_when: Annotated[
-        list[str] | None, Option(metavar="BEHAVIOUR", help="Advise feeding in this state.")
-    ] = None,
-    daily_cap: Annotated[
-        str | None, Option(metavar="TIME", help="The most feeding to advise in a day.")
-    ] = None,
-    backbone: Backbone = None,
-) -> None:
-    """Watch a live camera, and raise alerts."""
-    stop_gently()
-    with progress() as listener:
-        results = shoalwatch.watch(
-            source,
-            output,
-            mqtt=mqtt,
-            name=name,
-            rate=rate,
-            detector=detector,
-            species=species,
-            behaviour=behaviour,
-            line=line,
-            min_score=min_score,
-            duration=duration,
-            clip_quota=clip_quota,
-            feed_when=feed_when,
-            daily_cap=daily_cap,
-            backbone=backbone,
-            listener=listener,
-        )
-    print(f"Report: {results.report.absolute()}")
-    raise typer.Exit(3 if results.summary[-1].status == "unreadable" else 0)
+app.command()(watch)
+app.command()(farm)
 
 
 @app.command()

@@ -27,11 +27,25 @@ Columns = Annotated[
     Option("--column", metavar="TITLE=MEANING", help="Say what a column of the sheet holds."),
 ]
 Timezone = Annotated[
-    str | None, Option(metavar="ZONE", help="Of the sheet's times, such as Australia/Perth or +08:00.")
+    str | None, Option(metavar="ZONE", help="Where it was filmed, such as Australia/Perth or +08:00.")
+]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Of the dates in files' names.")]
+CameraClock = Annotated[
+    str | None, Option(metavar="local|utc|OFFSET", help="What the cameras' clocks were set to.")
+]
+Upstream = Annotated[
+    str | None, Option(metavar="left|right|up|down", help="The way in the picture that is upstream.")
+]
+Calibration = Annotated[
+    list[Path] | None,
+    Option(metavar="RIG|FOLDER", help="For stereo lengths: a rig, a folder of rigs, or a SeaGIS export."),
 ]
 TimeLapse = Annotated[str | None, Option(metavar="TIME", help="The real time between a time-lapse's frames.")]
-Start = Annotated[str, Option(metavar="TIME", help="Where counting starts: 90, 2m30s or 0:02:30.")]
-Duration = Annotated[str | None, Option(metavar="TIME", help="The soak time. [default: to the end]")]
+Start = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Where counting starts: 90, 2m30s, or 0 for all. [default: touchdown]"),
+]
+Duration = Annotated[str | None, Option(metavar="TIME", help="The soak time. [default: to the haul]")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, images or folders.")]
 ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Rate = Annotated[str, Option(metavar="HZ|all", help="Frames analysed a second.")]

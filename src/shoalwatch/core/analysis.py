@@ -1,13 +1,14 @@
 """Everything that is known about one deployment, before and after it is analysed."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from shoalwatch.core.detections import Detections
+from shoalwatch.core.lengths import FishLength
 from shoalwatch.core.review import LengthWeightRelation, Review
 
 Status = Literal["complete", "partial", "unreadable"]
@@ -134,11 +135,16 @@ class Deployment:
     requested: RequestedWindow = field(default_factory=RequestedWindow)
     soak: Soak = field(default_factory=Soak)
     window_moved: bool = False
-    """A person set the window in the app, in place of what followed from `requested` and `soak`."""
+    """More was analysed than follows from `requested` and `soak`, to cover the window of its review."""
 
     @property
     def end_s(self) -> float:
         return self.start_s + (self.duration_s or math.inf)
+
+    def as_requested(self) -> "Deployment":
+        """As it was before its touchdown was found, or its window was moved."""
+        start_s, duration_s = self.requested
+        return replace(self, start_s=start_s or 0, duration_s=duration_s, soak=Soak(), window_moved=False)
 
 
 @dataclass(frozen=True)
@@ -242,6 +248,8 @@ class Analysis:
     """Some of its files are missing or broken, so more may be lost than its gaps show."""
     file_spans: list[FileSpan] = field(default_factory=list)
     window_pictures: list[WindowPicture] = field(default_factory=list)
+    lengths: list[FishLength] = field(default_factory=list)
+    """Proposals and stereo measurements, which are laid over it when it is loaded."""
 
     @property
     def gaps(self) -> list[tuple[float, float]]:

@@ -30,6 +30,9 @@ from shoalwatch.formats.sheet_meanings import (
 from shoalwatch.formats.sheet_roles import is_right_side
 from shoalwatch.formats.sheet_windows import cell_seconds
 
+COPIED_ROLES = "metadata", "zone", "side", "calibration"
+"""Their cells go to the results as metadata."""
+
 
 @dataclass
 class SheetEntry:
@@ -42,6 +45,8 @@ class SheetEntry:
     metadata: dict[str, str] = field(default_factory=dict)
     right_files: list[str] = field(default_factory=list)
     """The second camera of a stereo pair."""
+    calibration: list[str] = field(default_factory=list)
+    """The pair's rig file, or its two cameras' files."""
 
     def window(self) -> tuple[float, float]:
         start_s = self.times.get("start", 0.0)
@@ -91,6 +96,8 @@ def read_deployment_sheet(path: Path, timezone: str | None = None, columns: Answ
             entry = entries.setdefault(key, SheetEntry(name))
             entry.files += files
             entry.right_files += right_files
+            rigs = (file for _, cell in _cells(row, layout, "calibration") for file in _split_files(cell))
+            entry.calibration = [*dict.fromkeys([*entry.calibration, *rigs])]
             _add_times(entry.times, row, layout)
             for title, value in _metadata(row, layout, zone).items():
                 values.setdefault(key, {}).setdefault(title, {})[value] = None
@@ -151,7 +158,7 @@ def _metadata(row: dict[str, str], layout: SheetLayout, zone: tzinfo | None) -> 
         meaning, cell = layout.meanings[column.key], row.get(column.key)
         if (key := layout.metadata_key(column)) in dated:
             metadata[key] = dated[key]
-        elif cell and meaning.role in ("metadata", "zone", "side") and not layout.is_blank(column, cell):
+        elif cell and meaning.role in COPIED_ROLES and not layout.is_blank(column, cell):
             mark = DECIMAL_MARKS.get(meaning.decimals, layout.table.decimal_mark)
             metadata[key] = _plain_value(column.key, cell, mark)
     return metadata | dated

@@ -18,6 +18,7 @@ ROLES = {
     "file": "the files to analyse",
     "right-file": "the files of a stereo pair's right camera",
     "side": "whether the row's files are the left or the right camera's",
+    "calibration": "the stereo pair's calibration",
     **TIME_ROLES,
     "date": "the date",
     "time": "the time of day, which sets no window",

@@ -9,6 +9,7 @@ from shoalwatch.formats.sheet_column import Column, Title
 from shoalwatch.formats.sheet_meanings import Meaning
 from shoalwatch.formats.sheet_windows import forms_of, is_length_of_time, is_unlike_time_of_day
 from shoalwatch.video.file_types import IMAGE_ENDINGS, VIDEO_ENDINGS
+from shoalwatch.video.pieces import CAMERA_STEM
 
 _ID = "(_?(id|name|code|no|number))?"
 _FILES = "(file|video|movie|clip|footage|media)s?(_?(file|name|path)s?){0,2}"
@@ -44,7 +45,7 @@ _OTHER_QUANTITY = re.compile(
     r"^(lat|lon|depth|temp|vis|gps|tide|sal|east|north|date|day|batter|wind$|[xyz]$)"
 )
 _OCCASION = {"survey", "deployment", "deployed", "sampling", "sample", "drop", "set", "of", "the"}
-_CAMERA_FILE_STEM = re.compile(r".*(?<![a-z])(g[hxsp]|gopr|mah|mvi_|dji_|dsc_?|img_|vid_?|c)\d{4,}.*", re.I)
+_CAMERA_FILE_STEM = re.compile(f".*{CAMERA_STEM}.*", re.IGNORECASE)
 _SIDES = {"left": False, "l": False, "right": True, "r": True}
 
 
@@ -127,6 +128,8 @@ def _role_by_title(column: Column) -> str | None:
     stem = column.parsed.stem
     if role := _window_role(column.parsed):
         return role
+    if re.fullmatch("calibration|(calibration|calib|cal|rig)_?(file|path)s?(_?name)?", stem):
+        return None if column.mostly(_is_date) or column.mostly(_is_flag) else "calibration"
     if stem in ("date", "date_time", "datetime"):
         return "date"
     if re.fullmatch("((time_?)?lapse|frame|photo|capture)_interval|time_?lapse|interval", stem):
@@ -170,10 +173,12 @@ def _has_ending(cell: str, endings: frozenset[str]) -> bool:
     return "://" not in cell and PurePosixPath(cell).suffix.lower() in endings and not cell[-3:].isdigit()
 
 
+def _is_flag(cell: str) -> bool:
+    return cell.casefold() in ("yes", "no", "y", "n", "true", "false", "ok")
+
+
 def _is_flag_or_count(cell: str) -> bool:
-    return cell.casefold() in ("yes", "no", "y", "n", "true", "false", "ok") or bool(
-        re.fullmatch(r"\d\d?", cell)
-    )
+    return _is_flag(cell) or bool(re.fullmatch(r"\d\d?", cell))
 
 
 def _lists_files(column: Column) -> bool:

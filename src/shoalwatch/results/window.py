@@ -1,13 +1,18 @@
-"""Cut an analysis down to a soak window, and its events around the intervals that a person marked."""
+"""Cut an analysis to the window that a person set, and its events around the intervals that they marked."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from shoalwatch.core.analysis import Analysis, Event, Problem
+from shoalwatch.core.actions import SetWindow
+from shoalwatch.core.analysis import Analysis, Deployment, Event, FileSpan, Problem
 from shoalwatch.core.coverage import ENDS_EARLY, MIN_SHORTFALL_S, status_of
 from shoalwatch.core.review import Interval
 from shoalwatch.measures.events import HIGH, LOW, STARTLE
+from shoalwatch.results.record import Record
+
+NOT_COUNTED = "the window was moved, and this part has not been counted yet. Run the analysis again"
 
 
 def samples_within(times_s: np.ndarray, start_s: float, end_s: float) -> slice:
@@ -15,8 +20,9 @@ def samples_within(times_s: np.ndarray, start_s: float, end_s: float) -> slice:
 
 
 def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
-    """A window can only be narrowed here: outside the one that was analysed, nothing was looked at."""
-    old, asked_end_s = analysis.deployment, min(end_s, analysis.deployment.end_s)
+    """What lies outside the window that was analysed is a gap, until it has been counted too."""
+    old, asked_start_s, asked_end_s = analysis.deployment, start_s, end_s
+    opens_early, closes_late = _reaches_outside(old, analysis.file_spans, start_s, end_s)
     start_s, end_s = max(start_s, old.start_s), min(end_s, old.start_s + analysis.window_s)
     if end_s <= start_s:
         note = Problem(
@@ -28,8 +34,12 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     tracked, problems = analysis.tracked[rows], _problems_between(analysis.problems, start_s, end_s)
     last_step_s = np.diff(analysis.samples["time_s"][-2:]).sum()  # a window may end where the next would be
     if asked_end_s > end_s + MIN_SHORTFALL_S + last_step_s:
-        problems.append(Problem(old.name, "", ENDS_EARLY, round(end_s, 3), asked_end_s))
+        cause = NOT_COUNTED if closes_late else ENDS_EARLY
+        problems.append(Problem(old.name, "", cause, round(end_s, 3), asked_end_s))
         end_s = asked_end_s
+    if opens_early:
+        problems.insert(0, Problem(old.name, "", NOT_COUNTED, asked_start_s, round(start_s, 3)))
+        start_s = asked_start_s
     lost_s = sum(end - start for start, end in replace(analysis, problems=problems).gaps)
     cut = replace(
         analysis,
@@ -44,6 +54,41 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
         review=analysis.review and analysis.review.cut(kept, rows),
     )
     return replace(cut, status=status_of(cut.observed_share, cut.damaged))
+
+
+def reviewed_window(record: Record, name: str) -> tuple[float, float] | None:
+    windows = [action.value for action in record.reviews.actions(name) if isinstance(action, SetWindow)]
+    return windows[-1] if windows else None
+
+
+def windows_to_recount(record: Record) -> list[str]:
+    """The deployments whose window a person has moved into footage that was not analysed, or moved back."""
+    with record.transaction() as database:
+        query = """SELECT name FROM deployments WHERE NOT excluded AND (start_s OR duration_s OR window_moved)
+            AND EXISTS (SELECT 1 FROM actions WHERE kind = 'window') ORDER BY id"""
+        names = []
+        for (name,) in database.execute(query).fetchall():
+            deployment, window = record.deployment(name), reviewed_window(record, name)
+            outside = window and any(_reaches_outside(deployment, record.file_spans(name), *window))
+            if outside or (deployment.window_moved and not window):
+                names.append(name)
+    return names
+
+
+def counted_end_s(deployment: Deployment) -> float:
+    """A soak time may run on past the haul, but counting does not."""
+    haul_s = None if deployment.window_moved else deployment.soak.haul_s
+    return min(deployment.end_s, haul_s or math.inf)
+
+
+def _reaches_outside(
+    deployment: Deployment, spans: list[FileSpan], start_s: float, end_s: float
+) -> tuple[bool, bool]:
+    """Whether there is footage that was not analysed at the start of a window, and at its end."""
+    is_known = spans and spans[-1].part == len(deployment.parts) - 1
+    footage_s = spans[-1].offset_s + spans[-1].length_s if is_known else math.inf
+    opens_early = start_s < deployment.start_s - MIN_SHORTFALL_S / 2
+    return opens_early, min(end_s, footage_s) > counted_end_s(deployment) + MIN_SHORTFALL_S / 2
 
 
 def _problems_between(problems: list[Problem], start_s: float, end_s: float) -> list[Problem]:

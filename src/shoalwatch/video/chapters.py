@@ -1,4 +1,4 @@
-"""GoPro cameras split a recording into chapters. Their names tell which belong together."""
+"""GoPro and some DJI cameras split a recording into chapters whose names tell which belong together."""
 
 import re
 from pathlib import Path
@@ -7,12 +7,17 @@ _PATTERNS = (
     r"(?P<kind>G[HX])(?P<chapter>\d\d)(?P<recording>\d{4})",
     r"(?P<kind>G[HX])(?P<recording>[A-Z]{2})(?P<chapter>\d{4})",  # loop mode
     r"(?P<kind>G)(?:OPR|P(?P<chapter>\d\d))(?P<recording>\d{4})",  # HERO5 and earlier
+    r"(?P<kind>DJI)_(?P<recording>\d{4})_(?P<chapter>\d{3})",  # Osmo Action and Pocket
 )
 _NAMES = [re.compile(rf"(?P<prefix>.*?){name}(?P<suffix>\D.*)?\.MP4", re.IGNORECASE) for name in _PATTERNS]
 
 
 def _parse_name(path: Path) -> re.Match[str] | None:
     return next(filter(None, (name.fullmatch(path.name) for name in _NAMES)), None)
+
+
+def is_chapter(path: Path) -> bool:
+    return bool(_parse_name(path))
 
 
 def recording_of(path: Path) -> tuple[Path, ...] | tuple[Path, str]:

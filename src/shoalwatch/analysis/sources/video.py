@@ -16,8 +16,9 @@ from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame
 from shoalwatch.formats.times import clock
 from shoalwatch.models.detector import Detector
-from shoalwatch.video.chapters import recording_of, starts_late
-from shoalwatch.video.metadata import recorded_at
+from shoalwatch.video.chapters import starts_late
+from shoalwatch.video.header import read_header
+from shoalwatch.video.pieces import follows_on
 from shoalwatch.video.reader import MAX_FRAME_GAP_S, FrameSampler, Gap, VideoReader
 
 SEGMENT_S, SEGMENT_FRAMES = 30.0, 24
@@ -25,7 +26,6 @@ SEGMENT_S, SEGMENT_FRAMES = 30.0, 24
 TYPICAL_FPS = 30
 DETAIL_EVERY_S = 0.8
 """At 1080p."""
-MAX_CLOCK_ERROR_S = 3.0
 
 
 class VideoSource(FileSource):
@@ -57,15 +57,15 @@ class VideoSource(FileSource):
             )
         for number in range(cursor.part, len(parts)):
             part, length_s, cursor.part = parts[number], self._lengths_s[number], number
-            if cursor.offset_s >= coverage.end_s:
-                return
-            if length_s and cursor.offset_s + length_s <= coverage.start_s:
+            is_over = cursor.offset_s >= coverage.end_s
+            if length_s and (is_over or cursor.offset_s + length_s <= coverage.start_s):
+                coverage.file_spans.append(FileSpan(number, cursor.offset_s, length_s))
                 cursor.offset_s += length_s
                 continue
+            if is_over:
+                return
             if cursor.continuous and not cursor.frame:
-                cursor.continuous = _follows_on(
-                    parts[number - 1], part, self._lengths_s[number - 1], length_s
-                )
+                cursor.continuous = follows_on(parts[number - 1].path, part.path)
             try:
                 check_present(part)
                 with VideoReader(part.path, detector.network.on_gpu, part.frame_interval_s) as video:
@@ -175,7 +175,8 @@ class VideoSource(FileSource):
     def _finish_file(self, video: VideoReader, part: Part) -> float:
         """Add a file that has been read to the coverage. Returns its length."""
         offset_s, coverage = self.cursor.offset_s, self.coverage
-        length_s = max(video.read_to_s, video.duration_s or 0) if video.damage else video.read_to_s
+        stopped_short = video.damage or offset_s + video.read_to_s > coverage.end_s + 1e-6
+        length_s = max(video.read_to_s, video.duration_s or 0) if stopped_short else video.read_to_s
         if video.damage:
             self._note_damage(part, video.damage)
             self.cursor.continuous = False
@@ -215,19 +216,11 @@ class VideoSource(FileSource):
             coverage.add_gap("", ENDS_EARLY, footage_end_s, coverage.end_s)
 
 
-def _follows_on(earlier: Part, later: Part, *lengths_s: float | None) -> bool:
-    """Whether two files are pieces of one recording. Some cameras stamp a file's start, and some its end."""
-    if recording_of(earlier.path) == recording_of(later.path):
-        return True
-    if not ((first := recorded_at(earlier.path)) and (second := recorded_at(later.path))):
-        return False
-    between_s = (second - first).total_seconds()
-    return any(abs(between_s - length_s) <= MAX_CLOCK_ERROR_S for length_s in lengths_s if length_s)
-
-
 def declared_length(part: Part) -> float | None:
     try:
         check_present(part)
+        if not part.frame_interval_s:
+            return header.duration_s if (header := read_header(part.path)) else None
         with VideoReader(part.path, frame_interval_s=part.frame_interval_s) as video:
             return video.duration_s
     except InputError:
