@@ -131,6 +131,12 @@ class Record:
     def excluded(self) -> list[str]:
         return [name for (name,) in self._query("SELECT name FROM deployments WHERE excluded ORDER BY id")]
 
+    def paired(self) -> list[str]:
+        """The included deployments that have a right camera."""
+        query = """SELECT name FROM deployments
+            WHERE NOT excluded AND id IN (SELECT deployment FROM right_files) ORDER BY id"""
+        return [name for (name,) in self._query(query)]
+
     def damaged(self) -> set[str]:
         return {name for (name,) in self._query("SELECT name FROM deployments WHERE damaged")}
 
