@@ -20,7 +20,7 @@ def merge_polygons(rings: list[np.ndarray]) -> np.ndarray:
 
 
 def mask_to_polygon(mask: np.ndarray) -> np.ndarray:
-    """The outline that `filled` turns back into this mask. It runs along the pixels' edges."""
+    """The outline that `polygon_to_mask` turns back into this mask. It runs along the pixels' edges."""
     left, top, width, height = cv2.boundingRect(mask := mask.astype(np.uint8))
     if not width:
         return NO_OUTLINE
@@ -40,6 +40,15 @@ def polygon_area(outline: np.ndarray) -> float:
     return float(
         polygon_to_mask(outline - corner, tuple(np.ceil(outline.max(0) - corner).astype(int) + 1)).sum()
     )
+
+
+def bounding_box(outline: np.ndarray) -> np.ndarray:
+    return np.r_[outline.min(0), outline.max(0)]
+
+
+def is_whole(outline: np.ndarray, size: tuple[int, ...]) -> bool:
+    """Whether there is an outline, and the picture's edge does not cut it."""
+    return bool(len(outline) and outline.min() > 1 and (outline < np.subtract(size, 1)).all())
 
 
 def mask_overlaps(first: list[np.ndarray], second: list[np.ndarray], size: tuple[int, ...]) -> np.ndarray:

@@ -5,13 +5,17 @@ CheckEM drops rows whose family is Unknown, and reads a taxon that a successful 
 
 from pathlib import Path
 
-from shoalwatch.exports.metadata import says_no
 from shoalwatch.exports.request import ExportRequest
-from shoalwatch.exports.samples import REVIEWER, Sample, count_remarks, read_samples
-from shoalwatch.exports.taxonomy import PISCES, Lineage, lineage_of
-from shoalwatch.formats.sheet import first_of
-from shoalwatch.measures.biomass import LengthRow
-from shoalwatch.results.layout import file_stem
+from shoalwatch.exports.samples import (
+    REVIEWER,
+    Sample,
+    campaign_prefix,
+    count_remarks,
+    read_samples,
+    usable_lengths,
+)
+from shoalwatch.exports.taxonomy import PISCES, Lineage
+from shoalwatch.measures.lengths import LengthRow
 from shoalwatch.results.table_files import write_table
 
 NEEDED = ["latitude_dd", "longitude_dd", "date_time", "status", "depth_m"]
@@ -29,24 +33,18 @@ def write_checkem(request: ExportRequest, folder: Path) -> None:
     with_codes = bool(taxa) and all(lineage.code or lineage.aphia_id for lineage in taxa) and taxa == named
     metadata, counts, lengths = list[Row](), list[Row](), list[Row]()
     for each in samples:
-        measured = _lengths(request, each)
+        measured = usable_lengths(request, each)
         metadata.append(_metadata_row(request, each, _fault(each, named), [row for _, row in measured]))
         for lineage, row in each.present.items() if each in valid else []:
             remarks = "; ".join(count_remarks(request, each, row))
             provenance = {"counted_by": row.counted_by, "named_by": row.named_by, "count_comment": remarks}
-            counts.append(_taxon_cells(each, lineage, with_codes) | {"count": row.max_n} | provenance)
-        for lineage, length in measured:
-            cells = {
-                "count": 1,
-                "length_mm": round(10 * length.length_cm, 1),
-                "measured_by": length.measured_by,
-            }
-            lengths.append(_taxon_cells(each, lineage, with_codes) | cells)
+            total = each.biomass_of(lineage) if measured else None
+            biomass = {"biomass_g": total and total.biomass_g} if request.record.settings.relations else {}
+            cells = {"count": row.max_n, **provenance, **biomass}
+            counts.append(_taxon_cells(each, lineage, with_codes) | cells)
+        lengths += [_taxon_cells(each, lineage, with_codes) | _length_cells(row) for lineage, row in measured]
     _report(request, metadata, taxa, named)
-    campaigns = {
-        first_of(each.deployment.metadata, ("campaign_id", "campaignid", "campaign")) for each in samples
-    }
-    prefix = file_stem(campaigns.pop() if len(campaigns) == 1 and all(campaigns) else request.folder_name)
+    prefix = campaign_prefix(request, samples)
     for name, rows in (
         {"Metadata": metadata, "Count": counts} | ({"Length": lengths} if lengths else {})
     ).items():
@@ -67,18 +65,22 @@ def _fault(sample: Sample, named: set[Lineage]) -> str:
     return "not all of its fish are named" if named - sample.looked_for - set(sample.present) else ""
 
 
-def _lengths(request: ExportRequest, sample: Sample) -> list[tuple[Lineage, LengthRow]]:
-    """Those of the taxa that are counted."""
-    if sample.fault or says_no(sample.deployment.metadata, "successful_length"):
-        return []
-    pairs = ((lineage_of(row.taxon, request.species), row) for row in sample.lengths)
-    return [(lineage, row) for lineage, row in pairs if lineage in sample.present]
+def _length_cells(row: LengthRow) -> Row:
+    return {
+        "count": 1,
+        "length_mm": row.length_mm,
+        "measured_by": row.measured_by,
+        "range_mm": row.range_mm,
+        "rms_mm": row.rms_mm,
+        "precision_mm": row.precision_mm,
+        "mass_g": row.weight_g,
+    }
 
 
 def _metadata_row(request: ExportRequest, sample: Sample, fault: str, lengths: list[LengthRow]) -> Row:
     by_people = {
         "count": [row.confirmed for row in sample.present.values() or sample.summary],
-        "length": [row.measured_by == "clicks" for row in lengths],
+        "length": [row.by_person for row in lengths],
     }
     done = {"count": not fault, "length": not fault and bool(lengths)}
     observers = {
@@ -99,9 +101,7 @@ def _metadata_row(request: ExportRequest, sample: Sample, fault: str, lengths: l
 def _taxon_cells(sample: Sample, lineage: Lineage, with_code: bool) -> Row:
     return {
         "opcode": sample.deployment.name,
-        "family": lineage.family or PISCES,
-        "genus": lineage.genus or "Unknown",
-        "species": lineage.epithet or "spp",
+        **dict(zip(("family", "genus", "species"), lineage.archive_names, strict=True)),
         **({"code": lineage.code or lineage.aphia_id} if with_code else {}),
     }
 

@@ -1,10 +1,11 @@
-"""MaxN as a Darwin Core table of occurrences, for OBIS."""
+"""MaxN as a Darwin Core table of occurrences, for OBIS, with any lengths beside it."""
 
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from shoalwatch.core.taxa import FISH
+from shoalwatch.exports.darwin_measurements import MEASUREMENT_TERMS, measurement_rows
 from shoalwatch.exports.metadata import cell_of, value_of
 from shoalwatch.exports.request import ExportRequest
 from shoalwatch.exports.samples import REVIEWER, Sample, count_remarks, read_samples
@@ -28,7 +29,7 @@ Row = dict[str, object]
 def write_darwin_core(request: ExportRequest, folder: Path) -> None:
     samples = read_samples(request, ["date", "latitude_dd", "longitude_dd"], "darwin-core")
     names = {lineage: row.taxon for each in samples for lineage, row in each.present.items()}
-    rows, event_ids = [], set[str]()
+    rows, measurements, event_ids = [], list[Row](), set[str]()
     for each in samples:
         event_ids.add(event_id := _event_id(request, each, event_ids))
         if each.fault:
@@ -39,9 +40,16 @@ def write_darwin_core(request: ExportRequest, folder: Path) -> None:
         ]
         event = _event(request, each, event_id)
         rows += [event | _taxon(event_id, lineage) | cells for lineage, cells in occurrences]
+        occurrence_ids = {lineage: _occurrence_id(event_id, lineage) for lineage in each.present}
+        measurements += measurement_rows(request, each, event_id, occurrence_ids)
     write_table(
         folder / "occurrence.csv", TERMS, (map(row.get, TERMS) for row in rows), None, request.listener
     )
+    if measurements:
+        cells = (map(row.get, MEASUREMENT_TERMS) for row in measurements)
+        write_table(
+            folder / "extendedmeasurementorfact.csv", MEASUREMENT_TERMS, cells, None, request.listener
+        )
 
 
 def _event_id(request: ExportRequest, sample: Sample, taken: set[str]) -> str:
@@ -78,10 +86,14 @@ def _event(request: ExportRequest, sample: Sample, event_id: str) -> Row:
     }
 
 
-def _taxon(event_id: str, lineage: Lineage) -> Row:
+def _occurrence_id(event_id: str, lineage: Lineage) -> str:
     form = "" if lineage.is_species else lineage.epithet
+    return f"{event_id}:{'_'.join(f'{lineage.scientific_name} {form}'.split())}"
+
+
+def _taxon(event_id: str, lineage: Lineage) -> Row:
     return {
-        "occurrenceID": f"{event_id}:{'_'.join(f'{lineage.scientific_name} {form}'.split())}",
+        "occurrenceID": _occurrence_id(event_id, lineage),
         "scientificName": lineage.scientific_name,
         "scientificNameID": lineage.aphia_id and f"urn:lsid:marinespecies.org:taxname:{lineage.aphia_id}",
         "family": lineage.family,

@@ -9,6 +9,7 @@ from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.exports.checkem import write_checkem
 from shoalwatch.exports.coco import write_coco
 from shoalwatch.exports.darwin_core import write_darwin_core
+from shoalwatch.exports.eventmeasure import write_eventmeasure
 from shoalwatch.exports.request import ExportRequest
 from shoalwatch.exports.staging import write_staged
 from shoalwatch.exports.tracks import write_mot, write_viame
@@ -27,6 +28,7 @@ WRITERS = {
     "mot": write_mot,
     "checkem": write_checkem,
     "darwin-core": write_darwin_core,
+    "eventmeasure": write_eventmeasure,
 }
 
 
@@ -55,7 +57,7 @@ def export(
     Args:
         folder: A results folder.
         output: The folder to write into.
-        format: "coco", "yolo", "viame", "mot", "checkem" or "darwin-core".
+        format: "coco", "yolo", "viame", "mot", "checkem", "darwin-core" or "eventmeasure".
         deployments: A sheet with metadata that the analysis was not given.
         columns: What the sheet's unclear columns mean.
         timezone: The zone of times that have none, such as "Australia/Perth" or "+08:00".

@@ -1,4 +1,4 @@
-"""What may be claimed of each deployment, worked out once for both archives."""
+"""What may be claimed of each deployment, worked out once for all the archives."""
 
 import math
 from collections import defaultdict
@@ -12,10 +12,12 @@ from shoalwatch.exports.request import ExportRequest
 from shoalwatch.exports.taxonomy import Lineage, lineage_of
 from shoalwatch.formats.deployment_sheet import SheetEntry
 from shoalwatch.formats.sheet import first_of
-from shoalwatch.measures.biomass import LengthRow
+from shoalwatch.measures.biomass import BiomassRow
 from shoalwatch.measures.deployment import measure_deployment
+from shoalwatch.measures.lengths import LengthRow
 from shoalwatch.measures.matrix import matrix
 from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.results.layout import file_stem
 
 REVIEWER = "a person, in shoalwatch's review"
 """Stands for a name that no sheet gave."""
@@ -28,6 +30,7 @@ class Sample:
     """Of the columns that the archive needs."""
     summary: list[SummaryRow]
     lengths: list[LengthRow]
+    biomass: list[BiomassRow]
     observed_s: float
     fault: str
     """Why it is not a valid sample; empty if it is one."""
@@ -39,13 +42,17 @@ class Sample:
     def unnamed_max_n(self) -> int:
         return max((row.max_n or 0 for row in self.summary if row.unnamed), default=0)
 
+    def biomass_of(self, lineage: Lineage) -> BiomassRow | None:
+        weighed = (row for row in self.biomass if row.biomass_g is not None)
+        return next((row for row in weighed if row.taxon == self.present[lineage].taxon), None)
+
     def observer(self, job: str) -> str:
         return first_of(self.deployment.metadata, (f"observer_{job}", "observer"))
 
 
 def read_samples(request: ExportRequest, needed: list[str], format_name: str) -> list[Sample]:
     """A deployment that lacks a needed column is named and left out, unless they all do."""
-    samples = [_sample(request, analysis, needed) for analysis in request.analyses()]
+    samples = [make_sample(request, analysis, needed) for analysis in request.analyses()]
     whole = [each for each in samples if None not in each.values.values()]
     if samples and not whole:
         raise InputError(_request_for_columns(samples, format_name))
@@ -68,6 +75,22 @@ def read_samples(request: ExportRequest, needed: list[str], format_name: str) ->
     ]
 
 
+def campaign_prefix(request: ExportRequest, samples: list[Sample]) -> str:
+    """What the files' names start with."""
+    ids = {first_of(each.deployment.metadata, ("campaign_id", "campaignid", "campaign")) for each in samples}
+    return file_stem(ids.pop() if len(ids) == 1 and all(ids) else request.folder_name)
+
+
+def usable_lengths(request: ExportRequest, sample: Sample) -> list[tuple[Lineage, LengthRow]]:
+    """Those of a valid sample's counted taxa that are not doubtful. It says how many are."""
+    if sample.fault or says_no(sample.deployment.metadata, "successful_length"):
+        return []
+    if doubtful := sum(bool(row.doubt) for row in sample.lengths):
+        request.listener.say(f"{sample.deployment.name}: {doubtful} doubtful length(s) are not written.")
+    pairs = ((lineage_of(row.taxon, request.species), row) for row in sample.lengths if not row.doubt)
+    return [(lineage, row) for lineage, row in pairs if lineage in sample.present]
+
+
 def count_remarks(request: ExportRequest, sample: Sample, row: SummaryRow) -> list[str]:
     """What a reader must know before using a MaxN."""
     remarks = [f"a lower bound, as {sample.fault}"] if sample.fault else []
@@ -84,13 +107,14 @@ def count_remarks(request: ExportRequest, sample: Sample, row: SummaryRow) -> li
     return [*remarks, "count not confirmed by a person"]
 
 
-def _sample(request: ExportRequest, analysis: Analysis, needed: list[str]) -> Sample:
+def make_sample(request: ExportRequest, analysis: Analysis, needed: list[str]) -> Sample:
     deployment, measurements = analysis.deployment, measure_deployment(analysis, request.record.settings)
     return Sample(
         deployment=deployment,
         values={column: value_of(deployment.metadata, column, request.timezone) for column in needed},
         summary=measurements.summary,
         lengths=measurements.lengths,
+        biomass=measurements.biomass,
         observed_s=analysis.analysed_s,
         fault=_fault(request, analysis, measurements.summary),
         present=_present(request, measurements.summary),

@@ -28,6 +28,11 @@ class Lineage(NamedTuple):
         """Of the lowest rank that is known."""
         return f"{self.genus} {self.epithet}" if self.is_species else self.genus or self.family or PISCES
 
+    @property
+    def archive_names(self) -> tuple[str, str, str]:
+        """Family, genus and species as CheckEM takes them. It drops a row whose family is Unknown."""
+        return self.family or PISCES, self.genus or "Unknown", self.epithet or "spp"
+
     def may_include(self, other: "Lineage") -> bool:
         """Whether a fish under this name could be of the other taxon, for all that is known."""
         if self.is_species:

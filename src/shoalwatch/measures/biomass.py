@@ -1,29 +1,15 @@
-"""Lengths from clicks or masks, and weights from lengths. With no scale there are neither."""
+"""Weights from lengths, and each taxon's biomass. Doubtful lengths are left out."""
 
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import scipy
 
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.review import LengthWeightRelation
 from shoalwatch.core.taxa import name_key
-
-LENGTH_PERCENTILE = 90
-"""A fish that turns looks shorter, so its length is this percentile of its masks' lengths."""
-
-
-class LengthRow(NamedTuple):
-    deployment: str
-    track: int
-    taxon: str
-    length_cm: float
-    measured_by: str
-    weight_g: float | None = None
-    weight_low_g: float | None = None
-    weight_high_g: float | None = None
+from shoalwatch.measures.lengths import LengthRow, length_rows
 
 
 class BiomassRow(NamedTuple):
@@ -38,50 +24,24 @@ class BiomassRow(NamedTuple):
     biomass_g: float | None = None
     biomass_low_g: float | None = None
     biomass_high_g: float | None = None
+    by_person: int = 0
+    """How many of the lengths that were used a person placed or accepted."""
+    doubtful: int = 0
+    """How many further lengths were left out."""
 
 
 def sizes(
-    analysis: Analysis, pixels_per_cm: float, relations: list[LengthWeightRelation], max_n: dict[str, int]
+    analysis: Analysis,
+    pixels_per_cm: float | None,
+    relations: list[LengthWeightRelation],
+    max_n: dict[str, int],
 ) -> tuple[list[LengthRow], list[BiomassRow]]:
-    name, known = analysis.deployment.name, {name_key(each.taxon): each for each in relations}
-    fish = analysis.tracked[analysis.tracked.counted]
-    tracks, rows = np.unique(fish.tracks, return_index=True)
-    taxa = {
-        track: analysis.taxa[label]
-        for track, label in zip(tracks.tolist(), fish.detections.classes[rows], strict=True)
-    }
-    clicked = analysis.review.lengths_px if analysis.review else {}
-    lengths = []
-    for track, pixels in sorted((_mask_lengths(analysis) | clicked).items()):
-        if track in taxa:
-            relation, length = known.get(name_key(taxa[track])), round(pixels / pixels_per_cm, 2)
-            weights = weight(relation, length) if relation else ()
-            lengths.append(
-                LengthRow(
-                    name,
-                    track,
-                    taxa[track],
-                    length,
-                    "clicks" if track in clicked else "mask",
-                    *map(_rounded, weights),
-                )
-            )
-    biomass = []
-    for taxon in dict.fromkeys(row.taxon for row in lengths):
-        own, relation = (
-            np.array([row.length_cm for row in lengths if row.taxon == taxon]),
-            known.get(name_key(taxon)),
-        )
-        totals = (
-            (mean := mean_weight(relation, own))[:1] + tuple(max_n[taxon] * each for each in mean)
-            if relation
-            else ()
-        )
-        biomass.append(
-            BiomassRow(
-                name, taxon, len(own), round(float(own.mean()), 2), max_n[taxon], *map(_rounded, totals)
-            )
-        )
+    known = {name_key(each.taxon): each for each in relations}
+    lengths = [_weighed(row, known.get(name_key(row.taxon))) for row in length_rows(analysis, pixels_per_cm)]
+    biomass = [
+        _biomass([row for row in lengths if row.taxon == taxon], max_n[taxon], known.get(name_key(taxon)))
+        for taxon in dict.fromkeys(row.taxon for row in lengths if not row.doubt)
+    ]
     return lengths, biomass
 
 
@@ -110,16 +70,34 @@ def mean_weight(relation: LengthWeightRelation, lengths_cm: np.ndarray) -> tuple
     return expected, *weights.mean() * np.exp(np.array([-reach, reach]) * math.sqrt(doubt))
 
 
-def _mask_lengths(analysis: Analysis) -> dict[int, float]:
-    """The width of the smallest circle around each mask that the frame's edge does not cut."""
-    fish, lengths = analysis.tracked[analysis.tracked.counted], dict[int, list[float]]()
-    if fish.detections.outlines is None:
-        return {}
-    frames = analysis.samples[["width", "height"]][fish.samples].tolist()
-    for track, outline, size in zip(fish.tracks.tolist(), fish.detections.outlines, frames, strict=True):
-        if len(outline) and outline.min() > 1 and (outline < np.subtract(size, 1)).all():
-            lengths.setdefault(track, []).append(2 * cv2.minEnclosingCircle(outline.astype(np.float32))[1])
-    return {track: float(np.percentile(own, LENGTH_PERCENTILE)) for track, own in lengths.items()}
+def _weighed(row: LengthRow, relation: LengthWeightRelation | None) -> LengthRow:
+    if row.doubt or not relation:
+        return row
+    expected, low, high = map(_rounded, weight(relation, row.length_cm))
+    return row._replace(weight_g=expected, weight_low_g=low, weight_high_g=high)
+
+
+def _biomass(rows: list[LengthRow], max_n: int, relation: LengthWeightRelation | None) -> BiomassRow:
+    used = [row for row in rows if not row.doubt]
+    lengths_cm = np.array([row.length_cm for row in used])
+    total = BiomassRow(
+        deployment=rows[0].deployment,
+        taxon=rows[0].taxon,
+        measured=len(used),
+        mean_length_cm=round(float(lengths_cm.mean()), 2),
+        max_n=max_n,
+        by_person=sum(row.by_person for row in used),
+        doubtful=len(rows) - len(used),
+    )
+    if not relation:
+        return total
+    expected, low, high = mean_weight(relation, lengths_cm)
+    return total._replace(
+        mean_weight_g=_rounded(expected),
+        biomass_g=_rounded(max_n * expected),
+        biomass_low_g=_rounded(max_n * low),
+        biomass_high_g=_rounded(max_n * high),
+    )
 
 
 def _rounded(grams: float) -> float:

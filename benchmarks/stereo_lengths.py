@@ -1,0 +1,84 @@
+"""Stereo lengths with no clicks on simulated drops, and what the second camera costs in time."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import print_header, print_row
+
+import shoalwatch
+from shoalwatch.core.detections import iou
+from shoalwatch.results.lengths import load_sync
+from shoalwatch.results.loading import load_reviewed, open_corrections
+from shoalwatch.results.record import open_record
+from shoalwatch.simulation.stereo import write_stereo_clip
+
+SAME_FISH_IOU = 0.3
+
+
+def errors(clip, results):
+    """For each fish of the MaxN frame, its relative error; NaN if it has no length that is used."""
+    with open_record(results) as record:
+        (name,) = record.statuses()
+        lengths, sync = load_reviewed(record, name).lengths, load_sync(record, open_corrections(record, name))
+    found = []
+    for fish in lengths:
+        time_s, *box = fish.fish
+        overlaps = np.nan_to_num(iou(np.array([box]), clip.scene.boxes(time_s))[0])
+        used = fish.length_mm and not fish.doubts
+        true_mm = clip.scene.lengths_mm[overlaps.argmax()] if overlaps.max() >= SAME_FISH_IOU else 1e-9
+        found.append(fish.length_mm / true_mm - 1 if used else np.nan)
+    time_s = lengths[0].fish[0]
+    return found, abs(sync.right_time(time_s) - clip.scene.right_time(time_s)) / sync.frame_s
+
+
+def analysed(inputs, results, **options):
+    """Processor seconds, which other work on the computer disturbs less than it does the clock."""
+    started = time.process_time()
+    shoalwatch.analyse(inputs, results, overwrite=True, **options)
+    return time.process_time() - started
+
+
+def accuracy(folder, seeds, detector):
+    found, sync_errors = [], []
+    for seed in seeds:
+        rng, drop = np.random.default_rng(seed), folder / f"drop{seed}"
+        fish, offset_s = int(rng.integers(2, 9)), rng.uniform(-1, 1)
+        clip = write_stereo_clip(drop, fish, 8, seed=seed, size=(1280, 720), offset_s=offset_s, drift=5e-5)
+        analysed(drop, folder / f"results{seed}", calibration=clip.rig, detector=detector)
+        own, sync_error = errors(clip, folder / f"results{seed}")
+        found, sync_errors = found + own, [*sync_errors, sync_error]
+    used = 100 * np.array(found)[~np.isnan(found)]
+    print_header(
+        "MaxN fish", "Measured, %", "Median error, %", "90th percentile, %", "Bias, %", "Worst sync, frames"
+    )
+    spread = np.percentile(abs(used), [50, 90]).tolist()
+    print_row(len(found), 100 * len(used) / len(found), *spread, np.median(used), max(sync_errors))
+
+
+def speed(folder, seconds, detector):
+    clip = write_stereo_clip(folder / "timed", 5, seconds, size=(1920, 1080), fps=30)
+    analysed(clip.left, folder / "warm-up", duration=1, detector=detector)
+    left_s = analysed(clip.left, folder / "left", detector=detector)
+    both_s = analysed(clip.left.parent, folder / "both", calibration=clip.rig, detector=detector)
+    print_header("Seconds of 1080p30", "Left alone, s", "Stereo, s", "Ratio")
+    print_row(seconds, left_s, both_s, both_s / left_s)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--drops", type=int, default=8)
+    parser.add_argument("--timed-seconds", type=int, default=60)
+    parser.add_argument("--detector", default="general")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if options.drops:
+            accuracy(Path(folder), range(100, 100 + options.drops), options.detector)
+        if options.timed_seconds:
+            speed(Path(folder), options.timed_seconds, options.detector)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Training of the network that outlines the fish in a box."""
