@@ -22,6 +22,11 @@ def save_rig(rig: Rig, path: Path) -> None:
         unfinished.write_text(json.dumps({FORMAT_KEY: FORMAT_VERSION} | rig.model_dump(), indent=2) + "\n")
 
 
+def is_rig_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return FORMAT_KEY.encode() in file.read(100)
+
+
 def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
     """A rig that `calibrate` saved, or the two cameras' text exports from SeaGIS CAL.
 
