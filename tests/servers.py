@@ -1,16 +1,24 @@
-"""A real broker and a real RTSP server, on loopback."""
+"""Real servers on loopback: a broker, cameras, a webhook and a mail server."""
 
+import email
+import email.policy
 import json
 import os
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from support import squares
+
+from shoalwatch.imaging.drawing import to_jpeg
 
 PASSWORD = "s3cret-pass"
 _PLACES = os.pathsep.join(
@@ -58,8 +66,8 @@ class Inbox(list):
 
 
 @contextmanager
-def broker():
-    port, inbox, client = free_port(), Inbox(), Client(CallbackAPIVersion.VERSION2)
+def broker(port=None):
+    port, inbox, client = port or free_port(), Inbox(), Client(CallbackAPIVersion.VERSION2)
 
     def heard(_, __, message):
         text = message.payload.decode()
@@ -122,3 +130,92 @@ def streaming(clip, address):
         "tcp",
         address,
     )
+
+
+@contextmanager
+def serving(handler, port=0):
+    with ThreadingHTTPServer(("127.0.0.1", port), handler) as server:
+        server.handle_error = lambda *_: None
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def http_camera(picture):
+    """Motion JPEG at 20 frames a second. `picture` is asked for each, by its number."""
+
+    class Handler(QuietHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            for number in range(1_000_000):
+                jpeg = to_jpeg(picture(number))
+                head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+                self.wfile.write(head + jpeg + b"\r\n")
+                time.sleep(0.05)
+
+    with serving(Handler) as port:
+        yield f"http://127.0.0.1:{port}/video?password={PASSWORD}"
+
+
+def lively(number, count=2):
+    """Squares, and a dim mark that moves."""
+    image = squares(count)
+    image[120:150, number * 7 % 280 :][:, :30] = 90
+    return image
+
+
+@contextmanager
+def webhook(port=0, status=lambda _: 200):
+    """Its address, and what is posted to it and taken, each with its `path` and the time it was `heard`."""
+    posts = []
+
+    class Handler(QuietHandler):
+        def do_POST(self):
+            post = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if (code := status(post)) == 200:
+                posts.append(post | {"path": self.path, "heard": time.time()})
+            self.send_response(code)
+            self.end_headers()
+
+    with serving(Handler, port) as own_port:
+        yield f"http://127.0.0.1:{own_port}/hook/{PASSWORD}", posts
+
+
+def mail_address(port):
+    return f"mailto://127.0.0.1:{port}?from=farm@example.com&to=me@example.com&mode=insecure"
+
+
+@contextmanager
+def mail_server(port=0):
+    """Its address, and the messages that it has taken."""
+    mails = []
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(b"220 ready\r\n")
+            for line in self.rfile:
+                if line.upper().startswith(b"DATA"):
+                    self.wfile.write(b"354 go on\r\n")
+                    data = b"".join(iter(self.rfile.readline, b".\r\n"))
+                    mails.append(email.message_from_bytes(data, policy=email.policy.default))
+                self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+    with serving(Handler, port) as own_port:
+        yield mail_address(own_port), mails
+
+
+@contextmanager
+def hanging_server():
+    """The port of one that takes connections and never answers."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server.getsockname()[1]

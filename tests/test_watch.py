@@ -5,9 +5,8 @@ import threading
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import date, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from types import SimpleNamespace
 
@@ -24,6 +23,8 @@ from servers import (
     broker,
     camera_address,
     free_port,
+    http_camera,
+    lively,
     rtsp_server,
     running,
     streaming,
@@ -36,7 +37,6 @@ import shoalwatch
 from shoalwatch import UsageError
 from shoalwatch.analysis.sources.camera import CameraSource
 from shoalwatch.core.frame import Frame
-from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.live import period, session
 from shoalwatch.live.clips import ClipRecorder
 from shoalwatch.live.feeder import Feeder, FeedLog
@@ -75,9 +75,9 @@ def test_a_camera_that_goes_and_comes_back_at_another_size(tmp_path, out):
                 process.terminate()
                 assert process.wait() == 0
         until(lambda: inbox.on("status")[-1] == "offline")
-    assert {topic for topic, _, _ in inbox} == {
-        f"shoalwatch/out/{name}" for name in ("status", "counts", "alerts")
-    }
+    assert {topic for topic, _, _ in inbox if not topic.startswith("homeassistant/")} - {
+        "shoalwatch/out/all-clear"
+    } == {f"shoalwatch/out/{name}" for name in ("status", "counts", "alerts", "summary")}
     assert "startle" in [row["behaviour"] for row in table(out / "events.csv")]
     with av.open(out / alert["clip"]) as clip:
         assert clip.streams.video[0].frames > 5
@@ -111,37 +111,6 @@ def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_m
         with running(*command):
             until(lambda: "the daily cap is reached" in [each["reason"] for each in inbox.on("feeder")])
         assert "feed" not in [each["advice"] for each in inbox.on("feeder")]
-
-
-@contextmanager
-def http_camera(picture):
-    """Motion JPEG at 20 frames a second. `picture` is asked for each, by its number."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            for number in range(10_000):
-                jpeg = to_jpeg(picture(number))
-                self.wfile.write(
-                    b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
-                    % (len(jpeg), jpeg)
-                )
-                time.sleep(0.05)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.handle_error = lambda *_: None
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/video?password={PASSWORD}"
-        server.shutdown()
-
-
-def lively(number, count=2):
-    """Squares, and a dim mark that moves."""
-    image = squares(count)
-    image[120:150, number * 7 % 280 :][:, :30] = 90
-    return image
 
 
 def watched(address, out, done):

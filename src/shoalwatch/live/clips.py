@@ -12,7 +12,7 @@ from shoalwatch.video.writer import write_video
 
 BEFORE_S, AFTER_S = 5.0, 5.0
 MAX_FRAMES = 150
-_CLIP_NAME = re.compile(r"\d{8}T\d{6}Z-.+\.mp4")
+CLIP_NAME = re.compile(r"\d{8}T\d{6}Z-.+\.mp4")
 
 Frames = list[tuple[float, np.ndarray]]
 
@@ -53,7 +53,7 @@ class ClipRecorder:
         write_video(path, frames, 5)
         total = 0
         for clip in sorted(
-            (each for each in self.folder.glob("*.mp4") if _CLIP_NAME.fullmatch(each.name)), reverse=True
+            (each for each in self.folder.glob("*.mp4") if CLIP_NAME.fullmatch(each.name)), reverse=True
         ):
             total += clip.stat().st_size
             if total > self._quota:

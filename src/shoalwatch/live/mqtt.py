@@ -63,7 +63,10 @@ class MqttConnection:
         will: dict[str, Any] | str,
         listener: Listener,
         retained: bool = False,
+        announcements: dict[str, dict[str, Any]] | None = None,
     ) -> None:
+        """`announcements` are retained under topics of their own, and renewed at each reconnection."""
+        self._announcements = announcements or {}
         self._broker, self._topic, self._will, self._retained = broker, topic, will, retained
         self._listener, self._last_message, self._status = listener, "", None if retained else will
         self._client = client = broker.client()
@@ -99,6 +102,8 @@ class MqttConnection:
         self._say(
             f"refused us: {reason}" if reason.is_failure else f"takes our messages under {self._broker.root}/"
         )
+        for topic, message in self._announcements.items():
+            self._client.publish(topic, _payload(message), retain=True)
         self._send_status()
 
     def _say(self, message: str) -> None:

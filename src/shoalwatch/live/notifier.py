@@ -2,78 +2,109 @@
 
 import math
 import time
-from datetime import date
+from datetime import date, tzinfo
+from typing import Any
 
-from shoalwatch.core.analysis import Event
 from shoalwatch.core.listener import SILENT, Listener
-from shoalwatch.core.taxa import UNKNOWN
-from shoalwatch.live.event_detector import EventDetector
 from shoalwatch.live.feeder import VALID_S, Feeder
+from shoalwatch.live.history import TimedCrossing
+from shoalwatch.live.local_time import local
 from shoalwatch.live.mqtt import Broker, MqttConnection, iso_time
-from shoalwatch.live.period import Period
+from shoalwatch.live.observer import NO_PICTURE, CameraStatus, LiveEvent, Observer
 
-EVERY_S = 1.0
+SUMMARY_EVERY_S = 10.0
 
 
-class Notifier:
-    def __init__(self, broker: Broker | None, feeder: Feeder | None, listener: Listener) -> None:
-        self._feeder, self._listener = feeder, listener
-        self._main = MqttConnection(broker, "status", "offline", listener, retained=True) if broker else None
+class Notifier(Observer):
+    def __init__(
+        self,
+        *,
+        broker: Broker | None,
+        discovery: dict[str, dict[str, Any]],
+        feeder: Feeder | None,
+        zone: tzinfo | None,
+        listener: Listener,
+    ) -> None:
+        self._feeder, self._zone, self._listener = feeder, zone, listener
+        self._main = (
+            MqttConnection(broker, "status", "offline", listener, retained=True, announcements=discovery)
+            if broker
+            else None
+        )
         # A connection has one last will, and the feeder needs its own.
         will = {"advice": "hold", "reason": "shoalwatch is not running"}
         self._feed = MqttConnection(broker, "feeder", will, SILENT) if broker and feeder else None
-        self._due_s = -math.inf
-        self._problem: str | None = None
+        self._last: CameraStatus | None = None
+        self._summary_s, self._loss_sent = -math.inf, False
 
-    def alert(self, event: Event, unix_s: float, clip: str | None) -> None:
-        self._listener.say(
-            f"{time.strftime('%H:%M:%S', time.localtime(unix_s))} {event.behaviour} ({event.score:.2f})"
-        )
-        if self._main:
-            self._main.send(
-                "alerts",
-                {"time": iso_time(unix_s), "behaviour": event.behaviour, "score": event.score, "clip": clip},
-                reliable=True,
-            )
+    def event(self, event: LiveEvent) -> None:
+        at_s = event.end_s if event.ending and event.end_s else event.start_s
+        outcome = event.ending or (f"{event.score:.2f}" if event.score is not None else "alert")
+        self._listener.say(f"{local(at_s, self._zone):%H:%M:%S} {event.kind} ({outcome}). {event.message}")
+        if event.ending:
+            message = {"behaviour": event.kind, "message": event.message}
+            self._send("all-clear", at_s, message | {"cleared": event.ending == "all clear"}, reliable=True)
+        elif event.kind == NO_PICTURE:
+            self._send_loss(at_s, self._last.problem if self._last else None)
+        else:
+            details = {"score": event.score, "clip": event.clip, "message": event.message}
+            self._send("alerts", at_s, {"behaviour": event.kind} | details, reliable=True)
 
-    def report(
-        self, now_s: float, problem: str | None, period: Period, event_detector: EventDetector
-    ) -> None:
-        """Once a second, and at once when the picture goes. `problem` is why there is no picture."""
-        if now_s < self._due_s and bool(problem) == bool(self._problem):
-            return
-        self._due_s, stamp = now_s + EVERY_S, {"time": iso_time(time.time())}
-        if problem != self._problem:
-            self._listener.say(f"No picture: {problem}." if problem else "Watching.")
-            if self._main and problem and not self._problem and period.coverage.problems:
-                self._main.send(
-                    "alerts", stamp | {"behaviour": "no picture", "cause": problem}, reliable=True
-                )
-        self._problem, state_problem = problem, problem or event_detector.state_problem(now_s)
-        state = None if state_problem else event_detector.state
+    def status(self, status: CameraStatus) -> None:
+        last, self._last = self._last, status
+        if not last or status.problem != last.problem:
+            self._listener.say(f"No picture: {status.problem}." if status.problem else "Watching.")
+        if not status.problem:
+            self._loss_sent = False
+        elif last and not last.problem:
+            self._send_loss(status.unix_s, status.problem)
         if self._main:
-            self._main.set_status("no picture" if problem else "online")
-            self._main.send("counts", stamp | _counts(None if problem else period))
-            if period.processor.recogniser:
-                behaviour, score = (state.behaviour, state.score) if state else (UNKNOWN, None)
-                self._main.send("state", stamp | {"behaviour": behaviour, "score": score})
+            self._main.set_status(NO_PICTURE if status.problem else "online")
+        counts = {"counts": status.counts, "activity": status.activity}
+        self._send("counts", status.unix_s, counts | ({"crowded": True} if status.crowded else {}))
+        if status.state:
+            self._send("state", status.unix_s, {"behaviour": status.state, "score": status.state_score})
+        changed = not last or (status.problem, status.departures) != (last.problem, last.departures)
+        if changed or abs(status.unix_s - self._summary_s) >= SUMMARY_EVERY_S:
+            self._summary_s = status.unix_s
+            self._send("summary", status.unix_s, _summary(status))
+
+    def crossing(self, crossing: TimedCrossing) -> None:
+        message = {"direction": crossing.direction, "taxon": crossing.taxon}
+        self._send("crossings", crossing.unix_s, message, reliable=True)
+
+    def advise_feeder(self, now_s: float, state: str | None, problem: str) -> None:
+        """Where `state` is None, `problem` says why."""
         if self._feeder and self._feed:
             today = date.today()
-            advice = self._feeder.advise(
-                now_s, today, state.behaviour if state else None, state_problem or ""
-            )
+            advice = self._feeder.advise(now_s, today, state, problem)
             fed_s = round(min(self._feeder.log.fed_on(today), self._feeder.cap_s), 1)
-            self._feed.send("feeder", stamp | advice._asdict() | {"valid_s": VALID_S, "fed_today_s": fed_s})
+            message = advice._asdict() | {"valid_s": VALID_S, "fed_today_s": fed_s}
+            self._feed.send("feeder", {"time": iso_time(time.time())} | message)
 
     def close(self) -> None:
         for connection in filter(None, (self._feed, self._main)):
             connection.close()
 
+    def _send_loss(self, unix_s: float, cause: str | None) -> None:
+        """Once for each loss of the picture: at once, or when a camera that never had one counts as dead."""
+        if not self._loss_sent:
+            self._send("alerts", unix_s, {"behaviour": NO_PICTURE, "cause": cause}, reliable=True)
+        self._loss_sent = True
 
-def _counts(period: Period | None) -> dict[str, object]:
-    """Both are null where there is no picture."""
-    activity = period.processor.flows[-1].activity if period and period.processor.flows else math.nan
+    def _send(self, topic: str, unix_s: float, message: dict[str, Any], reliable: bool = False) -> None:
+        if self._main:
+            self._main.send(topic, {"time": iso_time(unix_s)} | message, reliable)
+
+
+def _summary(status: CameraStatus) -> dict[str, Any]:
+    """Whatever is not known is null."""
+    totals = [sum(taxa.values()) for taxa in (status.passage_today or {}).values()]
     return {
-        "counts": period.counts if period else None,
-        "activity": None if math.isnan(activity) else round(activity, 6),
-    } | ({"crowded": True} if period and period.crowded else {})
+        "fish": None if status.counts is None else sum(status.counts.values()),
+        "activity": status.activity,
+        "state": status.state,
+        "departures": status.departures or (None if status.problem or status.days_to_learn else []),
+        "passage_today": status.passage_today,
+        "net_passage_today": totals[0] - totals[1] if totals else None,
+    }

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from shoalwatch.core.coverage import Coverage
 from shoalwatch.core.detections import Detections
 from shoalwatch.core.taxa import NOT_FISH, UNKNOWN
 from shoalwatch.imaging.drawing import to_jpeg
-from shoalwatch.live.mqtt import iso_time
+from shoalwatch.live.local_time import local
 from shoalwatch.live.species import OnlineTrackClassifier
 from shoalwatch.results.species import species_taxa
 from shoalwatch.video.reader import Gap
@@ -29,10 +29,15 @@ MAX_CLOCK_DRIFT_S = 5.0
 class Period:
     """Takes times by `time.monotonic`, and hands them to its processor from its own start."""
 
-    def __init__(self, camera: str, address: str, models: Models, start_s: float) -> None:
+    def __init__(
+        self, camera: str, address: str, models: Models, start_s: float, zone: tzinfo | None
+    ) -> None:
         self.start_s, self.unix_s = start_s, time.time() - (time.monotonic() - start_s)
         name = f"{camera}-{datetime.fromtimestamp(self.unix_s, UTC):%Y%m%dT%H%M%SZ}"
-        metadata = {"camera": camera, "date_time": iso_time(self.unix_s)}
+        metadata = {
+            "camera": camera,
+            "date_time": local(self.unix_s, zone).isoformat(timespec="milliseconds"),
+        }
         self.deployment = Deployment(name, [Part(Path(), address, "")], metadata=metadata)
         self.processor, self.coverage = DeploymentProcessor(models), Coverage(name)
         self._species = OnlineTrackClassifier(models.species) if models.species else None
@@ -44,16 +49,20 @@ class Period:
         self._unsettled: deque[tuple[int, float, np.ndarray]] = deque()
         self._peaks, self._pictures = np.full(len(self._taxa), -1), dict[int, bytes]()
 
+    def to_unix(self, time_s: float) -> float:
+        return self.unix_s + time_s - self.start_s
+
     def clock_jumped(self) -> bool:
         """Whether the computer has slept or had its clock set, which `time.monotonic` does not show."""
-        return abs(time.time() - self.unix_s - (time.monotonic() - self.start_s)) > MAX_CLOCK_DRIFT_S
+        return abs(time.time() - self.to_unix(time.monotonic())) > MAX_CLOCK_DRIFT_S
 
     @property
     def crowded(self) -> bool:
         """Whether the newest frame holds too many fish to count."""
         return bool(np.array(self.processor.samples[-1:], SAMPLE)["crowded"].any())
 
-    def process(self, sampled: SampledFrame, detections: Detections) -> None:
+    def process(self, sampled: SampledFrame, detections: Detections) -> TrackedDetections:
+        """Returns the fish that are counted in this frame."""
         time_s, row = max(sampled.time_s - self.start_s, 0), len(self.processor.samples)
         frame = replace(sampled.frame, time_s=time_s)
         self.processor.process(replace(sampled, frame=frame, time_s=time_s), detections)
@@ -69,6 +78,7 @@ class Period:
             counts = self._count(fish.at(settled))
             if (counts > self._peaks).any():
                 self._peaks, self._pictures[settled] = np.maximum(counts, self._peaks), to_jpeg(image)
+        return fish.at(row)
 
     def add_gap(self, gap: Gap) -> None:
         start_s, end_s = gap.start_s - self.start_s, gap.end_s - self.start_s

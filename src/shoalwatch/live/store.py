@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import count
 from pathlib import Path
 
@@ -18,8 +18,8 @@ from shoalwatch.results.record import Record, open_record
 class LiveStore:
     """While a review holds the record, periods go to a backlog folder, and are moved over afterwards."""
 
-    def __init__(self, folder: Path, settings: RunSettings, listener: Listener) -> None:
-        self.folder, self.settings, self.listener = folder, settings, listener
+    def __init__(self, folder: Path, settings: RunSettings, zone: tzinfo | None, listener: Listener) -> None:
+        self.folder, self.settings, self._zone, self.listener = folder, settings, zone, listener
         self.results: Results | None = None
         self._backlog = folder / BACKLOG
         self._unsaved: dict[str, Analysis] = {}
@@ -79,9 +79,12 @@ class LiveStore:
     def _write(self, analysis: Analysis, settings: RunSettings) -> None:
         """Results of another day, or of other settings, first move into a folder named for their day."""
         with open_record(self.folder) as record:
-            earlier_day = next((_day(record.deployment(name)) for name in record.statuses()), None)
+            earlier_day = next(
+                (_day(record.deployment(name), self._zone) for name in record.statuses()), None
+            )
             fits = not earlier_day or (
-                earlier_day == _day(analysis.deployment) and _same_settings(record.settings, settings)
+                earlier_day == _day(analysis.deployment, self._zone)
+                and _same_settings(record.settings, settings)
             )
             if fits:
                 _add(record, analysis, settings)
@@ -114,5 +117,5 @@ def _same_settings(earlier: RunSettings, settings: RunSettings) -> bool:
     return replace(earlier, device="", relations=[]) == replace(settings, device="", relations=[])
 
 
-def _day(deployment: Deployment) -> str:
-    return datetime.fromisoformat(deployment.metadata["date_time"]).astimezone().date().isoformat()
+def _day(deployment: Deployment, zone: tzinfo | None) -> str:
+    return datetime.fromisoformat(deployment.metadata["date_time"]).astimezone(zone).date().isoformat()
