@@ -102,7 +102,7 @@ class _VideoFinder:
         self._media = MediaIndex(points)
         self._drops_of = defaultdict[str, set[tuple[str, ...]]](set)
         for row in rows + _movie_sequences(points):
-            self._drops_of[row.get("filename", "").casefold()].add(drop_key(row.get("opcode", "")))
+            self._drops_of[row.get("filename", "").casefold()].add(_drop_key(row.get("opcode", "")))
         self._drops = set().union(*self._drops_of.values()) - {()}
 
     def find(self, opcode: str, written: str) -> Path:
@@ -110,7 +110,7 @@ class _VideoFinder:
             return self._media.find(written)
         drops = {video: self._drop_of(video) for video in self._media.named(written)}
         own, unclaimed = (
-            [video for video in drops if drops[video] == key] for key in (drop_key(opcode), None)
+            [video for video in drops if drops[video] == key] for key in (_drop_key(opcode), None)
         )
         if len(found := own or unclaimed) != 1:
             cause = f"could be {found[0]} or {found[1]}" if found else f"is not in {self._media.root}"
@@ -122,10 +122,20 @@ class _VideoFinder:
     def _drop_of(self, video: Path) -> tuple[str, ...] | None:
         """The drop after which the innermost of a video's folders is named."""
         folders = (folder for folder in video.parents if folder.is_relative_to(self._media.root))
-        return next((key for folder in folders if (key := drop_key(folder.name)) in self._drops), None)
+        return next((key for folder in folders if (key := _drop_key(folder.name)) in self._drops), None)
 
 
-def drop_key(name: str) -> tuple[str, ...]:
+def alike_drops(deployment: str, names: list[str]) -> list[str]:
+    """The names that stand for a deployment: `7` for `Drop 007`, or for `March/Drop 7` if none is closer."""
+    if deployment in names:
+        return [deployment]
+    for key in filter(None, map(_drop_key, (deployment, deployment.rpartition("/")[2]))):
+        if alike := [name for name in names if _drop_key(name) == key]:
+            return alike
+    return []
+
+
+def _drop_key(name: str) -> tuple[str, ...]:
     """`7`, `007` and `Drop 7 left` are one drop."""
     name = re.sub(r"^(\d+)\.0$", r"\1", name)  # as pandas saves a whole number
     words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", name.casefold())]

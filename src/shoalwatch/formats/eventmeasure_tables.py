@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from shoalwatch.core.errors import InputError, parse_errors
 from shoalwatch.formats.eventmeasure import point_name, usual_names
-from shoalwatch.formats.media import tables_in
+from shoalwatch.formats.media import portable, tables_in
 from shoalwatch.formats.numbers import is_missing, number, whole_number
 from shoalwatch.formats.sheet import Table, has_header
 from shoalwatch.video.folders import files_below
@@ -46,6 +46,16 @@ class Row:
         return self.text("opcode").removesuffix(".0")  # as pandas saves a whole number
 
 
+@dataclass
+class LabCounts:
+    """What an analyst marked in one drop."""
+
+    max_n: Counter[str] = field(default_factory=Counter)
+    all_fish: int = 0
+    """The most in one frame, whatever their taxa."""
+    files: set[str] = field(default_factory=set)
+
+
 @dataclass(frozen=True)
 class LabLength:
     """One fish that an analyst measured."""
@@ -70,14 +80,17 @@ class EventMeasureExport:
     def has(self, table: str) -> bool:
         return bool(self._files_of(table))
 
-    def max_n(self) -> dict[str, dict[str, int]]:
-        """For each drop and taxon, the most that were marked in one frame within its period."""
-        drops = defaultdict[str, dict[str, int]](dict)
-        in_frames = Counter[tuple[str, str, str, int]]()
+    def counts(self) -> dict[str, LabCounts]:
+        """MaxN is the most that were marked in one frame, as CheckEM works it out."""
+        frames = defaultdict[tuple[str, str, int], Counter[str]](Counter)
         for row, taxon in self._named_in_period("_Points"):
-            in_frames[row.opcode, taxon, row.text("filename"), row.count("frame")] += row.count("number", 1)
-        for (opcode, taxon, *_), count in in_frames.items():
-            drops[opcode][taxon] = max(drops[opcode].get(taxon, 0), count)
+            frames[row.opcode, row.text("filename"), row.count("frame")][taxon] += row.count("number", 1)
+        drops = defaultdict[str, LabCounts](LabCounts)
+        for (opcode, file, _), marked in frames.items():
+            drop = drops[opcode]
+            drop.max_n |= marked
+            drop.all_fish = max(drop.all_fish, marked.total())
+            drop.files.add(portable(file).name.casefold())
         return dict(drops)
 
     def lengths(self) -> dict[str, list[LabLength]]:

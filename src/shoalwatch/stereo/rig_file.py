@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.files import atomic_write
-from shoalwatch.formats.eventmeasure import drop_key
+from shoalwatch.formats.eventmeasure import alike_drops
 from shoalwatch.formats.seagis import is_seagis_export
 from shoalwatch.formats.sheet import read_text
+from shoalwatch.stereo.plausibility import check_plausible
 from shoalwatch.stereo.rig import Rig
 from shoalwatch.stereo.seagis import partner_of, seagis_rig
 
@@ -48,12 +49,14 @@ def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
     if version != FORMAT_VERSION:
         raise InputError(f"{path} was saved by a later release of shoalwatch. Upgrade to read it.")
     try:
-        return Rig.model_validate(saved)
+        rig = Rig.model_validate(saved)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(
             f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}"
         ) from error
+    check_plausible(rig, f"The values in {path}")
+    return rig
 
 
 def find_rig(calibration: Path | Sequence[Path], deployment: str) -> Rig | None:
@@ -82,10 +85,5 @@ def find_rig(calibration: Path | Sequence[Path], deployment: str) -> Rig | None:
 
 
 def _named_after(deployment: str, files: list[Path]) -> list[Path]:
-    """`7.json` serves `007` and `Drop 7`, and also `March/Drop 7` if no file has that whole name."""
-    if exact := [file for file in files if file.stem == deployment]:
-        return exact
-    for key in filter(None, map(drop_key, (deployment, deployment.rpartition("/")[2]))):
-        if alike := [file for file in files if drop_key(file.stem) == key]:
-            return alike
-    return []
+    names = alike_drops(deployment, [file.stem for file in files])
+    return [file for file in files if file.stem in names]
