@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from shoalwatch.models.backbone import fetch
     from shoalwatch.models.loading import list_models
     from shoalwatch.simulation.simulator import simulate
+    from shoalwatch.stereo.calibration import calibrate
     from shoalwatch.stereo.rig_file import load_rig
     from shoalwatch.training.behaviour import train_behaviour
     from shoalwatch.training.detector import train_detector
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "analyse": "analysis.api",
+    "calibrate": "stereo.calibration",
     "classify": "analysis.classify",
     "demo": "analysis.demo",
     "evaluate": "evaluation.api",
@@ -66,6 +68,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "analyse",
+    "calibrate",
     "classify",
     "demo",
     "evaluate",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.embedding import embed_tracks
+from shoalwatch.analysis.lengths import propose_lengths
 from shoalwatch.analysis.models import Models
 from shoalwatch.analysis.runner import Checkpoint, Progress, Runner, Task
 from shoalwatch.analysis.species import classify_tracks
@@ -53,7 +54,9 @@ class AnalysisSteps:
         for name in record.unnamed() if self.models.species else []:
             self._name_species(record, name)
         results = publish(record, folder, self.listener)
-        if self._verify_peaks(record, results):
+        verified = self._verify_peaks(record, results)
+        measured = [propose_lengths(record, name, self.listener) for name in record.statuses()]
+        if verified or any(measured):
             results = publish(record, folder, self.listener)
         if self.models.has_backbone:
             self._embed(record)

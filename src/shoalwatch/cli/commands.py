@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import shoalwatch
 from shoalwatch.cli.app import open_app, review
+from shoalwatch.cli.calibrate import calibrate
 from shoalwatch.cli.live import farm, watch
 from shoalwatch.cli.options import (
     Backbone,
@@ -54,6 +55,7 @@ app.add_typer(train, name="train")
 app.command("app")(open_app)
 app.command()(review)
 app.command()(plan)
+app.command()(calibrate)
 
 
 def _show_version(asked: bool) -> None:
@@ -254,12 +256,22 @@ def evaluate(
     ] = "general",
     min_score: MinScore = None,
     group: Group = None,
+    results: Annotated[
+        Path | None, Option(metavar="DIR", help="Compare these results with the EventMeasure tables in DATA.")
+    ] = None,
     backbone: Backbone = None,
 ) -> None:
-    """Score a model against labels."""
+    """Score a model against labels, or results against a lab's own."""
     with progress() as listener:
         scores = shoalwatch.evaluate(
-            data, output, model=model, min_score=min_score, group=group, backbone=backbone, listener=listener
+            data,
+            output,
+            model=model,
+            min_score=min_score,
+            group=group,
+            results=results,
+            backbone=backbone,
+            listener=listener,
         )
     from shoalwatch.cli import terminal
 

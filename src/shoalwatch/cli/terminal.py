@@ -17,6 +17,7 @@ from shoalwatch.results.layout import EVALUATION
 
 if TYPE_CHECKING:
     from shoalwatch.analysis.classify import ClassifiedPicture
+    from shoalwatch.metrics.agreement import Agreement
     from shoalwatch.metrics.classification import ClassScores
     from shoalwatch.metrics.scoring import Scores
     from shoalwatch.models.card import Card
@@ -99,7 +100,7 @@ def show_results(results: "Results") -> None:
     print(f"Report: {results.report.absolute()}")
 
 
-def show_scores(scores: "Scores | ClassScores", folder: Path) -> None:
+def show_scores(scores: "Scores | ClassScores | Agreement", folder: Path) -> None:
     if hasattr(scores, "parts"):
         _show_detection_scores(cast("Scores", scores))
     else:
