@@ -1,21 +1,23 @@
-"""The fish that cross a line, by the rule of the Caltech Fish Counting benchmark, and the doubts of each."""
+"""The fish that cross a line, by the rule of the Caltech Fish Counting benchmark."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from shoalwatch.core.analysis import TrackedDetections
-from shoalwatch.core.detections import box_sizes, centres, iou
+from shoalwatch.core.detections import centres
 from shoalwatch.core.frame import Size
 from shoalwatch.core.review import Review
+from shoalwatch.measures.crossing_doubts import crossing_doubts
 from shoalwatch.measures.line import CountingLine
 
 MIN_TRAVEL = 0.05
 """Between a track's first and last places, in widths and heights of the frame."""
 NEARBY_S = 1.0
+MAX_UNSEEN_S = 0.6
+"""How far beyond the end of a clip a fish's course is carried on."""
 Verdict = Literal["", "accepted", "reversed", "rejected"]
 
 
@@ -94,66 +96,83 @@ def find_crossings(
     review: Review | None = None,
 ) -> list[Crossing]:
     """In order of time. Those that a person rejected are among them, and are not `counted`."""
-    if not tracked.counted.any():
-        return []
-    fish, size = tracked[tracked.counted], frame_size(samples)
-    frames, sides, names = samples[fish.samples], line.sides(size), line.names(size)
-    times_s, boxes = frames["time_s"], fish.detections.boxes
-    points = centres(boxes) / np.c_[frames["width"], frames["height"]]
-    ends, found = line.pixels(size), []
-    beyond_px = (centres(boxes) - ends[0]) @ line.normal(size)
-    passed = passes(fish.tracks, points, ends / size)
-    moments_s = times_s[passed.before] + passed.shares * (times_s[passed.after] - times_s[passed.before])
-    for after, way, place, time_s in zip(passed.after, passed.ways, passed.places, moments_s, strict=True):
-        track = int(fish.tracks[after])
-        rows = np.flatnonzero(fish.tracks == track)
-        doubts = dict(_doubts(fish, rows, after, beyond_px[rows] * way))
-        if (np.abs(moments_s[passed.ways != way] - time_s) < NEARBY_S).any():
-            doubts["another fish crossed the other way at the same time"] = 0.2
+    return CrossingFinder(tracked, samples, taxa, line, review).whole() if tracked.counted.any() else []
+
+
+class CrossingFinder:
+    """For footage that has counted fish."""
+
+    def __init__(
+        self,
+        tracked: TrackedDetections,
+        samples: np.ndarray,
+        taxa: list[str],
+        line: CountingLine,
+        review: Review | None,
+    ) -> None:
+        self._fish, self._size = tracked[tracked.counted], frame_size(samples)
+        self._taxa, self._line, self._review, self._last_sample = taxa, line, review, len(samples) - 1
+        frames, middles = samples[self._fish.samples], centres(self._fish.detections.boxes)
+        self._times_s, self._points = frames["time_s"], middles / np.c_[frames["width"], frames["height"]]
+        self._ends = line.pixels(self._size) / self._size
+        self._beyond_px = (middles - self._ends[0] * self._size) @ line.normal(self._size)
+
+    def whole(self) -> list[Crossing]:
+        """Of the tracks that are seen on both sides."""
+        passed, times_s = passes(self._fish.tracks, self._points, self._ends), self._times_s
+        moments_s = times_s[passed.before] + passed.shares * (times_s[passed.after] - times_s[passed.before])
+        found = []
+        for row, way, place, time_s in zip(passed.after, passed.ways, passed.places, moments_s, strict=True):
+            opposed = (np.abs(moments_s[passed.ways != way] - time_s) < NEARBY_S).any()
+            doubts = {"another fish crossed the other way at the same time": 0.2 * opposed}
+            found.append(self._crossing(row, way, place, time_s, doubts))
+        return sorted(found, key=lambda crossing: crossing.time_s)
+
+    def cut_off(self, at_end: bool) -> list[Crossing]:
+        """Of the fish that are about to cross as the footage ends, or that have just crossed as it starts.
+
+        Two of these, in clips that follow on, make one crossing.
+        """
+        found, along = [], self._ends[1] - self._ends[0]
+        for row in np.flatnonzero(self._fish.samples == self._last_sample * at_end):
+            rows = np.flatnonzero(self._fish.tracks == self._fish.tracks[row])[:: -1 if at_end else 1]
+            near, far, beyond_px = rows[:3][-1], rows[-1], self._beyond_px[row]
+            if not beyond_px * self._beyond_px[far] > 0 or abs(beyond_px) >= abs(self._beyond_px[near]):
+                continue
+            steps = beyond_px / (self._beyond_px[near] - beyond_px)
+            ahead_s = steps * (self._times_s[row] - self._times_s[near])
+            on_line = self._points[row] + steps * (self._points[row] - self._points[near])
+            place = (on_line - self._ends[0]) @ along / (along @ along)
+            travel = np.linalg.norm(self._points[far] - self._points[row])
+            if abs(ahead_s) <= MAX_UNSEEN_S and 0 <= place <= 1 and travel >= MIN_TRAVEL / 2:
+                way = int(np.sign(beyond_px)) * (-1 if at_end else 1)
+                doubts = {"it crossed between this clip and the next": 0.3}
+                found.append(self._crossing(row, way, place, self._times_s[row] + ahead_s, doubts))
+        return found
+
+    def _crossing(
+        self, row: int, way: int, place: float, time_s: float, doubts: dict[str, float]
+    ) -> Crossing:
+        fish, line, review, track = self._fish, self._line, self._review, int(self._fish.tracks[row])
+        rows, names = np.flatnonzero(fish.tracks == track), line.names(self._size)
+        doubts = doubts | dict(crossing_doubts(fish, rows, row, self._beyond_px[rows] * way))
         crossing = Crossing(
             track=track,
             time_s=round(float(time_s), 3),
             direction=names[way],
-            taxon=taxa[fish.detections.classes[after]],
-            sample=int(fish.samples[after]) + (review.first_sample if review else 0),
-            first_s=float(times_s[rows[0]]),
-            last_s=float(times_s[rows[-1]]),
-            tracked_side=sides[way],
+            taxon=self._taxa[fish.detections.classes[row]],
+            sample=int(fish.samples[row]) + (review.first_sample if review else 0),
+            first_s=float(self._times_s[rows[0]]),
+            last_s=float(self._times_s[rows[-1]]),
+            tracked_side=line.sides(self._size)[way],
             place=round(float(place), 3),
-            doubt=round(1 - math.prod(1 - each for each in doubts.values()), 3),
+            doubt=round(float(1 - math.prod(1 - each for each in doubts.values())), 3),
             reasons=sorted((why for why in doubts if doubts[why] >= 0.2), key=lambda why: -doubts[why]),
         )
-        if review and track in review.crossings:
-            if not (side := review.crossings[track]):
-                crossing = replace(crossing, verdict="rejected")
-            elif said := line.way_towards(side, size):
-                verdict: Verdict = "accepted" if said == way else "reversed"
-                crossing = replace(crossing, direction=names[said], verdict=verdict)
-        found.append(crossing)
-    return sorted(found, key=lambda crossing: crossing.time_s)
-
-
-def _doubts(
-    fish: TrackedDetections, rows: np.ndarray, after: int, beyond_px: np.ndarray
-) -> Iterator[tuple[str, float]]:
-    """Each cause of a wrong count, with a weight from 0 to 1. `beyond_px` rises as the fish crosses."""
-    boxes, samples = fish.detections.boxes[rows], fish.samples[rows]
-    length_px = max(float(np.median(box_sizes(boxes).max(1))), 1)
-    yield "the detector is unsure that it is a fish", _ramp(fish.detections.scores[rows].mean(), 0.75, 0.25)
-    yield "it was seen in few frames", _ramp(len(rows), 7, 1)
-    clear = min(-beyond_px.min(), beyond_px.max()) / length_px
-    yield "it was not seen well clear of the line on both sides", _ramp(clear, 0.75, -0.25)
-    turns = np.count_nonzero(np.diff(beyond_px > 0))
-    yield "it went back and forth over the line", _ramp(turns, 1, 7)
-    step = int(np.searchsorted(rows, after))
-    yield "it was lost from view at the line", _ramp(samples[step] - samples[step - 1], 1, 5)
-    moves = np.diff(centres(boxes), axis=0) / np.diff(samples).clip(1)[:, None]
-    swerve = np.linalg.norm(np.diff(moves, axis=0), axis=1).max(initial=0) / length_px
-    yield "its track jumps, and may be of two fish", _ramp(swerve, 0.3, 1.5)
-    nearest = np.sort(iou(boxes[[step]], fish.at(int(samples[step])).detections.boxes)[0])[:-1]
-    yield "another fish overlaps it at the line", _ramp(nearest.max(initial=0), 0, 0.5)
-
-
-def _ramp(value: float, sound: float, worst: float) -> float:
-    """0 for a sound value, rising to 0.8 at the worst."""
-    return 0.8 * min(max(float(value - sound) / (worst - sound), 0), 1)
+        if not review or track not in review.crossings:
+            return crossing
+        if not (side := review.crossings[track]):
+            return replace(crossing, verdict="rejected")
+        if not (said := line.way_towards(side, self._size)):  # it was said of a line that lay otherwise
+            return crossing
+        return replace(crossing, direction=names[said], verdict="accepted" if said == way else "reversed")

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
-from shoalwatch.measures.crossings import Crossing, find_crossings, frame_size
+from shoalwatch.measures.crossings import Crossing, CrossingFinder, frame_size
 from shoalwatch.measures.line import UPSTREAM, CountingLine
 
 MAX_STEP_S = 2.0
@@ -31,6 +31,9 @@ class Passage:
     crossings: list[Crossing]
     observed: list[tuple[float, float]]
     """The stretches of the deployment's clock in which fish could be followed."""
+    arriving: list[Crossing] = field(default_factory=list)
+    leaving: list[Crossing] = field(default_factory=list)
+    """Halves of crossings, at the start and the end of the footage. They count only with their other half."""
 
 
 def measure_passage(analysis: Analysis, line: CountingLine) -> Passage:
@@ -41,10 +44,16 @@ def measure_passage(analysis: Analysis, line: CountingLine) -> Passage:
         return Passage(directions=directions, crossings=[], observed=[])
     start_s = analysis.deployment.start_s
     edges = [start_s, *(edge for gap in sorted(analysis.gaps) for edge in gap), start_s + analysis.window_s]
+    observed = [span for span in zip(edges[::2], edges[1::2], strict=True) if span[1] - span[0] > 1e-3]
+    if not analysis.tracked.counted.any():
+        return Passage(directions=directions, crossings=[], observed=observed)
+    finder = CrossingFinder(analysis.tracked, samples, analysis.taxa, line, analysis.review)
     return Passage(
         directions=directions,
-        crossings=find_crossings(analysis.tracked, samples, analysis.taxa, line, analysis.review),
-        observed=[span for span in zip(edges[::2], edges[1::2], strict=True) if span[1] - span[0] > 1e-3],
+        crossings=finder.whole(),
+        observed=observed,
+        arriving=finder.cut_off(at_end=False),
+        leaving=finder.cut_off(at_end=True),
     )
 
 

@@ -204,11 +204,18 @@ def _findings(measurements: Measurements, frame_files: dict[str, str]) -> Findin
         problems=analysis.problems,
         totals=review_totals(analysis),
         window_s=analysis.window_s,
+        found_window=_has_found_window(analysis),
         frame_files=frame_files,
         lengths=dict(Counter(row.measured_by for row in measurements.lengths)),
         lacks_outlines=bool(measurements.pixels_per_cm and unmeasurable),
         passage=measurements.passage,
     )
+
+
+def _has_found_window(analysis: Analysis) -> bool:
+    (touchdown_s, haul_s), start_s = analysis.deployment.soak, analysis.deployment.start_s
+    ends = (touchdown_s, start_s), (haul_s, start_s + analysis.window_s)
+    return any(found_s is not None and abs(found_s - used_s) < 1 for found_s, used_s in ends)
 
 
 def _with_pictures(measurements: Measurements) -> Measurements:

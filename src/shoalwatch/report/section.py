@@ -21,7 +21,7 @@ from shoalwatch.report.charts import activity_chart, counts_chart
 from shoalwatch.report.pages import fragment, inline
 from shoalwatch.results.layout import MAXN_FRAMES
 
-LARGE_PX, SMALL_PX, QUALITY = 960, 560, 70
+LARGE_PX, SMALL_PX, WINDOW_PX, QUALITY = 960, 560, 240, 70
 GALLERY_TRACKS, CHARTED_TAXA = 24, 5
 
 
@@ -107,6 +107,10 @@ def section(measurements: Measurements, panels: list[Panel], totals: ReviewTotal
         else None,
         behaviours=behaviours,
         activity_chart=activity_chart(analysis, activity, behaviours) if moves else None,
+        window_pictures=[
+            each._replace(jpeg=to_jpeg(downscale(from_jpeg(each.jpeg), WINDOW_PX), QUALITY))
+            for each in analysis.window_pictures
+        ],
         gallery=list(_gallery(analysis)) if detailed else [],
     )
 

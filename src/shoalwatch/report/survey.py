@@ -47,6 +47,7 @@ def write_report(
         places={name: place for place, name in enumerate(findings)},
         observed_s=sum(each.summary[0].analysed_s or 0 for each in findings.values()),
         windows_s=sorted(each.window_s for each in findings.values() if each.window_s),
+        found_windows=sum(each.found_window for each in findings.values()),
         max_ns=len(seen),
         confirmed=sum(row.confirmed for row in seen),
         unverified=sum(bool(fast) and row.counted_by not in (settings.detector, PERSON) for row in seen),

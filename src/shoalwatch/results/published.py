@@ -26,6 +26,8 @@ class Findings:
     problems: list[Problem]
     totals: ReviewTotals
     window_s: float
+    found_window: bool
+    """Whether the window that was counted starts at a touchdown or ends at a haul found in the footage."""
     frame_files: dict[str, str]
     """The name of each picture of a MaxN frame, and a checksum of what it shows."""
     lengths: dict[str, int]
@@ -100,7 +102,10 @@ def _parse(text: str) -> Findings:
     if passage := values["passage"]:
         values["passage"] = Passage(
             directions=tuple(passage["directions"]),
-            crossings=[Crossing(**crossing) for crossing in passage["crossings"]],
             observed=[*map(tuple, passage["observed"])],
+            **{
+                key: [Crossing(**each) for each in passage[key]]
+                for key in ("crossings", "arriving", "leaving")
+            },
         )
     return Findings(**values | {"totals": ReviewTotals(**values["totals"])})
