@@ -12,6 +12,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from shoalwatch.core.lengths import View
+
 Anchor = list[float]
 """A time on the deployment's clock, then a box: left, top, right and bottom."""
 Side = Literal["left", "right", "up", "down"]
@@ -70,6 +72,31 @@ class JudgeCrossing(TrackAction):
     kind: Literal["crossing"] = "crossing"
     side: Side | None
     """The side of the picture to which it crossed; None if it did not cross."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureStereo(TrackAction):
+    kind: Literal["stereo"] = "stereo"
+    left: View
+    right: View
+    accepted: bool = False
+    """Whether these are a proposal's own points."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RejectLength(TrackAction):
+    """These fish cannot be measured. They are still counted."""
+
+    kind: Literal["no_length"] = "no_length"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetSync:
+    """These times of the left and the right camera are one moment."""
+
+    kind: Literal["sync"] = "sync"
+    time_s: float
+    right_time_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +166,7 @@ class SetScale:
 DeploymentSetting = SetLine | SetIgnoredRegions | SetWindow | SetScale
 Action = (
     Accept | Reject | Rename | Merge | Split | MeasureLength | JudgeCrossing
+    | MeasureStereo | RejectLength | SetSync
     | SetFrame | ConfirmEmpty | MarkInterval | DeploymentSetting
 )  # fmt: skip
 

@@ -9,7 +9,8 @@ from shoalwatch.core.analysis import Analysis, Problem, RunSettings
 from shoalwatch.formats.times import clock
 from shoalwatch.measures.abundance import Abundance, by_taxon
 from shoalwatch.measures.activity import activity_table
-from shoalwatch.measures.biomass import BiomassRow, LengthRow, sizes
+from shoalwatch.measures.biomass import BiomassRow, sizes
+from shoalwatch.measures.lengths import LengthRow, length_caveats
 from shoalwatch.measures.line import CountingLine, line_of
 from shoalwatch.measures.passage import Passage, PassageRow, measure_passage, passage_caveats, passage_rows
 from shoalwatch.measures.summary import SummaryRow, summarise
@@ -49,7 +50,7 @@ def measure_deployment(
     passage = measure_passage(analysis, line) if line else None
     scale = (review.pixels_per_cm if review else None) or settings.pixels_per_cm
     max_n = {taxon: seen.max_n for taxon, seen in abundance.items()}
-    lengths, biomass = sizes(analysis, scale, settings.relations, max_n) if scale else ([], [])
+    lengths, biomass = sizes(analysis, scale, settings.relations, max_n)
     summary = summarise(analysis, abundance, settings)
     return Measurements(
         analysis=replace(analysis, problems=[*analysis.problems, *_caveats(analysis, line, passage, scale)]),
@@ -76,5 +77,4 @@ def _caveats(
         yield Problem(name, analysis.deployment.parts[crowded["part"][0]].name, cause)
     if line and passage:
         yield from (Problem(name, "", cause) for cause in passage_caveats(analysis, line, passage))
-    if analysis.review and analysis.review.lengths_px and not scale:
-        yield Problem(name, "", "its fish were measured in pixels, but give no lengths until a scale is set")
+    yield from (Problem(name, "", cause) for cause in length_caveats(analysis, scale))

@@ -1,22 +1,15 @@
-"""Frames and video with the counted fish boxed."""
+"""Frames with the counted fish boxed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from shoalwatch.core.analysis import Analysis
-from shoalwatch.core.errors import InputError, ShoalwatchError
-from shoalwatch.core.files import atomic_write
-from shoalwatch.core.listener import Listener
 from shoalwatch.core.review import NameSource
-from shoalwatch.formats.times import clock
-from shoalwatch.imaging.drawing import draw_box, draw_line, draw_tag, to_jpeg, track_colour
+from shoalwatch.imaging.drawing import draw_box, draw_line, track_colour
 from shoalwatch.measures.line import CountingLine
 from shoalwatch.results.layout import ANNOTATED, MAXN_FRAMES, file_stem
-from shoalwatch.video.reread import reread_frames
-from shoalwatch.video.stills import is_still
-from shoalwatch.video.writer import write_video
 
 REGION, LINE, REJECTED = (200, 200, 200), (255, 214, 10), (255, 64, 64)
 
@@ -64,35 +57,6 @@ def with_review(image: np.ndarray, analysis: Analysis, row: int, line: CountingL
 
 def picture_path(folder: Path, kind: str, analysis: Analysis, row: int) -> Path:
     return folder / kind / f"{file_stem(analysis.deployment.name)}+{row}.jpg"
-
-
-def render_deployment(analysis: Analysis, folder: Path, listener: Listener) -> None:
-    """The sampled frames as one video in real time, or as one JPEG for each still."""
-    deployment, samples = analysis.deployment, analysis.samples
-    video = folder / ANNOTATED / f"{file_stem(deployment.name)}.mp4"
-    if not len(samples) or (video.exists() and not analysis.review):
-        return
-
-    def pictures() -> Iterator[tuple[int, np.ndarray]]:
-        for row, frame in reread_frames(deployment.parts, samples, list(range(len(samples)))):
-            image = annotated(frame.image, analysis, row)
-            caption = f"{clock(samples['time_s'][row])}   fish: {analysis.tracked.at(row).counted.sum()}"
-            draw_tag(image, caption, (0, image.shape[0]))
-            listener.advance("Rendering", row + 1, len(samples))
-            yield row, image
-
-    try:
-        if is_still(deployment.parts[samples["part"][0]].path):
-            for row, image in pictures():
-                with atomic_write(picture_path(folder, ANNOTATED, analysis, row)) as path:
-                    path.write_bytes(to_jpeg(image))
-        else:
-            step_s = np.median(np.diff(samples["time_s"])) if len(samples) > 1 else 1.0
-            write_video(video, ((samples["time_s"][row], image) for row, image in pictures()), 1 / step_s)
-    except InputError as error:
-        raise ShoalwatchError(
-            f"The counts are saved, but {deployment.name} cannot be rendered: {error}."
-        ) from error
 
 
 def remove_pictures(

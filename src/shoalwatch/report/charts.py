@@ -49,7 +49,7 @@ def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
     length_s = max(analysis.window_s, times_s[-1] + np.median(np.diff(times_s)), 1e-3)
     _, firsts = np.unique((times_s / length_s * TIME_BINS).astype(int), return_index=True)
     edges, lanes = np.append(times_s[firsts], length_s), len(counts) > 1
-    with new_axes(25 + 32 * len(counts) if lanes else 110) as axes:
+    with chart_axes(25 + 32 * len(counts) if lanes else 110) as axes:
         for lane, (taxon, own) in enumerate(counts.items()):
             heights, floor = np.maximum.reduceat(own, firsts), -lane
             if lanes:
@@ -67,7 +67,7 @@ def counts_chart(analysis: Analysis, counts: Mapping[str, np.ndarray]) -> str:
             axes.set_yticks(0.5 - np.arange(len(counts)), [str(own.max()) for own in counts.values()])
             axes.set_ylim(1 - len(counts), 1)
         else:
-            _count_axis(axes, int(heights.max()))
+            count_axis(axes, int(heights.max()))
         _time_axis(axes, analysis, length_s)
         return as_picture(axes)
 
@@ -77,7 +77,7 @@ def activity_chart(analysis: Analysis, activity: np.ndarray, behaviours: list[st
     origin_s, levels = analysis.deployment.start_s, activity["activity"]
     times_s, top = activity["time_s"] + 0.5 - origin_s, max(np.nanmax(levels), QUIET)
     _, firsts = np.unique((times_s / times_s[-1] * TIME_BINS).astype(int), return_index=True)
-    with new_axes(110) as axes:
+    with chart_axes(110) as axes:
         axes.plot(times_s[firsts], np.fmax.reduceat(levels, firsts) / top, color=COLOURS[0], linewidth=1)
         for row, behaviour in enumerate(behaviours):
             own = (event for event in analysis.events if event.behaviour == behaviour)
@@ -94,7 +94,7 @@ def sites_chart(values: Mapping[str, Sequence[int]], measure: str) -> str:
     heights = np.array([max(label.count("\n") + 1.5, 1.7) for label in labels])
     places = heights.cumsum() - heights / 2
     left_pt = 12 + 6.4 * max(len(line) for label in labels for line in label.splitlines() or [""])
-    with new_axes(40 + 11.5 * heights.sum(), left_pt, bottom_pt=34) as axes:
+    with chart_axes(40 + 11.5 * heights.sum(), left_pt, bottom_pt=34) as axes:
         axes.barh(places, [np.mean(own) for own in values.values()], 1.1, color=FILL, edgecolor=COLOURS[0])
         dots = [
             (value, place) for own, place in zip(values.values(), places, strict=True) for value in set(own)
@@ -108,7 +108,7 @@ def sites_chart(values: Mapping[str, Sequence[int]], measure: str) -> str:
 
 
 def accumulation_chart(curve: Sequence[float]) -> str:
-    with new_axes(190, left_pt=42, bottom_pt=34) as axes:
+    with chart_axes(190, left_pt=42, bottom_pt=34) as axes:
         axes.plot(
             range(1, len(curve) + 1),
             curve,
@@ -116,7 +116,7 @@ def accumulation_chart(curve: Sequence[float]) -> str:
             color=COLOURS[0],
             markersize=3.5,
         )
-        _count_axis(axes, round(curve[-1]))
+        count_axis(axes, round(curve[-1]))
         axes.set(
             xticks=whole_ticks(len(curve)), xlim=(0, len(curve) * 1.03), xlabel="Deployments", ylabel="Taxa"
         )
@@ -124,7 +124,7 @@ def accumulation_chart(curve: Sequence[float]) -> str:
 
 
 @contextmanager
-def new_axes(
+def chart_axes(
     height_pt: float, left_pt: float = 30, bottom_pt: float = 18, right_pt: float = 14
 ) -> Iterator["Axes"]:
     """Margins are given, since fitting them to the text would draw each chart twice."""
@@ -148,7 +148,7 @@ def as_picture(axes: "Axes") -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(short).decode()
 
 
-def _count_axis(axes: "Axes", highest: int) -> None:
+def count_axis(axes: "Axes", highest: int) -> None:
     ticks = whole_ticks(highest)
     axes.set(yticks=ticks, ylim=(0, ticks[-1] * 1.04))
     axes.grid(axis="y")

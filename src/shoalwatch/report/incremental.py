@@ -1,7 +1,6 @@
 """Bring each deployment's part of the tables and the report up to date, if it has changed."""
 
 import gzip
-from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -197,8 +196,7 @@ def _bases(record: Record, names: list[str], layout: Layout) -> Iterator[tuple[s
 
 
 def _findings(measurements: Measurements, frame_files: dict[str, str]) -> Findings:
-    analysis, tracked = measurements.analysis, measurements.analysis.tracked
-    unmeasurable = tracked.counted.any() and tracked.detections.outlines is None
+    analysis = measurements.analysis
     return Findings(
         summary=measurements.summary,
         problems=analysis.problems,
@@ -206,8 +204,8 @@ def _findings(measurements: Measurements, frame_files: dict[str, str]) -> Findin
         window_s=analysis.window_s,
         found_window=_has_found_window(analysis),
         frame_files=frame_files,
-        lengths=dict(Counter(row.measured_by for row in measurements.lengths)),
-        lacks_outlines=bool(measurements.pixels_per_cm and unmeasurable),
+        lengths=measurements.lengths,
+        biomass=measurements.biomass,
         passage=measurements.passage,
     )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shoalwatch.measures.passage_totals import CameraPassage, Period
-from shoalwatch.report.charts import COLOURS, GAP, TEXT, as_picture, new_axes, whole_ticks
+from shoalwatch.report.charts import COLOURS, GAP, TEXT, as_picture, chart_axes, whole_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +18,7 @@ HOUR_STEPS = 1, 2, 3, 6, 12, 24
 
 
 def daily_chart(camera: CameraPassage) -> str:
-    with new_axes(160, left_pt=38) as axes:
+    with chart_axes(160, left_pt=38) as axes:
         _periods(axes, camera, camera.days)
         _label_days(axes, camera.days)
         return as_picture(axes)
@@ -30,7 +30,7 @@ def hourly_chart(camera: CameraPassage) -> str:
     step = next((step for step in HOUR_STEPS if len(hours) <= step * (MAX_LABELS + 1)), HOUR_STEPS[-1])
     ticks = [row for row, hour in enumerate(hours) if not _hour(hour) % step] or [0]
     labels = [_day_label(each) if not _hour(each := hours[row]) else f"{each.start:%H:%M}" for row in ticks]
-    with new_axes(160, left_pt=38) as axes:
+    with chart_axes(160, left_pt=38) as axes:
         _periods(axes, camera, hours)
         axes.set_xticks(ticks, labels)
         return as_picture(axes)
@@ -47,7 +47,7 @@ def calendar_chart(camera: CameraPassage) -> str:
             cell = _hour(hour), columns[hour.day]
             counts[cell] = np.nan_to_num(counts[cell]) + count
     shades = LinearSegmentedColormap.from_list("fish", ["#ffffff", "#86c6d0", COLOURS[0], "#0c3441"])
-    with new_axes(160, left_pt=38, right_pt=44) as axes:
+    with chart_axes(160, left_pt=38, right_pt=44) as axes:
         image = axes.imshow(
             counts,
             cmap=shades.with_extremes(bad=GAP),
@@ -71,7 +71,7 @@ def time_of_day_chart(camera: CameraPassage) -> str:
         np.bincount(hours, [each.count(direction) or 0 for each in camera.hours], 24) / filmed_h.clip(1e-9)
         for direction in camera.directions
     )
-    with new_axes(160, left_pt=38) as axes:
+    with chart_axes(160, left_pt=38) as axes:
         _bars(axes, against, along, missed=(filmed_h == 0).astype(float))
         axes.set_xticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
         return as_picture(axes)
@@ -79,7 +79,7 @@ def time_of_day_chart(camera: CameraPassage) -> str:
 
 def cumulative_chart(camera: CameraPassage) -> str:
     totals = np.cumsum([0, *(camera.net(day) or 0 for day in camera.days)])
-    with new_axes(160, left_pt=38) as axes:
+    with chart_axes(160, left_pt=38) as axes:
         axes.plot(totals, color=COLOURS[0], linewidth=1.6)
         _grey(axes, np.array([day.missed_share for day in camera.days]))
         _two_way_axis(axes, -totals.min(), totals.max(), signed=True)

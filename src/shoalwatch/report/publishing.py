@@ -7,13 +7,15 @@ from pathlib import Path
 
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.listener import Listener
+from shoalwatch.measures.biomass import BiomassRow
+from shoalwatch.measures.lengths import LengthRow
 from shoalwatch.measures.matrix import Matrix, matrix
 from shoalwatch.measures.passage_totals import PassageTotals, passage_totals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.report.incremental import Layout, bring_up_to_date
 from shoalwatch.report.survey import write_report
 from shoalwatch.results import tables
-from shoalwatch.results.layout import LENGTHS, MATRIX, PROBLEMS, REPORT, SUMMARY
+from shoalwatch.results.layout import MATRIX, PROBLEMS, REPORT, SUMMARY
 from shoalwatch.results.passage_tables import passage_tables
 from shoalwatch.results.published import load_texts
 from shoalwatch.results.record import Record
@@ -21,10 +23,6 @@ from shoalwatch.results.table_files import writing_tables
 from shoalwatch.results.timeline import load_timeline
 from shoalwatch.results.uncounted import repeated_deployments, unfinished_deployments
 
-NO_OUTLINES = (
-    "a scale is set, but no fish was measured, since the detector gives boxes and not outlines. "
-    "Click each fish's snout and tail in the review, or use a detector with masks"
-)
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -38,6 +36,8 @@ class Results:
     incomplete: list[str]
     """The deployments of this run that are partial or unreadable."""
     matrix: Matrix = field(default_factory=lambda: Matrix([], {}))
+    lengths: list[LengthRow] = field(default_factory=list)
+    biomass: list[BiomassRow] = field(default_factory=list)
     passage: PassageTotals = field(default_factory=PassageTotals)
     """With a line: every crossing, and each camera's totals by hour and by day."""
 
@@ -63,9 +63,6 @@ def publish(
         passages = {name: each.passage for name, each in findings.items() if each.passage}
         passage = passage_totals(passages, timeline)
         problems += timeline.problems + passage.problems if passages else []
-        measured = any(each.lengths for each in findings.values())
-        if not measured and any(each.lacks_outlines for each in findings.values()):
-            problems.append(Problem("", LENGTHS, NO_OUTLINES))
         counts, sections = matrix(summary), []
         with writing_tables(record, folder, listener) as files:
             headers = tables.deployment_headers(layout.reviewed)
@@ -97,6 +94,8 @@ def publish(
         summary=summary,
         problems=problems,
         incomplete=incomplete,
+        lengths=[row for each in findings.values() for row in each.lengths],
+        biomass=[row for each in findings.values() for row in each.biomass],
         matrix=counts,
         passage=passage,
     )

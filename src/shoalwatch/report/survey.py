@@ -16,6 +16,7 @@ from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
 from shoalwatch.models.card import SHIPPED, read_card, shipped_names
 from shoalwatch.report.campaign import Campaign
+from shoalwatch.report.lengths import length_report
 from shoalwatch.report.pages import write_page
 from shoalwatch.report.passage import RunView
 from shoalwatch.results.layout import REPORT
@@ -54,7 +55,11 @@ def write_report(
         suggested=sum(row.named_by == SUGGESTION for row in seen),
         confirmed_empty=len({row.deployment for row in summary if row.confirmed and not row.max_n}),
         totals=sum((each.totals for each in findings.values()), ReviewTotals()),
-        lengths=sum((Counter(each.lengths) for each in findings.values()), Counter[str]()),
+        lengths=length_report(
+            summary,
+            (row for each in findings.values() for row in each.lengths),
+            (row for each in findings.values() for row in each.biomass),
+        ),
         has_line=any(each.passage for each in findings.values()),
         runs=[*map(RunView, passage.cameras)],
         crossings=Counter(each.crossing.verdict for each in passage.crossings),

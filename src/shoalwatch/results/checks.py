@@ -8,6 +8,7 @@ from shoalwatch.core.detections import box_sizes, iou
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.taxa import NOT_FISH, is_unnamed, name_key
 from shoalwatch.formats.times import clock
+from shoalwatch.measures.lengths import measure_views
 from shoalwatch.measures.line import parse_upstream
 from shoalwatch.results.corrections import Corrections
 from shoalwatch.results.replay import MOVED_PX
@@ -38,11 +39,9 @@ def check_action(corrections: Corrections, action: Action) -> None:
         case actions.SetLine(upstream=str(side)):
             parse_upstream(side, action.value)
         case actions.SetWindow(value=(start_s, end_s)):
-            kept = samples_within(corrections.times, start_s, end_s)
-            _require(
-                kept.start < kept.stop and corrections.base.analysed_s > 0,
-                "The window must hold some of the video.",
-            )
+            spans = corrections.base.file_spans
+            footage_s = max((span.offset_s + span.length_s for span in spans if span.length_s), default=0)
+            _require(0 <= start_s < min(end_s, footage_s), "The window must hold some of the video.")
 
 
 def side_effects(corrections: Corrections, action: Action) -> list[str]:
@@ -108,9 +107,12 @@ def _check_tracks(corrections: Corrections, action: actions.TrackAction) -> None
                 bool((samples < corrections["sample"][found[0]]).any()),
                 "The track starts at this frame. Go to the first frame of the other fish.",
             )
-        case actions.MeasureLength():
+        case actions.MeasureLength() | actions.MeasureStereo():
             _require_in_window(corrections, int(corrections["sample"][found[0]]))
             _require(bool(corrections.counted(found).all()), "That fish is not counted, so it has no length.")
+    if isinstance(action, actions.MeasureStereo):
+        _require(action.left.ends[0] != action.left.ends[1], "The snout and the tail are at one place.")
+        measure_views(corrections.base.deployment, action.left, action.right)
 
 
 def _check_frame(corrections: Corrections, action: actions.SetFrame) -> None:

@@ -6,10 +6,13 @@ from dataclasses import asdict, dataclass
 
 from shoalwatch.core.analysis import Problem
 from shoalwatch.core.version import code_checksum
+from shoalwatch.measures.biomass import BiomassRow
 from shoalwatch.measures.crossings import Crossing
+from shoalwatch.measures.lengths import LengthRow
 from shoalwatch.measures.passage import Passage
 from shoalwatch.measures.review_totals import ReviewTotals
 from shoalwatch.measures.summary import SummaryRow
+from shoalwatch.results.proposals import saved_rows
 from shoalwatch.results.record import Record
 from shoalwatch.results.suggestions import load_suggestions
 
@@ -30,10 +33,8 @@ class Findings:
     """Whether the window that was counted starts at a touchdown or ends at a haul found in the footage."""
     frame_files: dict[str, str]
     """The name of each picture of a MaxN frame, and a checksum of what it shows."""
-    lengths: dict[str, int]
-    """How many fish were measured, by each method."""
-    lacks_outlines: bool
-    """Whether it has a scale and fish, but the detector gave nothing to measure."""
+    lengths: list[LengthRow]
+    biomass: list[BiomassRow]
     passage: Passage | None
     """If it has a line."""
 
@@ -50,6 +51,7 @@ def basis_of(record: Record, name: str, layout: object) -> str:
             record.reviews.version(name),
             [species.name for species in record.reviews.species_list().values()],
             load_suggestions(record, name),
+            saved_rows(record, name),
         )
     return code_checksum() + hashlib.sha256(repr(inputs).encode()).hexdigest()
 
@@ -99,6 +101,8 @@ def _parse(text: str) -> Findings:
     values = json.loads(text)
     values["summary"] = [SummaryRow(**row) for row in values["summary"]]
     values["problems"] = [Problem(**problem) for problem in values["problems"]]
+    values["lengths"] = [LengthRow(*row) for row in values["lengths"]]
+    values["biomass"] = [BiomassRow(*row) for row in values["biomass"]]
     if passage := values["passage"]:
         values["passage"] = Passage(
             directions=tuple(passage["directions"]),

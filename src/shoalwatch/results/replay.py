@@ -30,6 +30,9 @@ class Annotations:
     """The stretches of time that a person confirmed to have no fish."""
     lengths: tuple[tuple[int, float], ...] = ()
     """A row, and the pixels from its snout to its tail."""
+    length_edits: tuple[tuple[int, actions.MeasureStereo | actions.RejectLength], ...] = ()
+    """Each with its fish's row."""
+    syncs: tuple[actions.SetSync, ...] = ()
     intervals: tuple[Interval, ...] = ()
     crossings: tuple[tuple[int, str | None], ...] = ()
     """A row, and the side to which its fish crossed the line."""
@@ -81,6 +84,8 @@ class Replay(EditableDetections):
                 self._annotate(ignored=action.value)
             case actions.SetWindow():
                 self._annotate(window=action.value)
+            case actions.SetSync():
+                self._annotate(syncs=(*self.annotations.syncs, action))
             case actions.SetScale():
                 self._annotate(pixels_per_cm=action.value)
         return True
@@ -139,6 +144,11 @@ class Replay(EditableDetections):
                 self._merge(found, rows)
             case actions.Split():
                 self._set(rows[self["sample"][rows] >= self["sample"][found[0]]], track=self._new_track())
+            case actions.MeasureStereo() | actions.RejectLength():
+                self._annotate(
+                    lengths=tuple(each for each in self.annotations.lengths if each[0] not in rows),
+                    length_edits=(*self.annotations.length_edits, *((int(row), action) for row in found)),
+                )
             case actions.MeasureLength():
                 length = math.dist(action.points[:2], action.points[2:])
                 self._annotate(lengths=(*self.annotations.lengths, *((int(row), length) for row in found)))

@@ -10,8 +10,9 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis, Event, Problem, RunSettings, SpeciesPrediction
 from shoalwatch.core.review import NameSource
 from shoalwatch.measures.activity import ACTIVITY as ACTIVITY_ROW
-from shoalwatch.measures.biomass import BiomassRow, LengthRow
+from shoalwatch.measures.biomass import BiomassRow
 from shoalwatch.measures.deployment import Measurements
+from shoalwatch.measures.lengths import LengthRow
 from shoalwatch.measures.matrix import Matrix
 from shoalwatch.measures.provenance import model_name_sources, name_sources, namer
 from shoalwatch.measures.summary import SummaryRow
