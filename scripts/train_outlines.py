@@ -59,7 +59,8 @@ def write_model(network: OutlineNetwork, labels: Counter[str], steps: int, folde
         backbone=None,
         checksums=checksums(folder),
         about=f"It outlines the fish in any detector's box, for lengths. Trained for {steps:,} steps on "
-        f"{labels[POLYGON]:,} polygons, {labels[BOX]:,} model-labelled masks and {labels[DRAWN]:,} drawn fish.",
+        f"{labels[POLYGON]:,} polygons, {labels[BOX]:,} model-labelled masks and "
+        f"{labels[DRAWN]:,} drawn fish.",
         data=CREDITS,
     ).write(folder)
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from shoalwatch.analysis.scale_lengths import propose_one_camera
-from shoalwatch.analysis.stereo_lengths import failed_proposal, propose_stereo
+from shoalwatch.analysis.stereo_lengths import propose_stereo
 from shoalwatch.analysis.stereo_pair import StereoPair
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.lengths import Proposal
@@ -61,17 +61,9 @@ def _stereo_proposals(
     record: Record, corrections: Corrections, rows: np.ndarray, listener: Listener
 ) -> list[Proposal]:
     pair = StereoPair(record, corrections.base.deployment.name)
-    _synchronise_at(
-        record,
-        corrections,
-        pair,
-        corrections.times[[*dict.fromkeys(corrections["sample"][rows].tolist())]],
-        listener,
-    )
+    samples = [*dict.fromkeys(corrections["sample"][rows].tolist())]  # the fullest MaxN first
+    _synchronise_at(record, corrections, pair, corrections.times[samples], listener)
     sync, rows = load_sync(record, corrections), _pending_rows(record, corrections)
-    if not sync.anchors:
-        cause = f"the cameras could not be synchronised ({sync.note}). Bring them into step in the app"
-        return [failed_proposal(corrections, row, sync, cause) for row in rows.tolist()]
     return propose_stereo(corrections, rows, pair, sync, partial(listener.advance, "Measuring"))
 
 

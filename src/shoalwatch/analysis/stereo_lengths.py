@@ -79,12 +79,12 @@ def propose_stereo(
     return [
         _best_proposal(corrections, attempts[fish], pair, sync)
         if attempts[fish]
-        else failed_proposal(corrections, fish, sync, failures[fish].most_common(1)[0][0])
+        else _failed_proposal(corrections, fish, sync, failures[fish].most_common(1)[0][0])
         for fish in rows.tolist()
     ]
 
 
-def failed_proposal(corrections: Corrections, row: int, sync: Sync, cause: str) -> Proposal:
+def _failed_proposal(corrections: Corrections, row: int, sync: Sync, cause: str) -> Proposal:
     (anchor,) = corrections.anchors(np.array([row]))
     return Proposal(fish=anchor, offset_s=sync.offset_at(anchor[0]), notes=(cause,))
 

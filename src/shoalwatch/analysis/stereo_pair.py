@@ -8,9 +8,10 @@ from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.frame import Size, max_area
 from shoalwatch.core.lengths import View
 from shoalwatch.formats.times import clock
+from shoalwatch.measures.lengths import sized_rig
 from shoalwatch.results.record import Record
 from shoalwatch.stereo.recording import Recording
-from shoalwatch.stereo.rig import Rig, Side
+from shoalwatch.stereo.rig import Side
 from shoalwatch.video.reread import checked_path
 
 
@@ -28,9 +29,7 @@ class StereoPair:
         self.left = Recording(paths, [*starts_s.values()])
         self.right = Recording([part.path for part in deployment.right_parts])
         self._sizes = {"left": _displayed_size(self.left), "right": _displayed_size(self.right)}
-        self.rig = (
-            Rig.model_validate(deployment.rig).resized(*self._sizes.values()) if deployment.rig else None
-        )
+        self.rig = sized_rig(deployment, *self._sizes.values()) if deployment.rig else None
 
     def view(self, side: Side, time_s: float, ends: ArrayLike) -> View:
         """A snout and a tail, as `[[x, y], [x, y]]`, at this time of that camera's clock."""

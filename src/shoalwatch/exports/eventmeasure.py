@@ -25,7 +25,8 @@ COLUMNS = {
     "Lengths": f"OpCode ImagePtPair FilenameLeft FrameLeft FilenameRight FrameRight {_TIME} Length Precision "
     f"RMS Range Direction HorzDir VertDir MidX MidY MidZ {_TAXON}",
     "ImagePtPair": "OpCode ImagePtPair Index Lx Ly Rx Ry",
-    "Period": "OpCode PeriodIndex Period FilenameStart FrameStart TimeStart FilenameEnd FrameEnd TimeEnd HasEnd",
+    "Period": "OpCode PeriodIndex Period FilenameStart FrameStart TimeStart "
+    "FilenameEnd FrameEnd TimeEnd HasEnd",
 }
 
 Row = dict[str, object]

@@ -9,6 +9,7 @@ import numpy as np
 
 from shoalwatch.core.analysis import Analysis, Deployment
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.frame import Size
 from shoalwatch.core.lengths import FishLength, View
 from shoalwatch.core.masks import is_whole
 from shoalwatch.stereo.rig import Measurement, Rig
@@ -17,7 +18,6 @@ LENGTH_PERCENTILE = 90
 """To one camera, a fish that turns looks shorter. So its length is this percentile of its outlines'."""
 MAX_RMS_MM, MAX_RANGE_MM, MAX_PRECISION = 20, 8000, 0.1
 """The usual limits of stereo video surveys. The last is a share of the length."""
-NO_RIG = "the cameras have no calibration"
 
 
 class LengthRow(NamedTuple):
@@ -50,11 +50,16 @@ class LengthRow(NamedTuple):
         return self.range_mm is not None
 
 
-def measure_views(deployment: Deployment, left: View, right: View) -> Measurement:
-    """Raises `UsageError` for points that cannot be a fish, and `InputError` for a rig of another shape."""
+def sized_rig(deployment: Deployment, left: Size, right: Size | None = None) -> Rig:
+    """Raises `UsageError` if there is no rig, and `InputError` if it is for pictures of another shape."""
     if not deployment.rig:
-        raise UsageError(NO_RIG)
-    return Rig.model_validate(deployment.rig).resized(left.size, right.size).measure(left.ends, right.ends)
+        raise UsageError("the cameras have no calibration")
+    return Rig.model_validate(deployment.rig).resized(left, right)
+
+
+def measure_views(deployment: Deployment, left: View, right: View) -> Measurement:
+    """It also raises `UsageError` for points that cannot be on one fish."""
+    return sized_rig(deployment, left.size, right.size).measure(left.ends, right.ends)
 
 
 def measurement_doubts(measurement: Measurement) -> list[str]:

@@ -12,7 +12,7 @@ from shoalwatch.core.actions import MeasureStereo, RejectLength, SetScale
 from shoalwatch.core.analysis import Deployment
 from shoalwatch.core.errors import InputError, UsageError
 from shoalwatch.core.lengths import FishLength, LengthState, Proposal
-from shoalwatch.measures.lengths import NO_RIG, measure_views, measurement_doubts
+from shoalwatch.measures.lengths import measure_views, measurement_doubts, sized_rig
 from shoalwatch.results.corrections import Corrections, Peak
 from shoalwatch.results.proposals import load_proposals, load_saved_sync
 from shoalwatch.results.record import Record
@@ -49,37 +49,60 @@ def fish_lengths(record: Record, corrections: Corrections) -> list[FishLength]:
     }
     wanted = _wanted_rows(record, corrections)
     counted = set(corrections["track"][corrections.counted_in_window()].tolist()) if edits else set()
-    rows = wanted | {track: row for track, (row, _) in edits.items() if track in counted - wanted.keys()}
+    rows = wanted | {
+        track: row for track, (row, _) in edits.items() if track in counted and track not in wanted
+    }
     proposals = dict(_current_proposals(record, corrections, wanted, sync)) if wanted else {}
-    lengths, chosen = [], np.array([*rows.values()], int)
-    for track, anchor, label in zip(
-        rows, corrections.anchors(chosen), corrections.labels(chosen), strict=True
-    ):
+    stereo = _is_stereo(record, corrections)
+    obstacle = _stereo_obstacle(record, corrections, sync) if stereo and wanted else ""
+    lengths, labels = [], corrections.labels(chosen := np.array([*rows.values()], int))
+    for track, anchor, label in zip(rows, corrections.anchors(chosen), labels, strict=True):
         fish = FishLength(
             track=track,
             taxon=corrections.taxa[label],
             fish=anchor,
-            at_max_n=bool(deployment.right_parts) and track in wanted,
+            at_max_n=stereo and track in wanted,
             state="pending",
         )
         if track in edits:
             fish = _as_edited(fish, edits[track][1], deployment, sync)
         elif track in proposals:
             fish = _as_proposed(fish, proposals[track], sync)
-        elif deployment.right_parts and not deployment.rig:
-            fish = replace(fish, state="failed", doubts=(NO_RIG,))
+        elif obstacle:
+            fish = replace(fish, state="failed", doubts=(obstacle,))
         lengths.append(_measured(fish, deployment))
     return lengths
 
 
+def _scale(record: Record, corrections: Corrections) -> float | None:
+    return corrections.annotations.pixels_per_cm or record.settings.pixels_per_cm
+
+
+def _is_stereo(record: Record, corrections: Corrections) -> bool:
+    """A pair with a scale and no calibration is measured as one camera."""
+    deployment = corrections.base.deployment
+    return bool(deployment.right_parts and (deployment.rig or not _scale(record, corrections)))
+
+
+def _stereo_obstacle(record: Record, corrections: Corrections, sync: Sync) -> str:
+    """Why no fish can be proposed, if none can."""
+    analysis = corrections.base
+    try:
+        sized_rig(analysis.deployment, analysis.samples[["width", "height"]][0].item())
+    except (InputError, UsageError) as error:
+        return str(error)
+    if not sync.anchors and load_saved_sync(record, analysis.deployment):
+        return "the cameras could not be synchronised. If they are of one drop, align them in the app"
+    return ""
+
+
 def _wanted_rows(record: Record, corrections: Corrections) -> dict[int, int]:
     """By track, a row of each fish that should be measured."""
-    analysis, scale = corrections.base, corrections.annotations.pixels_per_cm or record.settings.pixels_per_cm
-    if analysis.deployment.right_parts and (analysis.deployment.rig or not scale):
-        rows = np.array(
-            [row for peak in corrections.peaks() for row in _rows_of_peak(corrections, peak)], int
-        )
-    elif scale and analysis.tracked.detections.outlines is None and not record.settings.live:
+    has_masks = corrections.base.tracked.detections.outlines is not None
+    if _is_stereo(record, corrections):
+        by_taxon = (_rows_of_peak(corrections, peak) for peak in corrections.peaks())
+        rows = np.concatenate([np.empty(0, int), *by_taxon])
+    elif _scale(record, corrections) and not has_masks and not record.settings.live:
         rows = corrections.counted_in_window()
         rows = rows[np.unique(corrections["track"][rows], return_index=True)[1]]
     else:
@@ -102,9 +125,8 @@ def _current_proposals(
             continue
         if proposal.offset_s is not None:
             moved = abs(corrections.times[corrections["sample"][wanted[track]]] - time_s) > NEARBY_S
-            if abs(sync.offset_at(time_s) - proposal.offset_s) > sync.frame_s / 4 or (
-                moved and not proposal.left
-            ):
+            resynchronised = abs(sync.offset_at(time_s) - proposal.offset_s) > sync.frame_s / 4
+            if resynchronised or (moved and not proposal.left):
                 continue
         yield track, proposal
 
@@ -123,11 +145,11 @@ def _as_edited(
     if isinstance(edit, RejectLength):
         return replace(fish, state="rejected")
     doubts: tuple[str, ...] = ()
+    apart_s = abs(sync.right_time(edit.left.time_s) - edit.right.time_s)
     if edit.right.footage not in (part.fingerprint for part in deployment.right_parts):
         doubts = ("it was measured in footage that is no longer the right camera's",)
-    elif sync.cue == "a person" and sync.is_sure(edit.left.time_s):
-        if abs(sync.right_time(edit.left.time_s) - edit.right.time_s) > 1.5 * sync.frame_s:
-            doubts = ("its two frames are not one moment, now that the synchronisation is corrected",)
+    elif sync.cue == "a person" and sync.is_sure(edit.left.time_s) and apart_s > 1.5 * sync.frame_s:
+        doubts = ("its two frames are not one moment, now that the synchronisation is corrected",)
     state: LengthState = "accepted" if edit.accepted else "clicks"
     return replace(fish, state=state, left=edit.left, right=edit.right, doubts=doubts)
 
