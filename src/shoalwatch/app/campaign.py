@@ -30,6 +30,8 @@ class DeploymentCounts:
     max_ns: list[MaxN]
     readable: bool
     confirmed_empty: bool
+    window: tuple[float, float] | None
+    """What is counted, unless it is stills."""
     problems: tuple[str, ...] = ()
     unverified: bool = False
     """Whether a MaxN rests on a frame that neither the asked-for detector nor a person has seen."""
@@ -41,6 +43,7 @@ class DeploymentCounts:
             max_ns=[MaxN(taxon=peak.taxon, count=peak.max_n, confirmed=peak.confirmed) for peak in peaks],
             readable=corrections.base.status != "unreadable",
             confirmed_empty=not peaks and corrections.confirmed_empty(),
+            window=corrections.span_s if corrections.base.analysed_s else None,
             problems=tuple(map(str, corrections.base.problems[:PROBLEMS_KEPT])),
             unverified=any(not (peak.verified or peak.confirmed) for peak in peaks),
         )
@@ -48,6 +51,7 @@ class DeploymentCounts:
     @classmethod
     def published(cls, findings: Findings, settings: RunSettings) -> Self:
         rows = sorted(findings.summary, key=lambda row: -(row.max_n or 0))
+        start_s = rows[0].window_start_s or 0.0
         trusted = PERSON, counter(settings, confirmed=False, verified=True)
         return cls(
             max_ns=[
@@ -55,6 +59,7 @@ class DeploymentCounts:
             ],
             readable=rows[0].status != "unreadable",
             confirmed_empty=all(row.confirmed and not row.max_n for row in rows),
+            window=(start_s, start_s + findings.window_s) if findings.window_s else None,
             problems=tuple(map(str, findings.problems[:PROBLEMS_KEPT])),
             unverified=any(row.counted_by not in trusted for row in rows if row.max_n),
         )
@@ -120,7 +125,9 @@ class CampaignCounts:
     def _update(self) -> None:
         session = self._session
         self.by_deployment()
-        layout = Layout.of(session.record)
+        if not session.record.has_run:
+            return
+        layout = Layout.of(session.record, session.timeline())
         for name in session.record.statuses():
             if name in self._changed:
                 revision = session.revision

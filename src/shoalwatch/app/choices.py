@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from shoalwatch.analysis.config import AnalysisConfig, as_paths
 from shoalwatch.analysis.discovery import Discovery, discover
 from shoalwatch.analysis.plan import Plan, plan
+from shoalwatch.app.fields import Typed
 from shoalwatch.core.analysis import RunSettings
 from shoalwatch.core.errors import parse_errors
 from shoalwatch.core.files import atomic_write
@@ -20,12 +21,11 @@ SHEET_COLUMNS = {
     "deployment": "deployment",
     "file": "file",
     "right_file": "right-file",
+    "calibration_file": "calibration",
     "start_s": "start:s",
     "duration_s": "duration:s",
     "interval_s": "interval:s",
 }
-
-Typed = Annotated[str, Field(max_length=4096)]
 
 
 class Correction(BaseModel):
@@ -37,14 +37,17 @@ class Correction(BaseModel):
     footage: Typed = ""
     """Its first file's fingerprint, so that another card with the same names does not inherit this."""
 
-    def window_s(self) -> tuple[float, float | None]:
-        start_s = option_seconds("The start", self.start or 0, may_be_zero=True)
+    def window_s(self) -> tuple[float | None, float | None]:
+        """With no start, counting starts at touchdown."""
+        start_s = option_seconds("The start", self.start, may_be_zero=True) if self.start else None
         return start_s, option_seconds("The soak time", self.duration) if self.duration else None
 
 
 class Choices(BaseModel):
     """Options are kept as they were typed. An empty one takes its default."""
 
+    purpose: Literal["survey", "passage"] = "survey"
+    """It decides the steps that the page leads through."""
     inputs: Annotated[list[Typed], Field(max_length=2000)] = []
     sheet: Typed = ""
     columns: dict[Typed, Typed] = {}
@@ -53,6 +56,9 @@ class Choices(BaseModel):
     start: Typed = ""
     duration: Typed = ""
     timezone: Typed = ""
+    date_order: Typed = ""
+    camera_clock: Typed = ""
+    calibration: Typed = ""
     time_lapse: Typed = ""
     rate: Typed = "5"
     effort: Literal["standard", "thorough", "skim"] = "standard"
@@ -71,6 +77,8 @@ class Choices(BaseModel):
             return cls()
         thorough = settings.detector == "general" and not settings.fast_detector
         return cls(
+            purpose="passage" if settings.line else "survey",
+            timezone=settings.timezone or "",
             rate=f"{settings.rate:g}" if settings.rate else "all",
             effort="skim" if settings.skim else "thorough" if thorough else "standard",
             detector=settings.detector,
@@ -113,12 +121,16 @@ class Choices(BaseModel):
             **others,
         )
 
+    def _shared_options(self) -> dict[str, Any]:
+        """Those that hold with the person's sheet and with the corrected one."""
+        names = "timezone", "date_order", "camera_clock", "calibration"
+        return {name: getattr(self, name) or None for name in names}
+
     def _footage_options(self) -> dict[str, Any]:
-        return {
+        return self._shared_options() | {
             "deployments": self.sheet or None,
             "columns": self.columns if self.sheet else {},
-            "timezone": self.timezone or None,
-            "start": self.start or 0,
+            "start": self.start or None,
             "duration": self.duration or None,
             "time_lapse": self.time_lapse or None,
         }
@@ -138,19 +150,21 @@ class Choices(BaseModel):
             writer.writeheader()
             writer.writerows(rows)
         columns = {title: SHEET_COLUMNS.get(title, "metadata") for title in titles}
-        return {"deployments": folder / CORRECTED_SHEET, "columns": columns}
+        return self._shared_options() | {"deployments": folder / CORRECTED_SHEET, "columns": columns}
 
     def _corrected_rows(self) -> list[dict[str, object]]:
         found, rows = self._discover(), []
         for deployment in found.deployments:
-            name, start_s, duration_s = deployment.name, deployment.start_s, deployment.duration_s
+            name, (start_s, duration_s) = deployment.name, deployment.requested
+            rigs = found.calibrations.get(name, [])
             if (own := self.corrections.get(name)) and own.footage == deployment.parts[0].fingerprint:
                 name, (start_s, duration_s) = own.name, own.window_s()
             cells: dict[str, object] = {
                 "deployment": name,
                 "file": ";".join(part.name for part in deployment.parts),
-                "right_file": ";".join(found.right_files.get(deployment.name, [])),
-                "start_s": start_s,
+                "right_file": ";".join(part.name for part in deployment.right_parts),
+                "calibration_file": ";".join(str(path.absolute()) for path in rigs),
+                "start_s": "" if start_s is None else start_s,
                 "duration_s": duration_s or "",
                 "interval_s": deployment.parts[0].frame_interval_s or "",
             }

@@ -4,25 +4,20 @@ import math
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
+from shoalwatch.app.fields import Four, Name, Number, Text, Tracks, Whole
 from shoalwatch.app.session import DeploymentReview, ReviewSession, StaleEdit
+from shoalwatch.app.stereo_edits import NoLengthEdit, StereoEdit, SyncEdit
 from shoalwatch.app.tracks import track_anchors
 from shoalwatch.app.views import shown_rows
 from shoalwatch.core import actions
-from shoalwatch.core.actions import Action
+from shoalwatch.core.actions import Action, Side
 from shoalwatch.core.errors import UsageError
 from shoalwatch.core.taxa import FISH, is_unnamed
-from shoalwatch.formats.dataset_builder import clean_name
 from shoalwatch.results.checks import check_action, side_effects
+from shoalwatch.results.crossing_review import crossing_actions
 from shoalwatch.results.reviews import Step
-
-Number = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e9)]
-Four = Annotated[list[Number], Field(min_length=4, max_length=4)]
-Text = Annotated[str, Field(max_length=200), AfterValidator(clean_name)]
-Name = Annotated[Text, Field(min_length=1)]
-Whole = Annotated[int, Field(ge=0, le=2**31)]
-Tracks = Annotated[list[Whole], Field(min_length=1, max_length=5000)]
 
 
 class TracksEdit(BaseModel):
@@ -154,10 +149,24 @@ class IntervalEdit(BaseModel):
 class LineEdit(BaseModel):
     kind: Literal["line"]
     value: Four | None
+    upstream: Side | None = None
+    whole_camera: bool = False
 
     def actions(self, review: DeploymentReview) -> list[Action]:
         _require(self.value is None or _has_length(self.value), "Drag to draw the line.")
-        return [actions.SetLine(value=self.value)]
+        return [actions.SetLine(value=self.value, upstream=self.upstream, whole_camera=self.whole_camera)]
+
+
+class CrossingEdit(BaseModel):
+    kind: Literal["crossing"]
+    track: Whole
+    verdict: Literal["accept", "reverse", "reject"]
+    taxon: Text = ""
+
+    def actions(self, review: DeploymentReview) -> list[Action]:
+        if not (crossing := review.crossings().get(self.track)):
+            raise StaleEdit
+        return crossing_actions(review.corrections, crossing, self.verdict, self.taxon)
 
 
 class IgnoreEdit(BaseModel):
@@ -188,7 +197,8 @@ class ScaleEdit(BaseModel):
 
 Edit = Annotated[
     TracksEdit | RenameEdit | AcceptNamesEdit | FishEdit | BoxEdit | ConfirmEdit | EmptyEdit
-    | IntervalEdit | LineEdit | IgnoreEdit | WindowEdit | ScaleEdit,
+    | IntervalEdit | LineEdit | CrossingEdit | IgnoreEdit | WindowEdit | ScaleEdit
+    | StereoEdit | NoLengthEdit | SyncEdit,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

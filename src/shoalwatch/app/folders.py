@@ -20,7 +20,7 @@ class Entry:
     name: str
     path: str
     kind: str
-    """`folder`, `footage`, `sheet` or `other`."""
+    """`folder`, `footage`, `sheet`, `calibration` or `other`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,4 +99,6 @@ def _kind(path: Path) -> str:
         return "folder"
     if path.suffix.lower() in SHEET_ENDINGS:
         return "sheet"
+    if path.suffix.lower() == ".json":
+        return "calibration"
     return "footage" if is_media(path) else "other"

@@ -9,7 +9,7 @@ from shoalwatch.app.choices import Choices
 from shoalwatch.app.session import StaleEdit
 from shoalwatch.app.teaching import taught_detectors
 from shoalwatch.app.views import Json
-from shoalwatch.app.wording import for_page
+from shoalwatch.app.wording import for_page, with_answers
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.formats.sheet_meanings import CHOICES
@@ -41,7 +41,7 @@ def footage_router(workspace: Workspace) -> APIRouter:
     def choose(seen: Choices, wanted: Choices) -> Json:
         with workspace.choosing:
             now = workspace.choices
-            if workspace.analysis.running:
+            if workspace.analysis.running and wanted.model_copy(update={"purpose": seen.purpose}) != seen:
                 raise UsageError("Stop the analysis before you change what it is given.")
             if seen != now.model_copy(update={"planned": []}):
                 raise StaleEdit
@@ -58,13 +58,23 @@ def footage_router(workspace: Workspace) -> APIRouter:
         """A fault in the sheet or in an option is an answer here, since the person is there to mend it."""
         with workspace.choosing:
             try:
-                return {"plan": asdict(workspace.choices.plan(workspace.folder)), "fault": ""}
+                found = workspace.choices.plan(workspace.folder)
             except ShoalwatchError as error:
                 return {"plan": None, "fault": for_page(str(error))}
+        worded = {
+            "date_question": found.date_question and with_answers(found.date_question),
+            "notes": [*map(for_page, found.notes)],
+        }
+        return {"plan": asdict(found) | worded, "fault": ""}
 
     @router.post("/analysis/start")
     def start(overwrite: Annotated[bool, Body(embed=True)] = False) -> Json:
         workspace.start_analysis(overwrite)
+        return {}
+
+    @router.post("/analysis/recount")
+    def recount() -> Json:
+        workspace.start_recount()
         return {}
 
     @router.post("/analysis/stop")
@@ -85,6 +95,7 @@ def footage_router(workspace: Workspace) -> APIRouter:
                 "name": name,
                 "status": status,
                 "max_ns": [vars(each) for each in own.queue] if (own := counts.get(name)) else None,
+                "window": own.window if own else None,
                 "checks": own.checks if own else [],
                 "problems": own.problems if own else [],
             }
@@ -109,4 +120,4 @@ def footage_router(workspace: Workspace) -> APIRouter:
 
 
 def _paths(choices: Choices) -> list[str]:
-    return [*choices.inputs, choices.sheet, choices.detector, choices.species]
+    return [*choices.inputs, choices.sheet, choices.calibration, choices.detector, choices.species]

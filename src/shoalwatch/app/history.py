@@ -8,6 +8,14 @@ from shoalwatch.core import actions
 from shoalwatch.core.actions import Action
 from shoalwatch.results.reviews import Step
 
+SCREENS = {
+    "crossing": "crossings",
+    "line": "setup",
+    "window": "window",
+    **dict.fromkeys([actions.MeasureStereo.kind, actions.RejectLength.kind, actions.SetSync.kind], "measure"),
+}
+"""Where each kind of action shows, unless it is on the frame."""
+
 
 def step_view(step: Step | None) -> Json | None:
     return None if step is None else {"id": step.id, "description": describe(step)}
@@ -41,14 +49,22 @@ def travel(session: ReviewSession, step_id: int, backwards: bool) -> Json:
         session.undo() if backwards else session.redo()
         after = fish()
         changed = [each for each in before + after if (each in before) != (each in after)]
+        action = step.actions[0][1] if name else None
         return {
             "id": step.id,
             "description": describe(step),
+            "screen": SCREENS.get(action.kind, "confirm") if action else "confirm",
             "deployment": name,
             "sample": sample,
-            "taxon": getattr(step.actions[0][1], "confirmed_taxon", "") or None if name else None,
+            "track": _track_of(session.deployment(name), action) if name else None,
+            "taxon": getattr(action, "confirmed_taxon", "") or None,
             "boxes": [each["box"] for each in changed],
         }
+
+
+def _track_of(review: DeploymentReview, action: Action | None) -> int | None:
+    rows = review.corrections.find(action.fish) if isinstance(action, actions.TrackAction) else []
+    return int(review.corrections["track"][rows[0]]) if len(rows) else None
 
 
 def _sample_of(review: DeploymentReview, action: Action) -> int | None:
@@ -74,6 +90,14 @@ def _describe_action(action: Action) -> str:
             return "confirming a frame"
         case actions.SetFrame() if action.confirmed_taxon:
             return f"confirming {action.taxa.count(action.confirmed_taxon)} × {action.confirmed_taxon}"  # noqa: RUF001
+        case actions.JudgeCrossing():
+            return f"counting a crossing as going {action.side}" if action.side else "rejecting a crossing"
+        case actions.MeasureStereo():
+            return "accepting a length" if action.accepted else "measuring a fish"
+        case actions.RejectLength():
+            return "leaving out a length"
+        case actions.SetSync():
+            return "correcting the sync"
         case actions.MarkInterval():
             return f"marking {action.behaviour}" if action.behaviour else "removing an interval"
     return {

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from shoalwatch.app.edits import Text
+from shoalwatch.app.fields import Text
 from shoalwatch.app.naming_session import NamingSession
 from shoalwatch.app.naming_views import TRACKS_A_PAGE, Json
 from shoalwatch.app.session import ReviewSession

@@ -1,5 +1,7 @@
 """Routes for what a review yields: a taught detector, the tables and report, and exports."""
 
+import math
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -7,21 +9,26 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import FileResponse
 
+from shoalwatch.app.passage_routes import run_view
+from shoalwatch.app.stereo_views import lengths_view
 from shoalwatch.app.teaching import (
     FrameToLabel,
     Window,
     frames_to_label,
-    reviewed_window,
     taught_detectors,
     train,
 )
 from shoalwatch.app.views import Json
 from shoalwatch.app.workspace import Workspace
 from shoalwatch.core.errors import UsageError
+from shoalwatch.core.listener import Listener
 from shoalwatch.exports.export import WRITERS, export_record
+from shoalwatch.formats.length_weight import read_relations
 from shoalwatch.measures.provenance import SUGGESTION
+from shoalwatch.report.lengths import length_report
 from shoalwatch.report.pages import plural
 from shoalwatch.results.layout import CLIPS, DERIVED, REPORT
+from shoalwatch.results.window import reviewed_window
 
 EXPORTS = "exports"
 REPORT_POLICY = {
@@ -38,7 +45,7 @@ def output_router(workspace: Workspace) -> APIRouter:
 
     @lru_cache(4096)
     def reviewed(name: str, _version: int) -> tuple[Window, list[float]]:
-        return reviewed_window(record, name), record.reviews.confirmed_times(name)
+        return reviewed_window(record, name) or (-math.inf, math.inf), record.reviews.confirmed_times(name)
 
     @router.get("/teaching")
     def teaching() -> Json:
@@ -75,6 +82,9 @@ def output_router(workspace: Workspace) -> APIRouter:
         choices = workspace.choices
         seen = [row for row in published.summary if row.max_n] if published else []
         unnamed = {row.deployment: row for row in sorted(seen, key=lambda row: row.max_n or 0) if row.unnamed}
+        measured = (
+            length_report(published.summary, published.lengths, published.biomass).taxa if published else []
+        )
         return {
             "taxa": matrix.taxa if matrix else [],
             "rows": list(matrix.rows.items()) if matrix else [],
@@ -83,6 +93,9 @@ def output_router(workspace: Workspace) -> APIRouter:
             "unnamed": [
                 {"deployment": name, "taxon": row.taxon, "count": row.max_n} for name, row in unnamed.items()
             ],
+            "runs": [*map(run_view, published.passage.cameras)] if published else [],
+            "lengths": [*map(lengths_view, measured)],
+            "relations": len(record.settings.relations) if record.has_run else 0,
             "report": REPORT if (folder / REPORT).is_file() else None,
             "tables": [name for name in DERIVED if name.endswith(".csv") and (folder / name).is_file()],
             "formats": list(WRITERS),
@@ -90,6 +103,18 @@ def output_router(workspace: Workspace) -> APIRouter:
             "timezone": choices.timezone,
             "messages": list(workspace.exporting.messages),
         }
+
+    @router.post("/length-weight")
+    def add_relations(path: Annotated[str, Body(embed=True)]) -> Json:
+        if workspace.analysis.running or not record.has_run:
+            raise UsageError("Add the weights once the counting has ended.")
+        messages, listener = list[str](), Listener()
+        listener.say = messages.append  # type: ignore[assignment, method-assign]
+        relations = read_relations(workspace.allowed.checked(path), listener)
+        with workspace.session.lock:
+            record.update_settings(replace(record.settings, relations=relations))
+            workspace.session.notify(record.statuses())
+        return {"taxa": len(relations), "messages": messages}
 
     @router.get("/files/{name:path}")
     def file(name: str) -> Response:

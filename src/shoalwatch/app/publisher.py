@@ -15,10 +15,15 @@ class Publisher(Listener):
 
     def __init__(self, session: ReviewSession) -> None:
         self._session = session
-        self.results: Results | None = None
+        self.latest: tuple[int, Results | None] = -1, None
+        """The session's revision when the latest tables were begun, and those tables."""
         self.worker = session.start_worker("Writing the tables", self._write, QUIET_S)
         session.subscribe(lambda _: self._wake())
         self._wake()
+
+    @property
+    def results(self) -> Results | None:
+        return self.latest[1]
 
     @property
     def up_to_date(self) -> bool:
@@ -46,6 +51,6 @@ class Publisher(Listener):
 
     def _write(self) -> None:
         """Tables that an edit has overtaken are given up, which leaves the processor to the page."""
-        record = self._session.record
+        record, revision = self._session.record, self._session.revision
         if record.statuses():
-            self.results = publish(record, self._session.folder, self, self.worker.give_way)
+            self.latest = revision, publish(record, self._session.folder, self, self.worker.give_way)

@@ -7,7 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import StreamingResponse
 
-from shoalwatch.app.edits import Edit, Name, Whole, save_edit
+from shoalwatch.app.edits import Edit, save_edit
+from shoalwatch.app.fields import Name, Whole
 from shoalwatch.app.frames import FrameCache
 from shoalwatch.app.history import describe, travel
 from shoalwatch.app.session import StaleEdit

@@ -7,13 +7,18 @@ from fastapi.responses import FileResponse, JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from shoalwatch.app.background import Requests
+from shoalwatch.app.calibration_routes import calibration_router
 from shoalwatch.app.footage_routes import footage_router
 from shoalwatch.app.naming_routes import naming_router
 from shoalwatch.app.output_routes import output_router
+from shoalwatch.app.passage_routes import passage_router
 from shoalwatch.app.review_routes import review_router
 from shoalwatch.app.server import PAGE, base_app
 from shoalwatch.app.session import StaleEdit
+from shoalwatch.app.status import status_view
+from shoalwatch.app.stereo_routes import stereo_router
 from shoalwatch.app.views import Json
+from shoalwatch.app.window_routes import window_router
 from shoalwatch.app.workspace import Workspace
 
 
@@ -32,7 +37,7 @@ def make_app(workspace: Workspace) -> FastAPI:
 
     @app.get("/api/status")
     def status() -> Json:
-        return workspace.status()
+        return status_view(workspace)
 
     @app.post("/api/retry")
     def retry() -> Json:
@@ -41,8 +46,16 @@ def make_app(workspace: Workspace) -> FastAPI:
                 worker.wake()
         return {}
 
-    for router in footage_router(workspace), review_router(workspace), output_router(workspace):
-        app.include_router(router, prefix="/api")
+    for router in (
+        footage_router,
+        window_router,
+        calibration_router,
+        review_router,
+        passage_router,
+        output_router,
+    ):
+        app.include_router(router(workspace), prefix="/api")
+    app.include_router(stereo_router(workspace), prefix="/api/stereo")
     app.include_router(naming_router(session, workspace.backbone), prefix="/api/naming")
     return app
 

@@ -8,15 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
+from shoalwatch.analysis.stereo_pair import StereoPair
 from shoalwatch.app.background import Requests, Worker
 from shoalwatch.core.actions import Action
 from shoalwatch.core.errors import ShoalwatchError, UsageError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.imaging.similarity import similarity_order
+from shoalwatch.measures.crossings import Crossing
+from shoalwatch.measures.line import CountingLine, line_of
+from shoalwatch.measures.passage import measure_passage
+from shoalwatch.measures.timeline import Timeline
+from shoalwatch.results.lines import CountingLines
 from shoalwatch.results.loading import open_corrections
 from shoalwatch.results.record import Record
 from shoalwatch.results.reviews import Step
 from shoalwatch.results.suggestions import load_suggestions
+from shoalwatch.results.timeline import load_timeline
 
 OPEN_AT_ONCE = 4
 
@@ -34,8 +41,9 @@ class StaleEdit(ShoalwatchError):
 class DeploymentReview:
     """One deployment, open for review."""
 
-    def __init__(self, record: Record, name: str) -> None:
-        self.record, self.name = record, name
+    def __init__(self, session: "ReviewSession", name: str) -> None:
+        record = self.record = session.record
+        self.session, self.name = session, name
         self.version = record.reviews.version(name)  # first, so that it is never newer than what is read
         self.corrections = open_corrections(record, name)
         self.analysis = self.corrections.base
@@ -48,6 +56,20 @@ class DeploymentReview:
         in_order = np.array(list(thumbnails), int)[similarity_order(list(thumbnails.values()))]
         ranks[in_order] = np.arange(len(thumbnails))
         return ranks
+
+    @cached_property
+    def stereo_pair(self) -> StereoPair:
+        return StereoPair(self.record, self.name)
+
+    def line(self) -> CountingLine | None:
+        return line_of(self.corrections.annotations, self.session.lines().of(self.name))
+
+    def crossings(self) -> dict[int, Crossing]:
+        """By track. A fish that is about to cross as the clip ends is among them."""
+        if not (line := self.line()):
+            return {}
+        passage = measure_passage(self.corrections.analysis(), line)
+        return {crossing.track: crossing for crossing in passage.leaving + passage.crossings}
 
     def checked_sample(self, sample: int) -> int:
         if not 0 <= sample < len(self.analysis.samples):
@@ -66,6 +88,7 @@ class ReviewSession:
         self.requests = Requests()
         self.workers: list[Worker] = []
         self._open: OrderedDict[str, DeploymentReview] = OrderedDict()
+        self._timeline: Timeline | None = None
         self._subscribers: list[Callable[[set[str]], object]] = []
 
     def deployment(self, name: str) -> DeploymentReview:
@@ -73,7 +96,7 @@ class ReviewSession:
             if not (review := self.if_open(name)):
                 if name not in self.record.statuses():
                     raise UsageError(f"{name} is not among the deployments that are analysed and included.")
-                review = self._open[name] = DeploymentReview(self.record, name)
+                review = self._open[name] = DeploymentReview(self, name)
             self._open.move_to_end(name)
             if len(self._open) > OPEN_AT_ONCE:
                 self._open.popitem(last=False)
@@ -85,6 +108,22 @@ class ReviewSession:
             if (review := self._open.get(name)) and review.version != self.record.reviews.version(name):
                 del self._open[name]
             return self._open.get(name)
+
+    def timeline(self) -> Timeline:
+        with self.lock:
+            self._timeline = self._timeline or load_timeline(self.record)
+            return self._timeline
+
+    def lines(self) -> CountingLines:
+        return CountingLines(self.record, self.timeline())
+
+    def footage_changed(self, names: Iterable[str]) -> None:
+        """In place of `notify`, after deployments were analysed, or given other files, times or rigs."""
+        with self.lock:
+            self._timeline, changed = None, set(names)
+            for name in changed:
+                self._open.pop(name, None)
+            self._announce(changed)
 
     def save(self, actions: Mapping[str, list[Action]], versions: Mapping[str, int] | None = None) -> Step:
         """One step for undo, on disk before it shows. `versions` are those that the person saw."""

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.analysis import Analysis
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
@@ -35,12 +34,6 @@ class FrameToLabel(NamedTuple):
     deployment: str
     sample: int
     time: float
-
-
-def reviewed_window(record: Record, name: str) -> Window:
-    """The times that count, as the review has narrowed them."""
-    windows = [each.value for each in record.reviews.actions(name) if isinstance(each, SetWindow)]
-    return (windows[-1] if windows else None) or (-np.inf, np.inf)
 
 
 def frames_to_label(record: Record, windows: Mapping[str, Window]) -> list[FrameToLabel]:

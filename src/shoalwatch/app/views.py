@@ -7,6 +7,7 @@ import numpy as np
 from shoalwatch.app.campaign import DeploymentCounts
 from shoalwatch.app.session import DeploymentReview
 from shoalwatch.core.review import NameSource
+from shoalwatch.measures.crossings import frame_size
 from shoalwatch.results.corrections import Corrections
 
 Json = dict[str, Any]
@@ -51,9 +52,10 @@ def deployment_view(review: DeploymentReview, taxon: str | None) -> Json:
         "confirmed_empty": counts.confirmed_empty,
         "graph": _graph(corrections, span, taxon),
         "intervals": [interval._asdict() for interval in annotations.intervals],
-        "line": annotations.line or _line_in_pixels(settings.line, analysis.samples),
+        "line": line_view(review),
+        "camera_clips": _camera_clips(review),
+        "paired": bool(analysis.deployment.right_parts),
         "scale": annotations.pixels_per_cm or settings.pixels_per_cm,
-        "own_line": annotations.line is not None,
         "own_scale": annotations.pixels_per_cm is not None,
         "ignored": annotations.ignored,
         "window": annotations.window,
@@ -96,6 +98,17 @@ def frame_view(review: DeploymentReview, sample: int) -> Json:
     }
 
 
+def line_view(review: DeploymentReview) -> Json | None:
+    if not (line := review.line()):
+        return None
+    shared = "camera" if review.session.lines().is_drawn(review.name) else "folder"
+    return {
+        "ends": line.pixels(frame_size(review.analysis.samples)).ravel().tolist(),
+        "upstream": line.upstream,
+        "drawn_for": "clip" if review.corrections.annotations.line else shared,
+    }
+
+
 def shown_rows(corrections: Corrections, sample: int) -> np.ndarray:
     """The fish that count in a frame, from left to right."""
     rows = corrections.rows_at(sample)
@@ -122,10 +135,9 @@ def _span(review: DeploymentReview) -> tuple[float, float]:
     return start_s, float(max(ends, default=start_s))
 
 
-def _line_in_pixels(line: list[float] | None, samples: np.ndarray) -> list[float] | None:
-    if not line or max(line) > 1 or not len(samples):
-        return line
-    return (np.array(line) * np.tile([samples["width"][0], samples["height"][0]], 2)).tolist()
+def _camera_clips(review: DeploymentReview) -> int:
+    camera = review.session.timeline().camera
+    return [*map(camera, review.record.statuses())].count(camera(review.name))
 
 
 def _graph(corrections: Corrections, span: tuple[float, float], taxon: str | None) -> Json:

@@ -16,6 +16,19 @@ REPLACEMENTS = {
     r"To correct one, add --column[^\n]*": "You can correct these in the Footage step.",
     r"A --species-list": "A species list, added under Taxa,",
     r"until you use `include`": "until you bring them back",
+    r"Say which, by adding one of:(\n +--date-order[^\n]*)+": "Say which in the Footage step.",
+    r"Add --timezone": "Give the time zone in the settings",
+    r"the time of --timezone": "the local time",
+    r"Make (a rig|them) with `shoalwatch calibrate`": r"Make \1 under Calibrate",
+    r"give its folder as --calibration": "use its folder under Calibrate",
+    r"^--calibration:?": "The calibration",
+    r"^--board": "The board",
+    r"--board": "the board's size",
+    r"^--square": "The square",
+    r"^--size": "The size",
+    r"--size": "the size",
+    r"^--camera-clock": "The cameras' clock",
+    r"^--date-order": "The order of dates",
     r"^--start": "The start",
     r"^--duration": "The soak time",
     r"^--time-lapse": "The time between frames",
@@ -32,6 +45,12 @@ def for_page(message: str) -> str:
     for pattern, replacement in REPLACEMENTS.items():
         message = re.sub(pattern, replacement, message)
     return message.strip()
+
+
+def with_answers(question: str) -> dict[str, object]:
+    """A question that lists a value of an option on each later line, with what that value would mean."""
+    answers = re.findall(r"\n +--\S+ (\S+) +(.+)", question)
+    return {"question": question.partition(" Say which")[0], "answers": answers}
 
 
 def needs_overwrite(message: str) -> bool:

@@ -8,9 +8,13 @@ import { here, href } from "./lib/navigation.js";
 import { notify, notifyError } from "./lib/notice.js";
 import { emptyState, link } from "./lib/widgets.js";
 import { openBrowse } from "./screens/browse.js";
+import { openCalibrate } from "./screens/calibrate.js";
 import { openConfirm } from "./screens/confirm.js";
 import { openCount } from "./screens/count.js";
+import { openCrossings } from "./screens/crossings.js";
 import { openFootage } from "./screens/footage.js";
+import { openLine } from "./screens/line.js";
+import { openMeasure } from "./screens/measure.js";
 import { openName } from "./screens/name.js";
 import { openOverview } from "./screens/overview.js";
 import { openResults } from "./screens/results.js";
@@ -18,6 +22,7 @@ import { openSetup } from "./screens/setup.js";
 import { openTaxa } from "./screens/taxa.js";
 import { openTeach } from "./screens/teach.js";
 import { openTracks } from "./screens/tracks.js";
+import { openWindow } from "./screens/window.js";
 import { drawServerGone, drawShell, showShortcuts } from "./shell.js";
 import { fetchNaming, fetchStatus, latest } from "./status.js";
 
@@ -34,6 +39,11 @@ const SCREENS = {
   confirm: { open: openConfirm, needsResults: true },
   tracks: { open: openTracks, needsResults: true, section: "confirm" },
   setup: { open: openSetup, needsResults: true, section: "confirm" },
+  window: { open: openWindow, needsResults: true, section: "count" },
+  measure: { open: openMeasure, needsResults: true },
+  calibrate: { open: openCalibrate },
+  line: { open: openLine, needsResults: true },
+  crossings: { open: openCrossings, needsResults: true },
   results: { open: openResults, needsResults: true },
   taxa: { open: openTaxa },
   browse: { open: openBrowse, needsResults: true, section: "taxa" },
@@ -86,12 +96,13 @@ const cannotOpen = (error) => ({
 
 /** @param {"undo" | "redo"} direction */
 async function travel(direction) {
+  if (direction === "undo" && (await screen?.undoUnsaved?.())) return;
   const step = latest.status[direction];
   if (!step) return notify(`There is nothing to ${direction}.`);
   const change = await post(direction, { step: step.id });
   const undone = direction === "undo";
   if (!(await screen?.showChange?.(change, undone)) && change.deployment !== null) {
-    history.pushState(null, "", href("confirm", { deployment: change.deployment }));
+    history.pushState(null, "", href(change.screen, { deployment: change.deployment }));
     await openScreen();
     await screen?.showChange?.(change, undone);
   }

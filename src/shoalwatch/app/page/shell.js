@@ -10,8 +10,6 @@ import { isRunning, latest, nextStage, stages } from "./status.js";
 
 /** @typedef {Record<"undo" | "redo" | "help", () => unknown>} ShellCommands */
 
-const OTHERS = { taxa: "Taxa", teach: "Teach" };
-
 /**
  * @param {string} section
  * @param {ShellCommands} commands
@@ -19,14 +17,21 @@ const OTHERS = { taxa: "Taxa", teach: "Teach" };
 export function drawShell(section, commands) {
   const { undo, redo, failures } = latest.status;
   const steps = stages().map(({ screen, title, done }) => ({ screen, title, done }));
+  const calibrates = latest.status.lengths.pairs > 0 || section === "calibrate";
+  const others = {
+    ...(latest.status.purpose === "passage" && { name: "Name" }),
+    ...(calibrates && { calibrate: "Calibrate" }),
+    taxa: "Taxa",
+    teach: "Teach",
+  };
   /** @type {(screen: string, ...label: import("./lib/dom.js").Child[]) => HTMLElement} */
   const tab = (screen, ...label) =>
     html("a", { href: href(screen), ariaCurrent: screen === section ? "page" : null }, ...label);
-  fillIfChanged(byId("steps"), [steps, section], () => [
+  fillIfChanged(byId("steps"), [steps, others, section], () => [
     tab("overview", "Overview"),
     ...steps.map(({ screen, title, done }, place) => tab(screen, stepMark(place, done), title)),
     html("span", "divider"),
-    ...Object.entries(OTHERS).map(([screen, title]) => tab(screen, title)),
+    ...Object.entries(others).map(([screen, title]) => tab(screen, title)),
   ]);
   fillIfChanged(byId("history"), [undo, redo], () => [
     button("Undo", commands.undo, { disabled: !undo, title: undo ? `Undo ${undo.description} (U)` : "" }),
@@ -91,6 +96,7 @@ function activity() {
   if (isRunning(training)) return `Training ${percent(training.share ?? 0)}`;
   if (!deployments.analysed) return "";
   if (failures.length && !written) return "Saved, but the tables are behind";
+  if (latest.status.lengths.proposing) return "Saved. Proposing lengths…";
   if (verifying) return "Saved. Checking MaxN frames…";
   return written ? "Saved. Tables up to date" : "Saved. Updating tables…";
 }

@@ -37,8 +37,14 @@ export const isRunning = ({ state }) => state === "running" || state === "stoppi
 
 /** @returns {Stage[]} */
 export function stages() {
-  const all = [footage(), counting(), naming(), confirming()];
-  const { deployments } = latest.status;
+  const { deployments, purpose, lengths, passage } = latest.status;
+  const all = [
+    footage(),
+    counting(),
+    ...(purpose === "passage" ? [lineDrawing(), crossings()] : [naming(), confirming()]),
+    ...(purpose === "survey" && passage.total ? [crossings()] : []),
+    ...(lengths.pairs ? [measuring()] : []),
+  ];
   const summary = deployments.analysed
     ? "The tables and the report follow every change, and say which numbers you have confirmed."
     : "A species table, a report, and exports for other tools.";
@@ -75,6 +81,10 @@ function counting() {
   if (isRunning(analysis))
     return { ...stage, summary: `Running: ${tally}, ${percent(analysis.share ?? 0)}.` };
   if (unfinished) return { ...stage, summary: `Stopped with ${tally}.`, next: "Resume counting" };
+  if (deployments.to_recount) {
+    const summary = `${counted(deployments.to_recount, "window was", "windows were")} moved beyond what is counted.`;
+    return { ...stage, summary, next: "Count the moved windows" };
+  }
   if (!analysed) return { ...stage, summary: "The detector finds and follows every fish." };
   const cautions = [incomplete && `${incomplete} not read in full`, leftOut && `${leftOut} left out`];
   const summary = [`${counted(analysed, "deployment")} counted`, ...cautions].filter(Boolean).join(", ");
@@ -105,4 +115,37 @@ function confirming() {
   if (!left) return { ...stage, summary: `${tally}.` };
   const next = `Confirm ${counted(total - confirmed, "MaxN")}`;
   return { ...stage, summary: `${tally}, with ${counted(left, "deployment")} to go.`, next };
+}
+
+/** @returns {Stage} */
+function measuring() {
+  const { fish, checked, uncalibrated, up_to_date: upToDate } = latest.status.lengths;
+  const stage = { screen: "measure", title: "Measure", done: false };
+  if (uncalibrated) {
+    const summary = `${counted(uncalibrated, "stereo deployment has", "stereo deployments have")} no calibration.`;
+    return { ...stage, summary, next: "Calibrate the cameras" };
+  }
+  const summary = `${number(checked)} of ${counted(fish, "fish", "fish")} in MaxN frames checked.`;
+  if (checked === fish) return { ...stage, summary, done: upToDate };
+  return { ...stage, summary, next: `Check the lengths of ${counted(fish - checked, "fish", "fish")}` };
+}
+
+/** @returns {Stage} */
+function lineDrawing() {
+  const { deployments, passage } = latest.status;
+  const stage = { screen: "line", title: "Line", done: false };
+  const summary = "Draw one line for each camera, and say which way is upstream.";
+  if (!deployments.analysed) return { ...stage, summary };
+  if (passage.lacks_line) return { ...stage, summary, next: "Draw the counting line" };
+  return { ...stage, done: true, summary: "Every camera has its line." };
+}
+
+/** @returns {Stage} */
+function crossings() {
+  const { total, checked, doubtful } = latest.status.passage;
+  const stage = { screen: "crossings", title: "Crossings", done: false };
+  if (!total) return { ...stage, summary: "Check the fish that crossed, the doubtful ones first." };
+  const summary = `${number(checked)} of ${counted(total, "crossing")} checked.`;
+  if (doubtful) return { ...stage, summary, next: `Check ${counted(doubtful, "doubtful crossing")}` };
+  return { ...stage, done: true, summary: `${summary} No doubtful one is left.` };
 }

@@ -1,5 +1,8 @@
 // The shapes of what the server sends and takes. The Python modules in the folder above make them.
 
+/** @import * as Passage from "./passage/types.js" */
+/** @import * as Stereo from "./stereo/types.js" */
+
 /** @typedef {[x: number, y: number]} Point */
 /** @typedef {[number, number, number, number]} Box Left, top, right and bottom; or a line's two ends. */
 /** @typedef {"nobody" | "model" | "suggestion" | "person"} NameSource */
@@ -20,10 +23,14 @@
  * @property {number} revision
  * @property {string} folder
  * @property {boolean} footage_chosen
- * @property {{ analysed: number, incomplete: number, left_out: number, waiting: number }} deployments
+ * @property {"survey" | "passage"} purpose
+ * @property {Record<"analysed" | "incomplete" | "left_out" | "waiting" | "to_recount", number>} deployments
  * @property {boolean} unfinished
  * @property {{ total: number, confirmed: number, deployments_left: number, up_to_date: boolean }} max_ns
+ * @property {Record<"pairs" | "uncalibrated" | "fish" | "checked", number> & Record<"proposing" | "up_to_date", boolean>} lengths
+ * @property {{ total: number, checked: number, doubtful: number, lacks_line: boolean }} passage
  * @property {Job} analysis
+ * @property {Job} calibration
  * @property {Job} training
  * @property {Job} export
  * @property {boolean} verifying
@@ -33,25 +40,31 @@
  * @property {Step | null} redo
  */
 
-/** @typedef {{ name: string, path: string, kind: "folder" | "footage" | "sheet" | "other" }} Entry */
+/** @typedef {{ name: string, path: string, kind: "folder" | "footage" | "sheet" | "calibration" | "other" }} Entry */
 /** @typedef {{ path: string, parent: string, entries: Entry[], left_out: number }} Listing */
 /** @typedef {{ name: string, start: string, duration: string }} Correction */
-/** @typedef {"start" | "duration" | "timezone" | "time_lapse" | "rate" | "effort" | "detector" | "species"} Option */
+/** @typedef {"start" | "duration" | "timezone" | "date_order" | "camera_clock" | "time_lapse" | "rate" | "effort" | "detector" | "species"} Option */
 
 /**
- * @typedef {Record<Option | "sheet", string> & {
+ * @typedef {Record<Option | "sheet" | "purpose" | "calibration", string> & {
  *   inputs: string[], columns: Record<string, string>, corrections: Record<string, Correction>
  * }} Choices
  */
 
 /** @typedef {{ meaning: string, description: string }} Meaning */
+/** @typedef {{ name: string, found: boolean, length_s: number | null }} PlannedFile */
 
 /**
  * @typedef {object} PlannedDeployment
  * @property {string} name
- * @property {{ name: string, found: boolean, length_s: number | null }[]} files
- * @property {string[]} right_files
- * @property {number} start_s
+ * @property {PlannedFile[]} files
+ * @property {PlannedFile[]} right_files
+ * @property {string} grouping Why its files belong together.
+ * @property {string} calibration
+ * @property {string} camera
+ * @property {string} start_time Empty if it is not known.
+ * @property {string} clock When it was filmed, and where that was read.
+ * @property {number | null} start_s Null is from touchdown.
  * @property {number | null} duration_s
  * @property {number | null} footage_s
  * @property {string[]} warnings
@@ -63,6 +76,7 @@
  * @property {{ deployment: string, file: string, cause: string }[]} skipped
  * @property {(Meaning & { title: string, example: string, answered: boolean })[]} columns
  * @property {{ column: string, cause: string, choices: Meaning[] }[]} questions
+ * @property {{ question: string, answers: [order: string, date: string][] } | null} date_question
  * @property {string[]} notes
  */
 
@@ -71,6 +85,7 @@
  * @property {string} name
  * @property {"complete" | "partial" | "unreadable" | "waiting" | "left out"} status
  * @property {{ taxon: string, count: number, confirmed: boolean }[] | null} max_ns
+ * @property {[number, number] | null} window
  * @property {boolean[]} checks Whether each thing to confirm has been.
  * @property {string[]} problems
  */
@@ -100,9 +115,10 @@
  * @property {boolean} confirmed_empty
  * @property {{ all: number[], chosen: number[], samples: number[] }} graph
  * @property {{ start_s: number, end_s: number, behaviour: string }[]} intervals
- * @property {Box | null} line
+ * @property {(Passage.Line & { drawn_for: "clip" | "camera" | "folder" }) | null} line
+ * @property {number} camera_clips
+ * @property {boolean} paired
  * @property {number | null} scale Pixels to the centimetre.
- * @property {boolean} own_line
  * @property {boolean} own_scale
  * @property {Box[]} ignored
  * @property {[number, number] | null} window
@@ -151,7 +167,11 @@
  *   | { kind: "confirm", sample: number, names: Record<number, string>, taxon?: string }
  *   | { kind: "empty" }
  *   | { kind: "interval", start_s: number, end_s: number, behaviour: string }
- *   | { kind: "line", value: Box | null }
+ *   | { kind: "line", value: Box | null, upstream?: Passage.Side | null, whole_camera: boolean }
+ *   | { kind: "crossing", track: number, verdict: "accept" | "reverse" | "reject", taxon: string }
+ *   | { kind: "stereo", track: number, times: Stereo.Times, ends: Record<Stereo.Camera, Stereo.Ends>, resync: boolean }
+ *   | { kind: "no-length", track: number }
+ *   | { kind: "sync", times: Stereo.Times }
  *   | { kind: "ignore", value: Box[] }
  *   | { kind: "window", value: [number, number] | null }
  *   | { kind: "scale", value: number | null }} Edit
@@ -161,7 +181,9 @@
 
 /**
  * What an undo or a redo changed. It has a deployment if it lies in one alone.
- * @typedef {Step & { deployment: string | null, sample: number | null, taxon: string | null, boxes: Box[] }} Change
+ * @typedef {Step & {
+ *   screen: string, deployment: string | null, sample: number | null, track: number | null, taxon: string | null, boxes: Box[]
+ * }} Change
  */
 
 /** @typedef {{ name: string, rank: string, family: string, genus: string }} Taxon */
@@ -204,12 +226,27 @@
  * @property {[deployment: string, taxon: string][]} confirmed
  * @property {[deployment: string, taxon: string][]} suggested Those that rest on a suggested name.
  * @property {{ deployment: string, taxon: string, count: number }[]} unnamed The MaxN of fish with no name.
+ * @property {Passage.Run[]} runs
+ * @property {Stereo.TaxonLengths[]} lengths
+ * @property {number} relations How many taxa have a length-weight relation.
  * @property {string | null} report
  * @property {string[]} tables
  * @property {string[]} formats
  * @property {string} sheet The one that an export starts with.
  * @property {string} timezone
  * @property {string[]} messages Of the latest export.
+ */
+
+/**
+ * @typedef {object} CountedWindow
+ * @property {number} version
+ * @property {number} length_s Of the footage; 0 if it cannot be shown.
+ * @property {string} fault
+ * @property {[number, number]} window
+ * @property {string} origin
+ * @property {boolean} moved
+ * @property {boolean} fixed_length A soak time was asked for.
+ * @property {boolean} uncounted
  */
 
 /**
@@ -226,6 +263,14 @@
  *   taxa: (Taxon & { deployments: number, total: number })[],
  *   "taxa/complete": { matches: Taxon[], spelling: string, meant: string | null },
  *   behaviours: string[],
+ *   window: CountedWindow,
+ *   cameras: Passage.CameraRow[],
+ *   crossings: Passage.Crossing[],
+ *   crossing: Passage.CrossingDetail,
+ *   calibrations: Stereo.Calibrations,
+ *   "stereo/pairs": Stereo.PairRow[],
+ *   "stereo/fish": Stereo.StereoDeployment,
+ *   "stereo/frames": Stereo.FramePair,
  *   teaching: Teaching,
  *   results: Results,
  *   "naming/progress": NamingProgress,
@@ -238,11 +283,16 @@
 /**
  * What each POST gives.
  * @typedef {Record<
- *   "retry" | "choices" | "deployments/leave-out" | "export" | `${"analysis" | "training"}/${"start" | "stop"}`, unknown
+ *   "retry" | "choices" | "deployments/leave-out" | "export" | "analysis/recount"
+ *   | `${"analysis" | "training" | "calibration"}/${"start" | "stop"}`, unknown
  * > & {
  *   edit: Saved,
  *   undo: Change,
  *   redo: Change,
+ *   "calibration/use": { lacking: string[] },
+ *   "stereo/match": { match: Point | null },
+ *   "stereo/preview": Stereo.Preview,
+ *   "length-weight": { taxa: number, messages: string[] },
  *   "taxa/rename": Saved,
  *   "taxa/list": { names: number },
  *   "naming/decisions": NextGroup & { taxon: string },
@@ -261,6 +311,7 @@
  * @property {Refresh} [refresh] Called when the record has changed.
  * @property {() => unknown} [onStatus] Called about once a second.
  * @property {(change: Change, undone: boolean) => Promise<boolean>} [showChange] Whether it could show it.
+ * @property {() => Promise<boolean>} [undoUnsaved] Whether there was anything to take back that is not saved yet.
  * @property {() => unknown} [onStale] After an edit was refused as stale. The default is to refresh.
  * @property {() => void} [close]
  */

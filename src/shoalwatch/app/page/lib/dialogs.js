@@ -73,7 +73,7 @@ export const askFirst = (title, consequence, verb) => askForm(title, [html("p", 
  * @param {string} label
  * @param {(text: string) => unknown} save
  */
-export function askText(title, label, save, value = "") {
+export function askText(title, label, save, value = "", verb = "Save") {
   const input = html("input", { value, required: true, maxLength: 200 });
-  return askForm(title, [field(label, input)], "Save", () => save(input.value.trim()));
+  return askForm(title, [field(label, input)], verb, () => save(input.value.trim()));
 }

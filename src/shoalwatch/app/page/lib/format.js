@@ -23,6 +23,16 @@ export function clock(seconds, tenths = false) {
   return hours ? `${hours}:${`${minutes}`.padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
 }
 
+/**
+ * The seconds of a time as `clock` writes it.
+ * @param {string} text
+ */
+export function parseClock(text) {
+  if (!/^(\d+:){1,2}\d+([.,]\d+)?$/.test(text))
+    throw new Error("Give minutes and seconds, as 12:05 or 0:07.5.");
+  return text.split(":").reduce((seconds, part) => 60 * seconds + Number(part.replace(",", ".")), 0);
+}
+
 /** @param {number} seconds */
 export function timeLeft(seconds) {
   const minutes = Math.round(seconds / 60);

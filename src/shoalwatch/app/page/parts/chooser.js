@@ -6,11 +6,13 @@ import { fill, html } from "../lib/dom.js";
 import { baseName, counted } from "../lib/format.js";
 import { button, hint, row } from "../lib/widgets.js";
 
+/** @typedef {"footage" | "sheet" | "folder" | "calibration"} Wanted */
+
 let lastFolder = "";
 
 /**
  * @param {string} title
- * @param {"footage" | "sheet" | "folder"} wanted For footage, a folder or one file will do.
+ * @param {Wanted} wanted For footage or a calibration, a folder or one file will do.
  * @returns {Promise<string | null>}
  */
 export const choosePath = (title, wanted) =>
@@ -28,7 +30,7 @@ export const choosePath = (title, wanted) =>
       /** @param {import("../types.js").Entry} entry */
       function entryRow(entry) {
         const open = () => (entry.kind === "folder" ? list(entry.path) : finish(entry.path));
-        const disabled = entry.kind !== "folder" && entry.kind !== wanted;
+        const disabled = !["folder", wanted, wanted === "calibration" && "sheet"].includes(entry.kind);
         const element = html("button", { className: `row ${entry.kind}`, disabled }, entry.name);
         element.onclick = ({ detail }) => detail < 2 && open(); // a double click opens one folder, not two
         return element;
@@ -41,7 +43,9 @@ export const choosePath = (title, wanted) =>
         );
         if (!listing) return;
         [problem.textContent, path.value, lastFolder] = ["", listing.path, listing.path];
-        const shown = listing.entries.filter(({ kind }) => kind !== "other");
+        const shown = listing.entries.filter(
+          ({ kind }) => kind !== "other" && (kind !== "calibration" || kind === wanted),
+        );
         const footage = shown.filter(({ kind }) => kind === "footage").length;
         const takeFolder = wanted !== "sheet" && listing.path;
         fill(
@@ -83,6 +87,18 @@ export const choosePath = (title, wanted) =>
     },
     "wide",
   );
+
+/**
+ * A control for a form, which holds a path that was chosen or pasted.
+ * @param {Wanted} wanted
+ */
+export function pathInput(wanted) {
+  const input = html("input", { required: true });
+  const choose = async () =>
+    (input.value =
+      (await choosePath(`Choose the ${wanted === "sheet" ? "file" : wanted}`, wanted)) ?? input.value);
+  return html("div", "path", input, button("Choose…", choose, { viewOnly: true }));
+}
 
 /** @type {(path: string, remove: () => unknown) => HTMLElement} */
 export const pathRow = (path, remove) =>

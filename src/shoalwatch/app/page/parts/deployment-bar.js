@@ -1,11 +1,12 @@
-// The top of the screens that show one deployment: which it is, and its three views.
+// The top of the screens that show one deployment: which it is, and its views.
 
 import { get } from "../lib/api.js";
 import { fillIfChanged, html } from "../lib/dom.js";
 import { goTo, href } from "../lib/navigation.js";
 import { button, select } from "../lib/widgets.js";
+import { latest } from "../status.js";
 
-const VIEWS = { confirm: "MaxN", tracks: "Tracks", setup: "Set-up" };
+const VIEWS = { confirm: "MaxN", tracks: "Tracks", measure: "Lengths", window: "Window", setup: "Set-up" };
 
 /** The deployments that can be reviewed. */
 export async function reviewable() {
@@ -18,11 +19,12 @@ export const isWaiting = ({ checks, max_ns: maxNs }) => maxNs === null || checks
 
 /**
  * @param {keyof typeof VIEWS} view
- * @param {URLSearchParams} place With no deployment, it opens at the first that has something to confirm.
+ * @param {URLSearchParams} place
+ * @param {string} [first] For a place with no deployment. The default is the first with something to confirm.
  */
-export async function deploymentBar(view, place) {
+export async function deploymentBar(view, place, first) {
   let deployments = await reviewable();
-  let name = place.get("deployment") ?? (deployments.find(isWaiting) ?? deployments[0]).name;
+  let name = place.get("deployment") ?? first ?? (deployments.find(isWaiting) ?? deployments[0]).name;
   const element = html("div", "deployment-bar");
   const neighbour = (/** @type {number} */ step) =>
     deployments[deployments.findIndex((each) => each.name === name) + step];
@@ -35,7 +37,10 @@ export async function deploymentBar(view, place) {
       each.name,
       each.checks.length && !isWaiting(each) ? `${each.name} ✓` : each.name,
     ]);
-    const tabs = Object.entries(VIEWS).map(([screen, title]) =>
+    const views = Object.entries(VIEWS).filter(
+      ([screen]) => screen !== "measure" || latest.status.lengths.pairs,
+    );
+    const tabs = views.map(([screen, title]) =>
       html(
         "a",
         { href: href(screen, { deployment: name }), ariaCurrent: screen === view ? "page" : null },

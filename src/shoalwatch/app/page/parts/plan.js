@@ -3,15 +3,17 @@
 import { run } from "../lib/commands.js";
 import { askForm } from "../lib/dialogs.js";
 import { html } from "../lib/dom.js";
-import { capitalised, clock, counted } from "../lib/format.js";
-import { badge, button, callout, field, hint, panel, row, select, table, timeInput } from "../lib/widgets.js";
+import { baseName, capitalised, clock, counted } from "../lib/format.js";
+import { badge, button, field, hint, panel, row, select, table, timeInput } from "../lib/widgets.js";
 import { foldedList } from "./job.js";
+import { planQuestions } from "./plan-questions.js";
 
 /** @typedef {import("../types.js").Choices} Choices */
 /** @typedef {import("../types.js").PlannedDeployment} PlannedDeployment */
 /** @typedef {(changes: Partial<Choices>) => Promise<void>} Change */
 
 const MAX_ROWS = 500;
+const MAX_NAMES = 4;
 
 /**
  * @param {import("../types.js").Plan} plan
@@ -21,17 +23,6 @@ const MAX_ROWS = 500;
 export function planView(plan, { choices, meanings }, change) {
   /** @type {(column: string, meaning: string) => Promise<void>} */
   const answer = (column, meaning) => change({ columns: { ...choices.columns, [column]: meaning } });
-  const questions = plan.questions.map(({ column, cause, choices: answers }) =>
-    callout(
-      "warn",
-      html("p", {}, html("b", {}, `What does the column “${column}” hold? `), `${capitalised(cause)}.`),
-      row(
-        ...answers.map(({ meaning, description }) =>
-          button(capitalised(description), () => answer(column, meaning)),
-        ),
-      ),
-    ),
-  );
   const columns = plan.columns.map(({ title, example, meaning, description }) => {
     const others = meanings.filter((each) => each.meaning !== meaning);
     /** @type {[string, string][]} */
@@ -47,17 +38,19 @@ export function planView(plan, { choices, meanings }, change) {
   });
   const { deployments } = plan;
   const length = deployments.reduce((sum, each) => sum + (each.footage_s ?? 0), 0);
+  const pairs = deployments.filter(({ right_files: right }) => right.length).length;
   const warned = deployments.filter(({ warnings }) => warnings.length).length;
   return [
-    ...questions,
+    ...planQuestions(plan, choices, change),
     deployments.length > 0 &&
       panel(
-        `${counted(deployments.length, "deployment")}, with ${clock(length)} of footage`,
+        `${counted(deployments.length, "deployment")}${pairs ? ` (${counted(pairs, "stereo pair")})` : ""}, with ${clock(length)} of footage`,
         hint(
           warned
             ? `${counted(warned, "has", "have")} a warning. Look before you start.`
             : "Check the names and the times to be counted before you start.",
         ),
+        ...(columns.length ? [] : plan.notes.map((note) => html("p", "warning", note))),
         foldedList(
           `${counted(plan.skipped.length, "file")} will be passed over`,
           plan.skipped.map(({ file, deployment, cause }) => `${file || deployment}: ${cause}`),
@@ -67,7 +60,7 @@ export function planView(plan, { choices, meanings }, change) {
           "div",
           "scrolling",
           table(
-            ["Deployment", "Files", "Length", "Counted", ""],
+            ["Deployment", "Files", "Filmed", "Length", "Counted", ""],
             deployments.slice(0, MAX_ROWS).map((each) => deploymentRow(each, choices, change)),
           ),
         ),
@@ -89,12 +82,13 @@ function deploymentRow(deployment, choices, change) {
     name,
     files,
     right_files: right,
-    start_s: start,
-    duration_s: duration,
     footage_s: length,
     warnings,
+    grouping,
+    calibration,
+    camera,
   } = deployment;
-  const names = files.map((file) => (file.found ? file.name : `${file.name} (missing)`));
+  const [filmed, source] = deployment.clock.split(", ");
   const original = Object.keys(choices.corrections).find((key) => choices.corrections[key].name === name);
   return [
     html(
@@ -103,16 +97,20 @@ function deploymentRow(deployment, choices, change) {
       html("b", {}, name),
       " ",
       original !== undefined && badge("corrected"),
+      camera && hint(`Camera ${camera}`),
+      calibration && hint(`Calibration ${baseName(calibration)}`),
       ...warnings.map((words) => html("p", "warning", capitalised(words))),
     ),
     html(
       "div",
-      "muted",
-      foldedList(counted(names.length, "file"), names.length > 2 ? names : []) || names.join(", "),
-      right.length > 0 && hint(`Right camera: ${right.join(", ")}`),
+      {},
+      fileList(right.length ? "Left: " : "", files),
+      right.length > 0 && fileList("Right: ", right),
+      grouping && html("small", "muted", capitalised(grouping)),
     ),
+    html("div", source ? "" : "muted", html("div", "name", filmed), source && html("small", "muted", source)),
     length ? clock(length) : "",
-    `${clock(start)} to ${duration ? clock(start + duration) : "the end"}`,
+    windowWords(deployment, choices.purpose),
     row(
       button("Correct…", () => correct(deployment, original ?? name, choices, change), { style: "quiet" }),
       original !== undefined &&
@@ -130,12 +128,26 @@ function deploymentRow(deployment, choices, change) {
   ];
 }
 
+/** @type {(camera: string, files: import("../types.js").PlannedFile[]) => HTMLElement} */
+function fileList(camera, files) {
+  const names = files.map((file) => (file.found ? file.name : `${file.name} (missing)`));
+  const folded = names.length > MAX_NAMES && foldedList(camera + counted(names.length, "file"), names);
+  return folded || html("div", {}, camera && html("span", "muted", camera), names.join(" + "));
+}
+
+/** @type {(deployment: PlannedDeployment, purpose: string) => string} */
+function windowWords({ start_s: start, duration_s: duration }, purpose) {
+  if (start !== null) return `${clock(start)} to ${duration ? clock(start + duration) : "the end"}`;
+  if (duration) return `${clock(duration)} from touchdown`;
+  return purpose === "passage" ? "All" : "Touchdown to haul";
+}
+
 /** @type {(deployment: PlannedDeployment, key: string, choices: Choices, change: Change) => Promise<unknown>} */
 function correct({ name, start_s: start, duration_s: duration }, key, { corrections }, change) {
   const written = (/** @type {number} */ seconds) => clock(seconds, !Number.isInteger(seconds));
   const named = html("input", { value: name, required: true, maxLength: 200 });
-  const from = timeInput(written(start), "0:00");
-  const soak = timeInput(duration ? written(duration) : "", "To the end");
+  const from = timeInput(start === null ? "" : written(start), "At touchdown");
+  const soak = timeInput(duration ? written(duration) : "", "To the haul, or the end");
   const fields = [
     field("Name", named),
     field("Counting starts at", from, "From the start of its first file, as 2:30 or 1:02:30."),

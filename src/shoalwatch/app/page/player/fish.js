@@ -1,6 +1,7 @@
 // The fish of the frame that is shown: their list, and the commands that correct them.
 
 import { fillIfChanged, html } from "../lib/dom.js";
+import { goTo } from "../lib/navigation.js";
 import { notify } from "../lib/notice.js";
 import { badge, button, hint } from "../lib/widgets.js";
 import { askTaxon, isUnnamed, taxonName } from "../parts/taxon-dialog.js";
@@ -60,8 +61,9 @@ export function fishPanel(player) {
     if (taxon) await player.save({ kind: "rename", tracks: [track], taxon });
   });
   const measure = onFish(({ track }) => {
-    if (!player.deployment.scale)
-      return notify("A length needs a scale. Set one under Set-up first.", "warning");
+    const { name: deployment, paired, scale } = player.deployment;
+    if (paired && !scale) return goTo("measure", { deployment, track, time: player.frame?.time });
+    if (!scale) return notify("A length needs a scale. Set one under Set-up first.", "warning");
     const [words, shown] = ["Click the snout, and then the tail.", sample()];
     /** @param {Box} points */
     const finish = (points) =>

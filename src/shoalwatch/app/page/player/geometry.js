@@ -3,6 +3,9 @@
 /** @typedef {import("../types.js").Point} Point */
 /** @typedef {import("../types.js").Box} Box */
 
+/** In pixels of the screen. A press that moves less is a click, and a smaller box is a slip. */
+export const SLIP_PX = 10;
+
 /** @type {(from: Point, to: Point) => Box} */
 export const boxBetween = ([a, b], [c, d]) => [
   Math.min(a, c),

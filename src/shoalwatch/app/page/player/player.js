@@ -6,7 +6,7 @@ import { clamp, same } from "../lib/format.js";
 import { notifyError, notifySaved } from "../lib/notice.js";
 import { centre } from "./geometry.js";
 import { CountGraph } from "./graph.js";
-import { boxMark, handleMarks, lineMark, tagMark } from "./marks.js";
+import { boxMark, countingLineMarks, handleMarks, lineMark, tagMark } from "./marks.js";
 import { Stage } from "./stage.js";
 import { playVideo, readVideo } from "./video.js";
 
@@ -39,6 +39,7 @@ export class Player {
   #shown = null;
   /** @type {number | null} The sample that was last asked for, until it is shown. */
   #wanted = null;
+  #sketchIsLine = false;
 
   /**
    * @param {import("../types.js").Deployment} deployment
@@ -227,8 +228,8 @@ export class Player {
   }
 
   /** @param {Box | null} shape */
-  showSketch(shape) {
-    this.sketch = shape;
+  showSketch(shape, isLine = this.tool?.shape === "line") {
+    [this.sketch, this.#sketchIsLine] = [shape, isLine];
     this.stage.drawMarks();
   }
 
@@ -246,7 +247,7 @@ export class Player {
     const [shown, project] = [this.videoFrame ?? this.frame, this.stage.projection()];
     if (!shown || this.boxesHidden) return [];
     const marks = this.deployment.ignored.map((box) => boxMark(project, box, "ignored"));
-    if (this.deployment.line) marks.push(lineMark(project, this.deployment.line, "line"));
+    if (this.deployment.line) marks.push(...countingLineMarks(project, this.deployment.line));
     if (!this.videoFrame) marks.push(...this.changedBoxes.map((box) => boxMark(project, box, "changed")));
     shown.fish.forEach(({ track, box, taxon }, place) => {
       const inQuestion = this.taxon === null || taxon === this.taxon;
@@ -256,8 +257,7 @@ export class Player {
       marks.push(tagMark(project, box, `${place + 1}`, style));
       if (style === "selected" && !this.tool) marks.push(...handleMarks(project, box));
     });
-    if (this.sketch)
-      marks.push((this.tool?.shape === "line" ? lineMark : boxMark)(project, this.sketch, "sketch"));
+    if (this.sketch) marks.push((this.#sketchIsLine ? lineMark : boxMark)(project, this.sketch, "sketch"));
     return marks;
   }
 }

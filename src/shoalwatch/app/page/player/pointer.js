@@ -2,7 +2,7 @@
 
 import { run } from "../lib/commands.js";
 import { notify } from "../lib/notice.js";
-import { area, boxBetween, contains, corners, distance, shifted, sizeOf } from "./geometry.js";
+import { area, boxBetween, contains, corners, distance, shifted, sizeOf, SLIP_PX } from "./geometry.js";
 
 /** @typedef {import("../types.js").Point} Point */
 /** @typedef {import("../types.js").Box} Box */
@@ -22,9 +22,6 @@ import { area, boxBetween, contains, corners, distance, shifted, sizeOf } from "
  * @property {(event: PointerEvent) => Box | void} move Gives the shape so far, if it draws one.
  * @property {(shape: Box) => unknown} [finish]
  */
-
-/** In pixels of the screen. A press that moves less is a click, and a smaller box is a slip. */
-const SLIP_PX = 10;
 
 /**
  * @param {Player} player
@@ -67,14 +64,7 @@ export function listenToPointer(player, moveBox) {
       const movedTo = ([x, y]) => shifted(fish.box, [x - start[0], y - start[1], x - start[0], y - start[1]]);
       if (contains(fish.box, start)) return { move: (event) => movedTo(stage.pointAt(event)), finish };
     }
-    const [x, y] = stage.middle;
-    return {
-      move: ({ clientX, clientY }) =>
-        stage.setView(stage.zoom, [
-          x - (clientX - down.clientX) / stage.scale,
-          y - (clientY - down.clientY) / stage.scale,
-        ]),
-    };
+    return { move: stage.panFrom(down) };
   }
 
   /** @param {Point} point */
@@ -115,9 +105,5 @@ export function listenToPointer(player, moveBox) {
     if (!ended.moved) click(stage.pointAt(ended.down));
     else if (shape && ended.drag.finish) complete(shape, player.tool?.shape ?? "box", ended.drag.finish);
   };
-  overlay.onwheel = (event) => {
-    if (!event.ctrlKey && stage.zoom === 1 && event.deltaY > 0) return; // the page scrolls
-    event.preventDefault();
-    stage.zoomAbout(Math.exp(-event.deltaY / 400), stage.pointAt(event));
-  };
+  stage.zoomWithWheel();
 }

@@ -11,7 +11,7 @@ export class Stage {
   #canvas = html("canvas");
   #message = html("p", { className: "stage-message", hidden: true });
   /** @type {ImageBitmap | null} */
-  #picture = null;
+  picture = null;
   /** @type {Point} The middle of the view, in shares of the frame. */
   #centre = [0.5, 0.5];
   zoom = 1;
@@ -31,7 +31,7 @@ export class Stage {
    * @param {Point} size
    */
   show(picture, size, message = "") {
-    [this.#picture, this.size] = [picture, size];
+    [this.picture, this.size] = [picture, size];
     Object.assign(this.#message, { textContent: message, hidden: !message });
     this.draw();
   }
@@ -96,14 +96,42 @@ export class Stage {
     );
   }
 
+  zoomWithWheel() {
+    this.overlay.onwheel = (event) => {
+      if (!event.ctrlKey && this.zoom === 1 && event.deltaY > 0) return; // the page scrolls
+      event.preventDefault();
+      this.zoomAbout(Math.exp(-event.deltaY / 400), this.pointAt(event));
+    };
+  }
+
+  /**
+   * A function that moves the picture along with a pointer that went down here.
+   * @param {PointerEvent} down
+   */
+  panFrom(down) {
+    const [x, y] = this.middle;
+    return (/** @type {PointerEvent} */ { clientX, clientY }) =>
+      this.setView(this.zoom, [
+        x - (clientX - down.clientX) / this.scale,
+        y - (clientY - down.clientY) / this.scale,
+      ]);
+  }
+
+  /** @param {Point} point */
+  bringIntoView(point) {
+    const [x, y] = this.projection()(point);
+    if (x < 0 || y < 0 || x > this.element.clientWidth || y > this.element.clientHeight)
+      this.setView(this.zoom, point);
+  }
+
   draw() {
     const [width, height] = [this.element.clientWidth, this.element.clientHeight];
     Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     const context = this.#canvas.getContext("2d");
-    if (context && this.#picture) {
+    if (context && this.picture) {
       context.scale(devicePixelRatio, devicePixelRatio);
       context.imageSmoothingQuality = "medium";
-      context.drawImage(this.#picture, ...this.#origin, this.size[0] * this.scale, this.size[1] * this.scale);
+      context.drawImage(this.picture, ...this.#origin, this.size[0] * this.scale, this.size[1] * this.scale);
     }
     this.drawMarks();
   }

@@ -25,17 +25,17 @@ export async function* readVideo(path, query, signal) {
     for (const line of lines) {
       const { error, jpeg, ...frame } = JSON.parse(line);
       if (error) throw new Error(error);
-      yield { ...frame, jpeg: new Blob([bytesOf(jpeg)], { type: "image/jpeg" }) };
+      yield { ...frame, jpeg: jpegBlob(jpeg) };
     }
   }
 }
 
 /** @param {string} base64 */
-function bytesOf(base64) {
+export function jpegBlob(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
-  return bytes;
+  return new Blob([bytes], { type: "image/jpeg" });
 }
 
 /**

@@ -248,7 +248,8 @@ export async function openConfirm(place) {
     ],
     onStatus: draw,
     refresh: bar.refreshWith(player.refresh),
-    showChange: (change) => player.showChange(change).then(() => true),
+    showChange: async (change) =>
+      ["confirm", "setup"].includes(change.screen) && player.showChange(change).then(() => true),
     close: () => player.close(),
   };
 }

@@ -3,10 +3,10 @@
 import { get, post } from "../lib/api.js";
 import { askFirst } from "../lib/dialogs.js";
 import { fillIfChanged, html } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
+import { clock, counted } from "../lib/format.js";
 import { href } from "../lib/navigation.js";
 import { notify } from "../lib/notice.js";
-import { badge, button, emptyState, heading, link, panel, table } from "../lib/widgets.js";
+import { badge, button, emptyState, heading, hint, link, panel, table } from "../lib/widgets.js";
 import { foldedList, jobView } from "../parts/job.js";
 import { taxonName } from "../parts/taxon-dialog.js";
 import { isRunning, latest, nextStage, stages } from "../status.js";
@@ -21,6 +21,7 @@ const TONES = /** @type {const} */ ({
   "left out": "plain",
 });
 const TAXA_SHOWN = 3;
+const MAX_ROWS = 500;
 
 /** @returns {Promise<import("../types.js").Screen>} */
 export async function openCount() {
@@ -44,7 +45,7 @@ export async function openCount() {
   }
 
   /** @param {DeploymentRow} deployment */
-  function deploymentRow({ name, status, max_ns: maxNs, checks, problems }) {
+  function deploymentRow({ name, status, max_ns: maxNs, checks, problems, window: counted_s }) {
     const open = status !== "waiting" && status !== "left out";
     const confirmed = checks.filter(Boolean).length;
     const fullest = (maxNs ?? [])
@@ -59,6 +60,9 @@ export async function openCount() {
         badge(status, TONES[status]),
         ...problems.map((problem) => html("p", "warning", problem)),
       ),
+      open &&
+        counted_s &&
+        link(counted_s.map((time) => clock(time)).join(" to "), href("window", { deployment: name }), "name"),
       maxNs && html("span", {}, ...fullest, more, maxNs.length === 0 && checks.length > 0 && "No fish found"),
       checks.length > 0 &&
         badge(`${confirmed} of ${checks.length}`, confirmed === checks.length ? "good" : "plain"),
@@ -76,7 +80,7 @@ export async function openCount() {
     job.draw(analysis);
     fillIfChanged(
       top,
-      [lead, unfinished, running, analysis.needs_overwrite, next, deployments.analysed > 0],
+      [lead, unfinished, running, analysis.needs_overwrite, next, deployments.to_recount],
       () => [
         heading(
           "Count",
@@ -87,6 +91,9 @@ export async function openCount() {
             !running &&
             !analysis.needs_overwrite &&
             button("Resume", () => post("analysis/start"), { style: "primary" }),
+          deployments.to_recount > 0 &&
+            !running &&
+            button("Count the moved windows", () => post("analysis/recount"), { style: "primary" }),
           next && !["count", "footage"].includes(screen) && link(next, href(screen), "button primary"),
         ),
       ],
@@ -95,6 +102,12 @@ export async function openCount() {
 
   async function refresh() {
     const { deployments, skipped, messages } = await get("deployments");
+    const troubled = (/** @type {DeploymentRow} */ { status }) =>
+      Number(!["complete", "waiting"].includes(status));
+    const shown =
+      deployments.length > MAX_ROWS
+        ? deployments.toSorted((a, b) => troubled(b) - troubled(a)).slice(0, MAX_ROWS)
+        : deployments;
     return () => {
       fillIfChanged(notes, [skipped, messages], () => [
         foldedList(
@@ -104,11 +117,15 @@ export async function openCount() {
         ),
         foldedList("What the run said", messages),
       ]);
-      fillIfChanged(list, deployments, () => [
+      fillIfChanged(list, [shown, deployments.length], () => [
         deployments.length
           ? panel(
               "",
-              table(["Deployment", "Status", "MaxN", "Confirmed", ""], deployments.map(deploymentRow)),
+              table(["Deployment", "Status", "Window", "MaxN", "Confirmed", ""], shown.map(deploymentRow)),
+              shown.length < deployments.length &&
+                hint(
+                  `And ${counted(deployments.length - shown.length, "more", "more")}, which summary.csv lists.`,
+                ),
             )
           : emptyState(
               "There are no deployments yet",

@@ -2,7 +2,7 @@
 
 import { get, post } from "../lib/api.js";
 import { fill, fillIfChanged, html } from "../lib/dom.js";
-import { counted, same } from "../lib/format.js";
+import { baseName, counted, same } from "../lib/format.js";
 import { goTo, href } from "../lib/navigation.js";
 import { button, callout, heading, hint, link, panel, progressBar, row } from "../lib/widgets.js";
 import { choosePath, pathRow } from "../parts/chooser.js";
@@ -12,12 +12,18 @@ import { isRunning, latest } from "../status.js";
 
 /** @typedef {import("../types.js").Choices} Choices */
 
+const PURPOSES = {
+  survey: ["A survey", "MaxN at baited or fixed cameras, with lengths from stereo pairs."],
+  passage: ["A fish pass", "Fish that cross a line, upstream and down, by day and hour."],
+};
+
 /** @returns {Promise<import("../types.js").Screen>} */
 export async function openFootage() {
   let offered = await get("choices");
   /** @type {import("../types.js").Answers["plan"] | null} Null while it is being worked out. */
   let understood = null;
   const [top, chosen, planned] = [html("div"), html("div", "trio"), html("div", "stack")];
+  const purposes = html("div", "pair");
 
   /** @param {Partial<Choices>} changes */
   async function change(changes) {
@@ -51,8 +57,20 @@ export async function openFootage() {
     goTo("count");
   }
 
+  /** @param {import("../types.js").Plan} plan */
+  function calibrationNote({ deployments }) {
+    const { pairs, uncalibrated } = latest.status.lengths;
+    const without = deployments.filter((each) => each.right_files.length && !each.calibration).length;
+    if (without <= pairs - uncalibrated) return null;
+    const words =
+      "Lengths need a calibration of the stereo pair. You can also count first, and calibrate later.";
+    return callout("plain", html("p", {}, words), link("Calibrate", href("calibrate"), "button"));
+  }
+
   function drawTop() {
-    const [running, count] = [isRunning(latest.status.analysis), understood?.plan?.deployments.length ?? 0];
+    const [running, plan] = [isRunning(latest.status.analysis), understood?.plan];
+    const count =
+      plan?.date_question && offered.choices.purpose === "passage" ? 0 : (plan?.deployments.length ?? 0);
     const label = count ? `Start counting ${counted(count, "deployment")}` : "Start counting";
     fillIfChanged(top, [running, count], () => [
       heading(
@@ -68,11 +86,21 @@ export async function openFootage() {
   function draw() {
     const { choices } = offered;
     drawTop();
+    fillIfChanged(purposes, choices.purpose, () =>
+      Object.entries(PURPOSES).map(([purpose, [title, about]]) =>
+        button([html("b", {}, title), html("span", "muted", about)], () => change({ purpose }), {
+          style: "option",
+          pressed: purpose === choices.purpose,
+        }),
+      ),
+    );
     fillIfChanged(chosen, choices, () => [
       panel(
         "Videos",
         !choices.inputs.length &&
-          hint("A memory card, or a folder of videos or pictures. The pieces of one recording are joined."),
+          hint(
+            "A memory card, or a folder of videos or pictures. The pieces of one recording are joined, and left and right cameras are paired.",
+          ),
         ...choices.inputs.map((path) =>
           pathRow(path, () => change({ inputs: choices.inputs.filter((other) => other !== path) })),
         ),
@@ -94,15 +122,24 @@ export async function openFootage() {
       panel(
         "Settings",
         ...describeSettings(choices).map((line) => hint(line)),
-        row(button("Change…", () => askSettings(offered, change))),
+        choices.calibration &&
+          pathRow(`Calibration: ${baseName(choices.calibration)}`, () => change({ calibration: "" })),
+        row(
+          button("Change…", () => askSettings(offered, change)),
+          choices.purpose === "survey" && link("Calibrate", href("calibrate"), "button quiet"),
+        ),
       ),
     ]);
     if (!choices.inputs.length) fill(planned);
     else if (!understood) fill(planned, panel("Reading the footage…", progressBar(null)));
-    else if (understood.plan) fill(planned, ...planView(understood.plan, offered, change));
+    else if (understood.plan)
+      fill(planned, calibrationNote(understood.plan), ...planView(understood.plan, offered, change));
     else {
-      const forget = Object.keys({ ...choices.columns, ...choices.corrections }).length > 0;
-      const reset = button("Forget my corrections", () => change({ columns: {}, corrections: {} }));
+      const forget =
+        Object.keys({ ...choices.columns, ...choices.corrections }).length > 0 || choices.date_order !== "";
+      const reset = button("Forget my answers", () =>
+        change({ columns: {}, corrections: {}, date_order: "" }),
+      );
       fill(
         planned,
         callout(
@@ -119,7 +156,7 @@ export async function openFootage() {
 
   show(offered);
   return {
-    element: html("div", "page", top, chosen, planned),
+    element: html("div", "page", top, purposes, chosen, planned),
     onStatus: drawTop,
     async refresh() {
       const fetched = await get("choices");

@@ -21,8 +21,11 @@ import {
 import { choosePath, pathRow } from "../parts/chooser.js";
 import { foldedList, jobView } from "../parts/job.js";
 import { matrixView } from "../parts/matrix.js";
+import { zoneInput } from "../parts/settings.js";
 import { isUnnamed } from "../parts/taxon-dialog.js";
+import { runView } from "../passage/run.js";
 import { isRunning, latest, nextStage } from "../status.js";
+import { lengthsView } from "../stereo/summary.js";
 
 /** @type {Record<string, string>} */
 const TABLES = {
@@ -33,7 +36,10 @@ const TABLES = {
   "names.csv": "What the species model made of each track",
   "activity.csv": "How the fish moved",
   "events.csv": "Behaviour and sudden changes",
-  "passage.csv": "Fish that crossed the line",
+  "passage.csv": "Passage by clip",
+  "crossings.csv": "Each fish that crossed the line, with its time",
+  "passage_hourly.csv": "Passage by hour, with the time that was filmed",
+  "passage_daily.csv": "Passage by day",
   "lengths.csv": "Each measured fish",
   "biomass.csv": "Weight by taxon",
 };
@@ -41,6 +47,7 @@ const TABLES = {
 const FORMATS = {
   checkem: "CheckEM and GlobalArchive",
   "darwin-core": "Darwin Core, for OBIS and GBIF",
+  eventmeasure: "EventMeasure tables",
   viame: "VIAME and DIVE tracks",
   coco: "COCO boxes",
   yolo: "YOLO boxes",
@@ -51,13 +58,20 @@ const FORMATS = {
 export async function openResults() {
   let results = await get("results");
   let { sheet } = results;
-  const zone = html("input", { value: results.timezone, placeholder: "Australia/Perth, or +08:00" });
+  const zone = zoneInput(results.timezone);
+  const [runs, lengths] = [html("div", "stack"), html("div", "stack")];
   const [top, matrix, tables, exporting] = [
     html("div", "stack"),
     html("div", "stack"),
     html("div", "downloads"),
     html("div", "stack"),
   ];
+  const updating = html(
+    "div",
+    "tally",
+    progressBar(null),
+    html("span", "muted", "Updating after your latest changes…"),
+  );
   const job = jobView(null);
   const formats = [...new Set([...Object.keys(FORMATS), ...results.formats])].filter((name) =>
     results.formats.includes(name),
@@ -83,6 +97,15 @@ export async function openResults() {
   async function chooseSheet() {
     sheet = (await choosePath("Choose a sheet of metadata", "sheet")) ?? sheet;
   }
+  async function chooseWeights() {
+    const path = await choosePath("Choose a sheet of length-weight relations", "sheet");
+    if (!path) return;
+    const { taxa, messages } = await post("length-weight", { path });
+    notify(
+      [`Weights are known for ${counted(taxa, "taxon", "taxa")}.`, ...messages].join(" "),
+      messages.length ? "warning" : "done",
+    );
+  }
   async function saveModel() {
     notify(
       `Saved in ${(await post("naming/model")).folder}. Next season, choose it as the species model.`,
@@ -92,13 +115,23 @@ export async function openResults() {
 
   function draw() {
     const { max_ns: maxNs, deployments, tables_up_to_date: written, export: exported } = latest.status;
-    const unnamed = results.taxa.some((taxon) => !isUnnamed(taxon)) ? results.unnamed.length : 0;
+    const { purpose, passage, lengths: measured } = latest.status;
+    const isSurvey = purpose === "survey";
+    const unnamed = isSurvey && results.taxa.some((taxon) => !isUnnamed(taxon)) ? results.unnamed.length : 0;
     const cautions = [
       deployments.waiting > 0 &&
         `${counted(deployments.waiting, "deployment is", "deployments are")} not counted yet.`,
+      deployments.to_recount > 0 &&
+        `${counted(deployments.to_recount, "moved window is", "moved windows are")} not counted in full.`,
       unnamed > 0 && `${counted(unnamed, "deployment has", "deployments have")} fish with no name.`,
-      maxNs.total > maxNs.confirmed &&
+      isSurvey &&
+        maxNs.total > maxNs.confirmed &&
         `${counted(maxNs.total - maxNs.confirmed, "MaxN is", "MaxNs are")} not confirmed, and the tables say so.`,
+      measured.fish > measured.checked &&
+        `${counted(measured.fish - measured.checked, "length is", "lengths are")} not checked.`,
+      passage.lacks_line && "A camera has no counting line.",
+      passage.doubtful > 0 &&
+        `${counted(passage.doubtful, "doubtful crossing is", "doubtful crossings are")} not checked.`,
     ].filter(Boolean);
     const report =
       results.report &&
@@ -117,10 +150,23 @@ export async function openResults() {
           next && screen !== "results" && link(next, href(screen), "button"),
         ),
     ]);
-    fillIfChanged(matrix, [results, written], () => [
-      !written &&
-        html("div", "tally", progressBar(null), html("span", "muted", "Updating after your latest changes…")),
-      ...matrixView(results),
+    updating.hidden = written;
+    fillIfChanged(runs, results.runs, () => results.runs.map(runView));
+    fillIfChanged(matrix, [results, isSurvey], () => [
+      isSurvey && panel("MaxN by deployment", ...matrixView(results)),
+    ]);
+    fillIfChanged(lengths, [results.lengths, results.relations], () => [
+      results.lengths.length > 0 &&
+        panel(
+          "Lengths and biomass",
+          ...lengthsView(results.lengths),
+          row(
+            button(results.relations ? "Use other weights…" : "Add weights…", chooseWeights),
+            hint(
+              "Biomass needs a sheet with each species' a and b, as FishBase gives them, or with weighed fish.",
+            ),
+          ),
+        ),
     ]);
     fillIfChanged(tables, [results.tables, written], () =>
       results.tables.flatMap((name) => [
@@ -146,7 +192,10 @@ export async function openResults() {
       "div",
       "page",
       top,
-      panel("MaxN by deployment", matrix),
+      updating,
+      runs,
+      matrix,
+      lengths,
       html(
         "div",
         "pair",
@@ -156,7 +205,7 @@ export async function openResults() {
           "stack",
           panel(
             "Export for another tool",
-            html("div", "pair", field("Format", format), field("Time zone of the sheet", zone)),
+            html("div", "pair", field("Format", format), field("Time zone", zone)),
             exporting,
             job.element,
           ),

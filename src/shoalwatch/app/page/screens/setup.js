@@ -6,6 +6,7 @@ import { fillIfChanged, html } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { button, field, hint, panel, row } from "../lib/widgets.js";
 import { deploymentBar } from "../parts/deployment-bar.js";
+import { linePanel } from "../passage/line.js";
 import { playerControls } from "../player/controls.js";
 import { distance, ends } from "../player/geometry.js";
 import { Player } from "../player/player.js";
@@ -21,18 +22,12 @@ import { listenToPointer } from "../player/pointer.js";
 export async function openSetup(place) {
   const bar = await deploymentBar("setup", place);
   const player = new Player(await get("deployment", { name: bar.name }), null);
-  const [controls, side] = [playerControls(player), html("aside")];
+  const [controls, line, side] = [playerControls(player), linePanel(player), html("aside")];
   /** @type {import("../types.js").Frame | null} Where a behaviour that is being marked begins. */
   let begun = null;
 
   /** @type {(tool: import("../player/pointer.js").Tool) => () => void} */
   const toggle = (tool) => () => player.useTool(player.tool?.name === tool.name ? null : tool);
-  const drawLine = toggle({
-    name: "line",
-    shape: "line",
-    hint: "Drag right across the fishes' path.",
-    finish: (value) => player.save({ kind: "line", value }),
-  });
   const drawRegion = toggle({
     name: "region",
     shape: "box",
@@ -43,11 +38,11 @@ export async function openSetup(place) {
     name: "scale",
     shape: "line",
     hint: "Drag along a known length, as far from the camera as the fish are.",
-    finish: (line) =>
+    finish: (known) =>
       askText("Set the scale", "How long is that, in centimetres?", (typed) => {
         const centimetres = Number(typed.replace(",", ".").replace(/\s*cm$/i, ""));
         if (!(centimetres > 0)) throw new Error(`${typed} is not a length in centimetres.`);
-        return player.save({ kind: "scale", value: distance(...ends(line)) / centimetres });
+        return player.save({ kind: "scale", value: distance(...ends(known)) / centimetres });
       }),
   });
 
@@ -88,15 +83,7 @@ export async function openSetup(place) {
 
   function draw() {
     const { deployment, tool, editable } = player;
-    const {
-      window: narrowed,
-      ignored,
-      line,
-      own_line: ownLine,
-      scale,
-      own_scale: ownScale,
-      intervals,
-    } = deployment;
+    const { window: narrowed, ignored, scale, own_scale: ownScale, intervals } = deployment;
     /** @type {(label: string, command: () => unknown, key: string, name?: string) => HTMLElement} */
     const action = (label, command, key, name) =>
       button(label, command, { key, disabled: !editable, pressed: name ? tool?.name === name : undefined });
@@ -116,13 +103,13 @@ export async function openSetup(place) {
         ),
         row(action("Draw a region", drawRegion, "G", "region")),
       ),
+      line.element,
       panel(
-        "Counting line and scale",
-        line && item("A line counts the fish that cross it", ownLine && { kind: "line", value: null }),
+        "Scale, for one camera",
         scale
           ? item(`${scale.toFixed(2)} pixels a centimetre`, ownScale && { kind: "scale", value: null })
           : null,
-        row(action("Draw a line", drawLine, "C", "line"), action("Set scale", drawScale, "K", "scale")),
+        row(action("Set scale", drawScale, "K", "scale")),
       ),
       panel(
         "Behaviour",
@@ -151,7 +138,7 @@ export async function openSetup(place) {
         commands: { i: startHere, o: endHere },
       },
       { label: "G", purpose: "Draw a region to ignore", commands: { g: drawRegion } },
-      { label: "C", purpose: "Draw the counting line", commands: { c: drawLine } },
+      line.shortcut,
       { label: "K", purpose: "Set the scale", commands: { k: drawScale } },
       { label: "B", purpose: "Begin or end a behaviour", commands: { b: markBehaviour } },
       ...controls.shortcuts,
@@ -159,7 +146,9 @@ export async function openSetup(place) {
     ],
     refresh: bar.refreshWith(player.refresh),
     showChange: async (change) =>
-      change.deployment === bar.name && player.showChange(change).then(() => true),
+      change.deployment === bar.name &&
+      !["measure", "crossings"].includes(change.screen) &&
+      player.showChange(change).then(() => true),
     close: () => player.close(),
   };
 }
