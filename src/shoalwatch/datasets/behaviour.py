@@ -119,8 +119,14 @@ def _read_samples(segment: LabelledInterval, settings: dict) -> list[BehaviourSa
                 )
             ]
         with VideoReader(segment.path) as video:
+            from_s = max(segment.start_s - features.context_s, 0)
             frames = video.frames(
-                input_size, FrameSampler(BEHAVIOUR_RATE), segment.start_s, segment.end_s, numbered=False
+                input_size, FrameSampler(BEHAVIOUR_RATE), from_s, segment.end_s, numbered=False
             )
-            prepared = with_motion(frames) if features.with_measures else frames
-            return [sample for frame in prepared if (sample := features.add(frame, frame.time_s, True))]
+            samples = []
+            for frame in with_motion(frames) if features.with_measures else frames:
+                if features.context_s and frame.time_s < segment.start_s - 1e-3:
+                    features.add_context(frame.time_s, frame.image)
+                elif sample := features.add(frame, frame.time_s, True):
+                    samples.append(sample)
+            return samples

@@ -32,11 +32,13 @@ class FlowMeter:
         self._estimator.setFinestScale(1)
         self.last: tuple[float, np.ndarray] | None = None
         """The time and the contrast of the frame with which the next is compared."""
+        self.compared: tuple[np.ndarray, np.ndarray] | None = None
+        """The two contrasts, if the latest frame was compared with an earlier one."""
         self.field = np.zeros((1, 1, 2), np.float32)
         """The latest velocity of each pixel, at a small size."""
 
     def add(self, time_s: float, image: np.ndarray, continuous: bool = True) -> FlowStats:
-        last = self.last if continuous else None
+        last, self.compared = self.last if continuous else None, None
         if last and time_s - last[0] < MIN_STEP_S:
             return NO_FLOW
         now = _local_contrast(image)
@@ -44,7 +46,7 @@ class FlowMeter:
         if not last or last[1].shape != now.shape:
             self.field = np.zeros((1, 1, 2), np.float32)
             return NO_FLOW
-        before = _stabilise(last[1], now)
+        before, self.compared = _stabilise(last[1], now), (last[1], now)
         moving = _motion_mask(now, before)
         shifts = np.zeros((*now.shape, 2), np.float32)
         if moving.any():

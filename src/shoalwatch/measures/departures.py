@@ -1,6 +1,5 @@
 """Set each of a camera's minutes against its usual day, and tell when a departure begins and ends."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from shoalwatch.measures.departure_kinds import (
     Departure,
     Ending,
 )
-from shoalwatch.measures.departure_rules import Finding, is_lively, judge
+from shoalwatch.measures.departure_rules import Finding, RecentMinutes, is_lively, judge
 from shoalwatch.measures.minutes import Minute
 from shoalwatch.measures.usual_day import (
     MAX_DAYS,
@@ -27,7 +26,6 @@ from shoalwatch.measures.usual_day import (
     SCALES,
     UsualDay,
     learn_usual_day,
-    measures_of,
     minute_of_day,
 )
 
@@ -35,7 +33,6 @@ HISTORY_DAYS = 14
 """Older minutes are not used."""
 REPLAYED_S = 26 * 3600
 """Of the history, this much is judged again at the start, to find what is still going on."""
-RECENT_MINUTES = 240
 MEAL_LENGTH = 45
 """Feeding fish rise and scatter too. So while they are lively, either must last longer than a meal."""
 
@@ -88,8 +85,8 @@ class DepartureDetector:
         self._zone, self._meals = zone, sorted({60 * each.hour + each.minute for each in meals})
         self._kinds = [kind for kind in KINDS if not (from_above and kind == AT_SURFACE)]
         self._days: dict[int, dict[int, Minute]] = {}
-        self._usual, self._today, self._last_s = learn_usual_day([{}]), 0, -math.inf
-        self._recent = {name: np.full(RECENT_MINUTES, math.nan) for name in SCALES}
+        self._usual, self._today = learn_usual_day([{}]), 0
+        self._recent = RecentMinutes()
         self._ongoing: dict[str, _Ongoing] = {}
         self._streaks = Counter[str]()
         minutes = list(history)
@@ -126,12 +123,8 @@ class DepartureDetector:
         day, of_day = self._remember(minute)
         if day != self._today:
             self._today, self._usual = day, self._learn(day, minute.unix_s)
-        elapsed = round(min(max((minute.unix_s - self._last_s) / 60, 1), RECENT_MINUTES))
-        self._last_s, now_s = minute.unix_s, minute.unix_s + 60
-        for name, value in measures_of([minute]).items():
-            self._recent[name] = np.concatenate(
-                [self._recent[name][elapsed:], [math.nan] * (elapsed - 1), value]
-            )
+        self._recent.add(minute)
+        now_s = minute.unix_s + 60
         changes = self.expire(now_s)
         for kind in self._kinds:
             step = self._follow if kind in self._ongoing else self._begin
@@ -184,7 +177,8 @@ class DepartureDetector:
         ongoing.judged_s = now_s
         if not finding.recovered:
             self._streaks[kind] = 0
-            ongoing.departure = ongoing.departure._replace(end_s=now_s, detail=finding.detail)
+            detail = finding.detail or ongoing.departure.detail
+            ongoing.departure = ongoing.departure._replace(end_s=now_s, detail=detail)
             return None
         self._streaks[kind] += 1
         if self._streaks[kind] < TIMINGS[kind].end:

@@ -32,6 +32,8 @@ QUIET = 5e-4
 
 STEADINESS = 0.9
 """The chance that a behaviour lasts from one second to the next."""
+MAX_STEP_S = 2.5
+"""No interval spans a longer time in which nothing was judged."""
 EVIDENCE = 0.5
 """Neighbouring seconds share frames, so each counts for less than an independent one."""
 
@@ -59,7 +61,7 @@ def startles(
     rows = np.flatnonzero((strength >= 1) & (rise >= min_rise))
     runs = np.split(rows, np.flatnonzero(np.diff(times[rows]) > REST_S) + 1) if len(rows) else []
     return [
-        _event(times[run[0]] - BURST_S / 2, times[run[-1]], STARTLE, 1 - 0.5 / strength[run].max())
+        rounded_event(times[run[0]] - BURST_S / 2, times[run[-1]], STARTLE, 1 - 0.5 / strength[run].max())
         for run in runs
     ]
 
@@ -80,7 +82,7 @@ def activity_anomalies(times_s: np.ndarray, activity: np.ndarray) -> list[Event]
             beyond = np.flatnonzero(excess[run] > SPELL_RATIO)
             if len(beyond) >= MIN_SPELL_S[kind]:
                 score = 1 - 1 / np.median(excess[run][beyond])
-                events.append(_event(seconds[run][beyond[0]], seconds[run][-1] + 1, kind, score))
+                events.append(rounded_event(seconds[run][beyond[0]], seconds[run][-1] + 1, kind, score))
     return events
 
 
@@ -102,20 +104,30 @@ def smoothed(times_s: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 def behaviour_intervals(
     times_s: np.ndarray, probabilities: np.ndarray, labels: list[str], min_score: float
 ) -> list[Event]:
-    """Intervals that cover the time that was judged. Each of `times_s` is the middle of a second.
+    """Intervals that cover the time that was judged, and never overlap. Each time is the middle of a second.
 
-    An interval's score is the mean of its own seconds' scores: smoothing picks the name, but proves nothing.
+    A second whose probabilities are all zero was unlike the training footage. An interval's score is the mean
+    of its own seconds' scores: smoothing picks the name, but proves nothing.
     """
     if not len(times_s):
         return []
-    best, events = smoothed(times_s, probabilities).argmax(1), []
-    for run in np.split(
-        np.arange(len(best)), np.flatnonzero((np.diff(best) != 0) | (np.diff(times_s) > 2.5)) + 1
-    ):
-        score = probabilities[run, best[run]].mean()
-        name = labels[best[run[0]]] if score >= min_score else UNKNOWN
-        events.append(_event(times_s[run[0]] - 0.5, times_s[run[-1]] + 0.5, name, score))
-    return events
+    best = smoothed(times_s, np.c_[probabilities, 1 - probabilities.sum(1)]).argmax(1)
+    scores = np.c_[probabilities, np.zeros(len(best))][np.arange(len(best)), best]
+    apart, middles = np.diff(times_s) > MAX_STEP_S, (times_s[:-1] + times_s[1:]) / 2
+    starts = np.r_[times_s[0] - 0.5, np.where(apart, times_s[1:] - 0.5, middles)]
+    ends = np.r_[np.where(apart, times_s[:-1] + 0.5, middles), times_s[-1] + 0.5]
+
+    def runs() -> list[np.ndarray]:
+        return np.split(np.arange(len(best)), np.flatnonzero((np.diff(best) != 0) | apart) + 1)
+
+    for run in runs():
+        if scores[run].mean() < min_score:
+            best[run] = len(labels)
+    names = [*labels, UNKNOWN]
+    return [
+        rounded_event(starts[run[0]], ends[run[-1]], names[best[run[0]]], scores[run].mean())
+        for run in runs()
+    ]
 
 
 def _runs(flags: np.ndarray) -> Iterator[slice]:
@@ -123,5 +135,5 @@ def _runs(flags: np.ndarray) -> Iterator[slice]:
     return map(slice, edges[::2], edges[1::2])
 
 
-def _event(start_s: float, end_s: float, behaviour: str, score: float) -> Event:
+def rounded_event(start_s: float, end_s: float, behaviour: str, score: float) -> Event:
     return Event(round(max(float(start_s), 0), 2), round(float(end_s), 2), behaviour, round(float(score), 3))

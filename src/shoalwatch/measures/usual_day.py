@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -28,14 +28,16 @@ SPREAD_HOURS = 5
 MAD_PER_SD = 0.6745
 MIN_MEAL_RISE = 1.4
 """Times the activity of the hours around it: less is not taken for a response to feed."""
-MEAL_MINUTES, BACKGROUND_MINUTES = 5, 181
-"""A response is the activity of a meal's liveliest minutes, set against that of the hours around it."""
+MEAL_DELAY, BACKGROUND_MINUTES = 12, 90
+"""Smoothed activity peaks this long after a meal begins, and is set against this long on either side."""
+MAX_UNSEEN = 5
+"""Minutes of a meal's window. The meal may have been in a longer gap."""
 
 
 class Scale(NamedTuple):
     """How a measure is smoothed, and put on a scale on which its changes are comparable."""
 
-    forward: Callable[[np.ndarray], np.ndarray]
+    forward: Callable[[Any], np.ndarray]
     inverse: Callable[[np.ndarray], np.ndarray]
     min_spread: float
     """However steady a camera has been, a smaller spread is not believed."""
@@ -54,7 +56,7 @@ SCALES = {
     "nearest_neighbour": _logarithmic(0.1, 0.07),
     "polarisation": Scale(np.asarray, lambda x: x.clip(0, 1), 0.05),
     # The root of a Poisson count has the same spread at any rate.
-    "startles": Scale(np.sqrt, lambda x: x.clip(0) ** 2, 0.3, minutes=3),
+    "startles": Scale(np.sqrt, lambda x: x.clip(0) ** 2, 0.4, minutes=3),
 }
 
 
@@ -70,13 +72,13 @@ class Band(NamedTuple):
 
 
 class Meal(NamedTuple):
-    """Its times are minutes of the day, and its activities are on their scale."""
+    """Its times are minutes of the day."""
 
     minute: int
     window: np.ndarray
     """The minutes in which its response is looked for."""
     peak: float
-    background: float
+    response: float
     spread: float
 
 
@@ -119,65 +121,65 @@ def learn_usual_day(
     """Each day has its minutes by the local clock. Medians over the days keep a bad day from counting.
 
     Without `meals`, they are taken to be the brief peaks of activity that come on most days. After a
-    `clock_change` of so many minutes, the fish may follow the sun or the clock, and both are allowed.
+    `clock_change` of so many minutes, the fish may follow the sun or the clock; meals follow the clock.
     """
     grids = {name: np.full((len(days), DAY), np.nan) for name in SCALES}
     for row, day in enumerate(days):
         for name, values in measures_of([*day.values()]).items():
             grids[name][row, [*day]] = values
+    for name, scale in SCALES.items():
+        grids[name] = scale.forward(trailing_mean(grids[name].ravel(), scale.minutes)).reshape(-1, DAY)
     tolerance = TOLERANCE + clock_change
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of times never seen
         bands = {name: _band(grids[name], scale, tolerance) for name, scale in SCALES.items()}
-        learned = _meals(grids["activity"], meals, tolerance, bands["activity"])
+        learned = _meals(grids["activity"], meals, bands["activity"])
     return UsualDay(bands=bands, meals=learned)
 
 
-def _band(grid: np.ndarray, scale: Scale, tolerance: int) -> Band:
-    days = _smoothed(grid, scale, scale.minutes)
+def _band(days: np.ndarray, scale: Scale, tolerance: int) -> Band:
     centre, nearby = _typical(days), _around(days, tolerance)
     low, high = (_typical(extreme.reduce(nearby, -1)) + 0 * centre for extreme in (np.fmin, np.fmax))
-    # Differences between successive days are blind to a slow drift.
-    steps = np.abs(np.diff(days, axis=0))
-    hourly = np.nanmedian(_around(steps, 30 * SPREAD_HOURS)[:, 30::60], axis=(0, 2))
-    spread = np.fmax(hourly, np.nanmedian(steps)).repeat(60) / (MAD_PER_SD * 2**0.5)
+    steps = np.diff(days, axis=0)
+    spread = np.fmax(_spread(_around(steps, 30 * SPREAD_HOURS)[:, 30::60], (0, 2)), _spread(steps)).repeat(60)
     return Band(low=low, centre=centre, high=high, spread=np.fmax(spread, scale.min_spread))
 
 
-def _meals(grid: np.ndarray, given: Sequence[int], tolerance: int, band: Band) -> list[Meal]:
-    days, reach = _smoothed(grid, SCALES["activity"], MEAL_MINUTES), tolerance + MEAL_MINUTES
-    backgrounds = np.nanmedian(_around(days, BACKGROUND_MINUTES // 2)[:, 2::5, ::5], -1).repeat(5, 1)
+def meal_response(levels: np.ndarray) -> np.ndarray:
+    """How far activity rises, on its scale, above the quieter part of a meal's window on the same day."""
+    return np.nanmax(levels, -1) - np.nanpercentile(levels, 25, -1)
+
+
+def _meals(days: np.ndarray, given: Sequence[int], band: Band) -> list[Meal]:
     # Dawn and dusk move, so a meal is judged only on what lies well within the light.
-    lit = ~np.isnan(_around(band.centre[None], MEAL_MINUTES)[0]).any(1)
-    peaks = np.fmax.reduce(_around(np.where(lit, days, np.nan), reach), -1)
-    rises, peak, background = _typical(peaks - backgrounds), _typical(peaks), _typical(backgrounds)
-    meals = []
-    for minute in given or _daily_peaks(days - backgrounds, rises, tolerance):
-        middle = (minute + MEAL_MINUTES) % DAY
-        window = np.arange(middle - reach, middle + reach + 1) % DAY
-        if rises[middle] >= np.log(MIN_MEAL_RISE):
-            spread = np.nanmedian(np.abs(peaks[:, middle] - peak[middle])) / MAD_PER_SD
-            meal = Meal(
-                minute=minute,
-                window=window[lit[window]],
-                peak=peak[middle],
-                background=background[middle],
-                spread=max(spread, band.spread[middle]),
-            )
-            meals.append(meal)
-    return meals
+    lit = ~np.isnan(_around(band.centre[None], MAX_UNSEEN)[0]).any(1)
+    meals, residuals = [], [np.empty(0)]
+    for minute in given or _daily_peaks(days):
+        window = (minute + MEAL_DELAY + np.arange(-TOLERANCE - MAX_UNSEEN, TOLERANCE + MAX_UNSEEN + 1)) % DAY
+        if len(window := window[lit[window]]) < TOLERANCE:
+            continue
+        responses = meal_response(days[:, window])
+        responses[np.isnan(days[:, window]).sum(1) > MAX_UNSEEN] = np.nan
+        if (usual := float(_typical(responses))) >= np.log(MIN_MEAL_RISE):
+            meals.append(Meal(minute, window, band.high[window].max(), usual, band.spread[minute]))
+            residuals.append(np.diff(responses))
+    spread = _spread(np.concatenate(residuals))
+    return [each._replace(spread=np.fmax(each.spread, spread)) for each in meals]
 
 
-def _daily_peaks(excess: np.ndarray, rises: np.ndarray, tolerance: int) -> list[int]:
-    """The minutes at which activity stands out on most days, by clearly more than it does at other times."""
-    usual = np.nan_to_num(_around(excess, tolerance // 2)).sum((0, 2))
-    found, _ = scipy.signal.find_peaks(np.tile(usual, 3), distance=2 * tolerance)
+def _daily_peaks(days: np.ndarray) -> list[int]:
+    """The times at which activity stands out on most days, by clearly more than it does at other times."""
+    background = np.nanmedian(_around(days, BACKGROUND_MINUTES)[:, 2::5, ::5], -1).repeat(5, 1)
+    rises = _typical(np.fmax.reduce(_around(days - background, TOLERANCE), -1))
+    total = np.nan_to_num(_around(days - background, TOLERANCE // 2)).sum((0, 2))
+    found, _ = scipy.signal.find_peaks(np.tile(total, 3), distance=2 * (TOLERANCE + MAX_UNSEEN))
     minutes = found[(found >= DAY) & (found < 2 * DAY)] - DAY
     clear = rises[minutes] >= np.nanpercentile(rises, 25) + np.log(MIN_MEAL_RISE)
-    return ((minutes[clear] - MEAL_MINUTES) % DAY).tolist()
+    return ((minutes[clear] - MEAL_DELAY) % DAY).tolist()
 
 
-def _smoothed(grid: np.ndarray, scale: Scale, minutes: int) -> np.ndarray:
-    return scale.forward(trailing_mean(grid.ravel(), minutes)).reshape(grid.shape)
+def _spread(steps: np.ndarray, axis: tuple[int, ...] | None = None) -> np.ndarray:
+    """A robust standard deviation from the differences between successive days, which ignore a slow drift."""
+    return np.nanmedian(np.abs(steps), axis) / (MAD_PER_SD * 2**0.5)
 
 
 def _around(days: np.ndarray, minutes: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from shoalwatch.analysis.behaviour import CONTEXT_S
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.taxa import name_key
@@ -75,6 +76,7 @@ def train_behaviour(
         )
 
     # PyTorch takes seconds to load, so faults in the labels come first.
+    from shoalwatch.training.behaviour_measures import with_chosen_measures
     from shoalwatch.training.classification import classifier_run
     from shoalwatch.training.methods.ensemble import vgg_weights_available
 
@@ -84,10 +86,13 @@ def train_behaviour(
     if values.get("measures") and any(is_still(each.path) for each in [*train, *held_out]):
         values["measures"] = False
         run.warn("It learned from single frames, so it sees no motion. Clips would teach it more.")
+    if values.get("measures"):
+        values["context_s"] = CONTEXT_S
     vgg_by_default = values.get("vgg_imagenet") and "vgg_imagenet" not in run.user_settings
     if vgg_by_default and not (values["imagenet"] and vgg_weights_available()):
         values["vgg_imagenet"] = False
         run.warn("Its VGG member started untrained, without the ImageNet weights.")
     seconds = READING_SHARES[values.get("measures", False)] * job.left_s
     images = build_behaviour_dataset(train, values, listener, seconds=seconds * (0.8 if held_out else 1))
-    return run.train(images, build_behaviour_dataset(held_out, values, listener, images.names, 0.2 * seconds))
+    val_images = build_behaviour_dataset(held_out, values, listener, images.names, 0.2 * seconds)
+    return run.train(with_chosen_measures(images, values), val_images)
