@@ -7,6 +7,7 @@ import numpy as np
 from shoalwatch.core.analysis import Analysis, Problem
 from shoalwatch.results.checks import left_outside
 from shoalwatch.results.corrections import Corrections
+from shoalwatch.results.lengths import fish_lengths
 from shoalwatch.results.origins import reviewed_at_another_interval
 from shoalwatch.results.record import Record
 from shoalwatch.results.species import apply_species
@@ -40,7 +41,8 @@ def load_reviewed(record: Record, name: str, thumbnails: bool = True) -> Analysi
     if window := corrections.annotations.window:
         notes += [note[0].lower() + note[1:-1] for note in left_outside(corrections, *window)]
     analysis = corrections.analysis() if corrections.is_edited else corrections.base
-    return replace(analysis, problems=[*analysis.problems, *(Problem(name, "", note) for note in notes)])
+    problems = [*analysis.problems, *(Problem(name, "", note) for note in notes)]
+    return replace(analysis, problems=problems, lengths=fish_lengths(record, corrections))
 
 
 def _under_todays_names(record: Record, analysis: Analysis) -> Analysis:

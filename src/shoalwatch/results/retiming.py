@@ -68,6 +68,12 @@ class Retiming:
     def apply(self, action: Action) -> list[Action]:
         """What of an action lies in the present footage, on the present clock."""
         match action:
+            case actions.MeasureStereo(fish=[[old_s, *box]]) if (new_s := self._move(old_s)) is not None:
+                left, right = (
+                    replace(view, time_s=view.time_s + (new_s - old_s))
+                    for view in (action.left, action.right)
+                )
+                return [replace(action, fish=[[new_s, *box]], left=left, right=right)]
             case actions.TrackAction():
                 moved = [(self._move(time_s), box) for time_s, *box in action.fish]
                 fish = [[time_s, *box] for time_s, box in moved if time_s is not None]
