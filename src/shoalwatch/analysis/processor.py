@@ -1,7 +1,7 @@
 """Turn one deployment's frames and detections into an analysis. Files and live cameras both come here."""
 
 from bisect import bisect_left
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,12 @@ from shoalwatch.core.frame import Frame
 from shoalwatch.imaging.crowding import is_crowded
 from shoalwatch.imaging.drawing import downscale, thumbnail, to_jpeg
 from shoalwatch.imaging.flow import NO_FLOW, FlowMeter
-from shoalwatch.measures.events import MIN_SURGE, STARTLE, activity_anomalies, startles
+from shoalwatch.measures.events import STARTLE, activity_anomalies
+from shoalwatch.measures.startles import FishInView, StartleMeter, startles
 from shoalwatch.tracking.track_filter import TrackFilter
 
 PREVIEW_PX, PREVIEW_EVERY_S = 320, 4.0
-"""Small pictures are kept this often, and at every surge, so that each event can have one."""
+"""Small pictures are kept this often, and at every startle, so that each event can have one."""
 CROWDING_EVERY_S = 0.5
 _TIME = (SAMPLE.names or ()).index("time_s")
 MIN_THUMBNAIL_GAIN = 1.1
@@ -51,6 +52,11 @@ class DeploymentProcessor:
         self.flows: list[FlowStats] = []
         self.behaviours: list[BehaviourPrediction] = []
         self._flow_meter = FlowMeter() if dense else None
+        self._startle_meter = StartleMeter()
+        self.startle_strength = 0.0
+        """In the newest frame."""
+        self._bursts: list[tuple[float, float]] = []
+        """The time and strength of each frame of a startle."""
         self._thumbnails: dict[int, tuple[float, bytes]] = {}
         """By track: the quality of its best view so far, and that view."""
         self._previews: list[tuple[float, bytes]] = []
@@ -61,7 +67,7 @@ class DeploymentProcessor:
 
     @property
     def _series(self) -> list[list]:
-        return [self.samples, self.flows, self.behaviours, self._previews]
+        return [self.samples, self.flows, self.behaviours, self._previews, self._bursts]
 
     def process(self, sampled: SampledFrame, detections: Detections, verified: bool = True) -> None:
         frame, time_s, continuous = sampled.frame, sampled.time_s, sampled.continuous
@@ -75,6 +81,14 @@ class DeploymentProcessor:
             self._flow_meter.add(time_s, frame.image, continuous) if self._flow_meter else NO_FLOW
         )
         if self._flow_meter:
+            sure = detections.scores >= self.track_filter.min_score
+            fish = FishInView(
+                boxes=detections.boxes[sure], tracks=tracks[sure], frame_size=frame.size, crowded=crowded
+            )
+            strength = self._startle_meter.add(time_s, self.flows[-1], self._flow_meter.compared, fish)
+            self.startle_strength = strength
+            if strength >= 1:
+                self._bursts.append((time_s, strength))
             self._update_previews(frame, time_s)
         same_segment = continuous and not sampled.cursor
         if self.recogniser and (prediction := self.recogniser.add(frame, time_s, same_segment)):
@@ -127,6 +141,7 @@ class DeploymentProcessor:
             "series": [items[saved:] for items, saved in zip(self._series, self._saved_lengths, strict=True)],
             "thumbnails": [(track, *self._thumbnails[track]) for track in self._new_thumbnails],
             "flow_meter": self._flow_meter and (self._flow_meter.last, self._flow_meter.field),
+            "startle_meter": asdict(self._startle_meter),
         }
         self._new_detections, self._new_thumbnails = [], set()
         self._saved_lengths = [*map(len, self._series)]
@@ -141,6 +156,7 @@ class DeploymentProcessor:
             items += map(tuple, more)
         self._thumbnails |= {track: (score, jpeg) for track, score, jpeg in state["thumbnails"]}
         self._saved_lengths = [*map(len, self._series)]
+        self._startle_meter = StartleMeter(**state["startle_meter"])
         if self._flow_meter:
             self._flow_meter.last, self._flow_meter.field = state["flow_meter"]
 
@@ -168,13 +184,14 @@ class DeploymentProcessor:
             self._new_thumbnails.add(track)
 
     def _update_previews(self, frame: Frame, time_s: float) -> None:
-        every_s = 0.5 if self.flows[-1].surge >= MIN_SURGE else PREVIEW_EVERY_S
+        every_s = 0.5 if self.startle_strength >= 1 else PREVIEW_EVERY_S
         if not self._previews or time_s - self._previews[-1][0] >= every_s:
             self._previews.append((time_s, to_jpeg(downscale(frame.image, PREVIEW_PX), 75)))
 
     def _events(self, times: np.ndarray, flows: np.ndarray) -> list[Event]:
         behaviours = self.recogniser.intervals(self.behaviours) if self.recogniser else []
-        return [*startles(times, flows), *activity_anomalies(times, flows["activity"]), *behaviours]
+        sudden = startles(*np.reshape(self._bursts, (-1, 2)).T)
+        return [*sudden, *activity_anomalies(times, flows["activity"]), *behaviours]
 
     def _with_preview(self, event: Event) -> Event:
         if not self._previews:
