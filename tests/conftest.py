@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from itertools import product
 
 import pytest
@@ -92,4 +93,5 @@ def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
         flags += ["--disable-gpu"]  # imitating one costs more than drawing without it
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        chromium = shutil.which("chromium-headless-shell") or program("chromium")
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
