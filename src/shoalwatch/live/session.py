@@ -84,7 +84,7 @@ class LiveSession:
         self.monitor.add_frame(period.to_unix(sampled.time_s), sampled.frame, processor.flows[-1], fish)
         predictions = [(period.start_s + time_s, scores) for time_s, scores in processor.behaviours[earlier:]]
         begun = self._event_detector.add(
-            sampled.time_s, processor.flows[-1], predictions, processor.recogniser
+            sampled.time_s, processor.flows[-1], predictions, processor.recogniser, processor.startle_strength
         )
         for event in begun:
             self.monitor.add_event(event, period.to_unix(event.start_s))
