@@ -53,14 +53,17 @@ class AnalysisSteps:
         """Each step does only what is still to be done."""
         for name in record.unnamed() if self.models.species else []:
             self._name_species(record, name)
-        results = publish(record, folder, self.listener)
-        verified = self._verify_peaks(record, results)
-        measured = [propose_lengths(record, name, self.listener) for name in record.statuses()]
-        if verified or any(measured):
-            results = publish(record, folder, self.listener)
+        results = self._measure_and_publish(record, folder)
+        if self._verify_peaks(record, results):
+            results = self._measure_and_publish(record, folder)
         if self.models.has_backbone:
             self._embed(record)
         return results
+
+    def _measure_and_publish(self, record: Record, folder: Path) -> Results:
+        for name in record.statuses():
+            propose_lengths(record, name, self.listener)
+        return publish(record, folder, self.listener)
 
     def _announce(self, deployment: Deployment) -> None:
         found = zip(("comes to rest", "is lifted"), deployment.soak, strict=True)
