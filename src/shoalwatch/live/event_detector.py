@@ -36,7 +36,7 @@ class EventDetector:
         flow: FlowStats,
         predictions: list[BehaviourPrediction],
         recogniser: BehaviourRecogniser | None,
-        startle_strength: float = 0.0,
+        startle_strength: float,
     ) -> list[Event]:
         """The events that begin with this frame."""
         seen = startles(np.array([time_s]), np.array([startle_strength]))

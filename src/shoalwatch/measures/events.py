@@ -1,9 +1,8 @@
-"""Startles, spells of unusual activity, and intervals of a trained model's behaviours.
+"""Spells of unusual activity, and intervals of a trained model's behaviours.
 
-All are pure functions of a stretch of time, so a live camera asks them of its recent past.
+Both are pure functions of a stretch of time, so a live camera asks them of its recent past.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,14 +14,6 @@ from shoalwatch.measures.activity import by_second
 from shoalwatch.measures.school import group_means
 
 STARTLE, HIGH, LOW = "startle", "high activity", "low activity"
-
-MIN_SURGE = 0.17
-"""Diagonals a second, gained in each 0.2 s, over `BURST_S`."""
-MIN_RISE = 1.5
-"""The burst's fastest speed, over that of the `CALM_S` before it."""
-OVER_USUAL = 2.0
-"""A tank that is always lively must surge this many times more than it usually does."""
-BURST_S, CALM_S, REST_S, USUAL_SAMPLES = 0.6, 2.0, 1.5, 151
 
 MIN_BASELINE_S = 20
 SPELL_RATIO = 2.0
@@ -36,34 +27,6 @@ MAX_STEP_S = 2.5
 """No interval spans a longer time in which nothing was judged."""
 EVIDENCE = 0.5
 """Neighbouring seconds share frames, so each counts for less than an independent one."""
-
-
-def startles(
-    times_s: np.ndarray, flows: np.ndarray, min_surge: float = MIN_SURGE, min_rise: float = MIN_RISE
-) -> list[Event]:
-    """Something that was already in view speeds up sharply. Only the past is used, so none is found late."""
-    known = ~np.isnan(flows["surge"])
-    times, surges, fastest = times_s[known], flows["surge"][known], flows["fastest"][known]
-    if len(times) < 2:
-        return []
-
-    def mean_within(values: np.ndarray, from_s: float, to_s: float) -> np.ndarray:
-        first, stop = (np.searchsorted(times, times - back + 0.01, "right") for back in (from_s, to_s))
-        running = np.append(0, np.cumsum(values))
-        return (running[stop] - running[first]) / np.where(stop - first > 1, stop - first, math.nan)
-
-    burst = mean_within(surges, BURST_S, 0)
-    usual = scipy.ndimage.median_filter(
-        np.nan_to_num(burst), USUAL_SAMPLES, mode="constant", origin=USUAL_SAMPLES // 2
-    )
-    rise = mean_within(fastest, BURST_S, 0) / (mean_within(fastest, BURST_S + CALM_S, BURST_S) + 1e-3)
-    strength = burst / np.maximum(min_surge, OVER_USUAL * usual)
-    rows = np.flatnonzero((strength >= 1) & (rise >= min_rise))
-    runs = np.split(rows, np.flatnonzero(np.diff(times[rows]) > REST_S) + 1) if len(rows) else []
-    return [
-        rounded_event(times[run[0]] - BURST_S / 2, times[run[-1]], STARTLE, 1 - 0.5 / strength[run].max())
-        for run in runs
-    ]
 
 
 def activity_anomalies(times_s: np.ndarray, activity: np.ndarray) -> list[Event]:
