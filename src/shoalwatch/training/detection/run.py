@@ -33,6 +33,8 @@ MIN_FISH_FOR_THRESHOLD = 50
 CALIBRATION_FRAMES = 32
 READING_SHARE, SCORING_SHARE, VERIFIER_SHARE = 0.3, 0.12, 0.04
 """The most of the budget that may go to decoding the training frames, to validation, and to the ELM."""
+PUBLISHED_PICTURES = 20_000
+"""The published detectors' figures are from trainings on at least this many."""
 SAVING_S = 5.0
 FRAME_S = 0.15
 """About what a frame takes on two cores; a fifth of it if quantised. It only helps to share out time."""
@@ -96,7 +98,7 @@ class DetectorRun(TrainingRun[LabelSet]):
         if self.method.teacher and self.scratch and classes == 1:
             teacher = shipped_network(self.method.teacher, 1, job.backbone)
         examples, for_verifier = (
-            self._split_examples(0.08) if self.settings.get("elm") else (self.examples, [])
+            self._split_examples(0.15) if self.settings.get("elm") else (self.examples, [])
         )
         verifier_s = VERIFIER_SHARE * job.left_s * bool(for_verifier)
         trainer = Trainer(self.network, trainer_config(job.method, self.settings, self.scratch))
@@ -105,10 +107,12 @@ class DetectorRun(TrainingRun[LabelSet]):
         loader = BatchLoader(examples, classes, self.scratch, self.settings)
         batches = loader.stream(self.network, self.settings, trainer.steps, teacher)
         trainer.run_until(batches, self.stop_at - verifier_s, self.workspace.checkpoint, job.listener)
+        if not isinstance(self.network, DenseDetector):
+            self.warn_if_cut_short(trainer.steps * self.settings["batch"] / PUBLISHED_PICTURES)
         if isinstance(network := trainer.ema, CapsuleMaskRcnn) and self.settings["elm"]:
-            chosen = spread_over(for_verifier, min(int(verifier_s / (2 * self.frame_s)) + 20, 400))
+            chosen = spread_over(for_verifier, min(int(verifier_s / (2 * self.frame_s)) + 20, 1000))
             if not network.fit_verifier(with_truth(network, chosen, self.stop_at + SAVING_S)):
-                self.warn("Too few right and wrong boxes on unseen videos to fit the ELM: it accepts all.")
+                self.warn("The ELM did not help on unseen videos, so it leaves the scores as they are.")
         return self._save(trainer.ema, trainer.steps)
 
     def clean_up(self) -> None:

@@ -126,7 +126,7 @@ class Dinov2(nn.Module):
         self.published = Published(load_file(backbone_file(folder)))
         self.blocks = nn.ModuleList(Block(number, rank) for number in range(depth))
 
-    def forward(self, rgb: Tensor, extra: Tensor) -> list[Tensor]:
+    def forward(self, rgb: Tensor, extra: Tensor, class_token: bool = False) -> list[Tensor]:
         """Each block's patch tokens. `rgb` runs from 0 to 1; `extra` sets the grid and is added to it."""
         rows, columns = extra.shape[2:]
         rgb = functional.interpolate(rgb, (rows * PATCH, columns * PATCH), mode="bilinear")
@@ -144,7 +144,7 @@ class Dinov2(nn.Module):
         outputs = []
         for block in self.blocks:
             tokens = block(tokens, self.published)
-            outputs.append(tokens[:, 1:])
+            outputs.append(tokens if class_token else tokens[:, 1:])
         return outputs
 
 
