@@ -93,7 +93,7 @@ class User:
         self.wait()
 
     def open(self, title):
-        self.click(title, "#steps" if title not in ("MaxN", "Tracks", "Set-up") else ".tabs", "link")
+        self.click(title, "#steps" if title not in ("MaxN", "Tracks", "Window", "Set-up") else ".tabs", "link")
 
     def answer(self, text):
         self.page.locator("dialog input").first.fill(text)
@@ -116,16 +116,15 @@ class User:
     def boxes(self):
         return self.page.locator(".overlay .fish").count()
 
-    def point(self, x, y):
-        """From the pixels of a 320x180 frame to the window's."""
-        stage = self.page.locator(".stage").bounding_box()
-        scale = min(stage["width"] / 320, stage["height"] / 180)
-        return stage["x"] + stage["width"] / 2 + (x - 160) * scale, stage["y"] + stage["height"] / 2 + (
-            y - 90
-        ) * scale
+    def point(self, x, y, stage=".stage", size=(320, 180)):
+        """From the pixels of a frame that is shown whole to the window's."""
+        box = self.page.locator(stage).bounding_box()
+        scale = min(box["width"] / size[0], box["height"] / size[1])
+        middle_x, middle_y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        return middle_x + (x - size[0] / 2) * scale, middle_y + (y - size[1] / 2) * scale
 
-    def click_at(self, x, y):
-        self.page.mouse.click(*self.point(x, y))
+    def click_at(self, *place):
+        self.page.mouse.click(*self.point(*place))
         self.wait()
 
     def select_square(self, number):
@@ -149,6 +148,12 @@ class User:
             }).observe(document.body, { attributeFilter: ["aria-busy"] })""",
             key,
         )
+
+    def fits_a_phone(self):
+        wide = self.page.viewport_size
+        self.page.set_viewport_size({"width": 390, "height": 800})
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= 390
+        self.page.set_viewport_size(wide)
 
     def steps_to_undo(self):
         return self.page.get_by_role("button", name="Undo").get_attribute("title")

@@ -206,6 +206,21 @@ def test_the_player_plays_pauses_and_goes_where_the_graph_is_clicked(browser, re
         user.sees(".caption", "a.mp4")
 
 
+def test_a_window_can_be_moved_into_footage_that_was_not_counted(browser, finder, card, out):
+    squares_clip(card / "a.mp4", [4, 1, 2, 1, 5])
+    shoalwatch.analyse(card, out, start=2, duration=2)
+    with running(out) as address, User(browser, address, "#count") as user:
+        user.click("0:02 to 0:04", role="link")
+        user.press("ArrowLeft", "ArrowLeft", "i")
+        user.sees("aside", "Ends at 0:02.0")
+        user.fits_a_phone()
+        user.press("Enter")
+        user.open("Count")
+        user.sees("tr:has-text('0:00 to 0:02')", "4 fish")
+    (row,) = table(out / "summary.csv")
+    assert (row["max_n"], row["analysed_s"], row["status"]) == ("4", "2.0", "complete")
+
+
 def test_setup_measuring_and_labelling(browser, results, tmp_path):
     (tmp_path / "weights.csv").write_text("species,a,b\nfish,0.01,3\n")
     with (
@@ -217,6 +232,7 @@ def test_setup_measuring_and_labelling(browser, results, tmp_path):
         user.answer("100 cm")
         user.press("c")
         user.drag(160, 15, 160, 175)
+        user.click("Count left and right", "dialog")
         user.press("g")
         user.drag(180, 25, 300, 100)
         user.press("b", "ArrowRight", "ArrowRight", "b")

@@ -102,7 +102,7 @@ def test_a_correction_holds_for_its_own_footage_alone(card, out):
     choices = Choices(inputs=[str(card)], corrections=corrections).checked()
     assert [(each.name, each.start_s) for each in choices.plan(out).deployments] == [("reef", 1)]
     squares_clip(card / "GX010001.mp4", [2, 2], seed=1)
-    assert [(each.name, each.start_s) for each in choices.plan(out).deployments] == [("GX010001", 0)]
+    assert [(each.name, each.start_s) for each in choices.plan(out).deployments] == [("GX010001", None)]
 
 
 def test_a_wake_during_the_work_leads_to_more_work():

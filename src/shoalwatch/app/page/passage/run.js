@@ -17,6 +17,12 @@ const WHOLE = 0.98;
 /** @type {Pick} */
 const net = ([against, along]) => (against === null || along === null ? null : along - against);
 
+/** @param {number} seconds */
+function duration(seconds) {
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  return seconds < HOUR_S ? `${Math.round(seconds / 60)} min` : `${(seconds / HOUR_S).toFixed(1)} h`;
+}
+
 /** @type {Map<string, string>} By camera, so that the choice outlives a redrawing. */
 const chosen = new Map();
 
@@ -83,7 +89,7 @@ function hourTable({ days }, pick) {
     const values = filmed.map(({ counts }) => pick(counts) ?? 0);
     const seconds = filmed.reduce((sum, each) => sum + each.observed_s, 0);
     const partial = seconds < WHOLE * HOUR_S * own.length;
-    const title = `Filmed for ${seconds < 120 ? `${Math.round(seconds)} s` : `${Math.round(seconds / 60)} min`}`;
+    const title = `Filmed for ${duration(seconds)}`;
     const element = html("td", { className: partial ? "partial" : "", title }, values.join(" | "));
     element.style.setProperty("--share", percent((0.6 * Math.max(...values.map(Math.abs))) / most));
     element.classList.toggle("negative", values[0] < 0);
@@ -97,11 +103,7 @@ function hourTable({ days }, pick) {
       {},
       html("th", {}, date),
       html("td", "total", pick(counts)),
-      html(
-        "td",
-        "muted",
-        seconds < HOUR_S ? `${Math.ceil(seconds / 60)} min` : `${(seconds / HOUR_S).toFixed(1)} h`,
-      ),
+      html("td", "muted", duration(seconds)),
       ...HOURS.map((hour) => cell(hours.filter((each) => each.hour === hour))),
     ),
   );

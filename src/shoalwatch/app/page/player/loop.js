@@ -9,10 +9,11 @@ import { playVideo, readVideo } from "./video.js";
 export class Loop {
   /** @type {VideoFrame | null} */
   shown = null;
-  speed = 1;
   pauseButton = button("Pause", () => this.togglePause(), { style: "play", disabled: true, viewOnly: true });
   /** @type {VideoFrame[]} */
   #frames = [];
+  #speed = 1;
+  #readOne = async () => false;
   #reading = new AbortController();
   #playback = new AbortController();
 
@@ -26,43 +27,43 @@ export class Loop {
    * It resolves once the first frame is shown, or the reason why there is none.
    * @param {"video" | "track-video"} path
    * @param {import("../lib/api.js").Query} query
-   * @returns {Promise<void>}
    */
-  open(path, query) {
+  async open(path, query) {
     this.close();
     const { signal } = (this.#reading = new AbortController());
     [this.#frames, this.shown, this.pauseButton.disabled] = [[], null, true];
-    this.pauseButton.textContent = "Pause";
     this.stage.show(null, this.stage.size, "Reading the video…");
-    return new Promise((resolve) => {
-      playVideo(readVideo(path, query, signal), this.speed, signal, (frame, picture) => {
-        this.#frames.push(frame);
-        this.#show(frame, picture);
-        resolve();
-      })
-        .then(() => {
-          if (signal.aborted) return;
-          this.pauseButton.disabled = this.#frames.length < 2;
-          this.#repeat();
-        })
-        .catch((error) => this.stage.show(null, this.stage.size, error.message))
-        .finally(resolve);
-    });
+    const [frames, video] = [this.#frames, readVideo(path, query, signal)];
+    const readOne = async () => {
+      const { value } = await video.next().catch((error) => {
+        if (!signal.aborted && !frames.length) this.stage.show(null, this.stage.size, error.message);
+        return { value: null };
+      });
+      if (value) frames.push(value);
+      return Boolean(value);
+    };
+    this.#readOne = readOne;
+    if (!(await readOne()) || signal.aborted) return;
+    this.#show(frames[0], await createImageBitmap(frames[0].jpeg));
+    this.pauseButton.disabled = false;
+    if (!signal.aborted) this.#play();
   }
 
   togglePause() {
-    if (this.pauseButton.disabled) return;
-    const paused = this.#playback.signal.aborted;
-    this.pauseButton.textContent = paused ? "Pause" : "Play";
-    if (paused) this.#repeat();
-    else this.#playback.abort();
+    if (this.#playback.signal.aborted) this.#play();
+    else this.#pause();
   }
 
-  /** @param {number} frames */
-  async step(frames) {
-    if (this.pauseButton.disabled || !this.shown) return;
-    if (!this.#playback.signal.aborted) this.togglePause();
-    const frame = this.#frames.at((this.#frames.indexOf(this.shown) + frames) % this.#frames.length);
+  /** @param {number} speed */
+  setSpeed(speed) {
+    this.#speed = speed;
+    if (!this.#playback.signal.aborted) this.#play();
+  }
+
+  /** @param {1 | -1} step */
+  async step(step) {
+    this.#pause();
+    const frame = this.shown && (await this.#neighbour(this.shown, step));
     if (frame) this.#show(frame, await createImageBitmap(frame.jpeg));
   }
 
@@ -71,11 +72,36 @@ export class Loop {
     this.#playback.abort();
   }
 
-  async #repeat() {
-    const { signal } = (this.#playback = new AbortController());
-    let from = this.shown ? this.#frames.indexOf(this.shown) + 1 : 0;
-    for (; this.#frames.length > 1 && !signal.aborted; from = 0)
-      await playVideo(this.#frames.slice(from), this.speed, signal, this.#show);
+  #pause() {
+    this.#playback.abort();
+    this.pauseButton.textContent = "Play";
+  }
+
+  #play() {
+    this.#playback.abort();
+    this.#playback = new AbortController();
+    this.pauseButton.textContent = "Pause";
+    playVideo(this.#endlessly(), this.#speed, this.#playback.signal, this.#show);
+  }
+
+  async *#endlessly() {
+    for (let frame = this.shown; frame;) {
+      const next = await this.#neighbour(frame, 1);
+      if (!next || next === frame) return;
+      yield (frame = next);
+    }
+  }
+
+  /**
+   * Frames are read as they are first needed. The first follows the last.
+   * @param {VideoFrame} frame
+   * @param {number} step
+   */
+  async #neighbour(frame, step) {
+    const frames = this.#frames;
+    const place = frames.indexOf(frame) + step;
+    if (place === frames.length) await this.#readOne();
+    return frames.at(place % frames.length);
   }
 
   /** @type {(frame: VideoFrame, picture: ImageBitmap) => void} */

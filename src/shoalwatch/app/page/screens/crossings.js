@@ -163,14 +163,10 @@ export async function openCrossings(place) {
     ]);
     fillIfChanged(task, current, taskView);
     fillIfChanged(list, [queue, position()], () => queue.map(crossingRow));
-    const { total, checked, doubtful } = passage;
+    const { total, checked } = passage;
     fillIfChanged(tally, passage, () => [
       progressBar(checked / (total || 1)),
-      html(
-        "span",
-        "muted",
-        `${number(checked)} of ${number(total)} checked, ${number(doubtful)} doubtful to go`,
-      ),
+      html("span", "muted", `${number(checked)} of ${number(total)} checked`),
     ]);
   }
 
@@ -184,7 +180,7 @@ export async function openCrossings(place) {
   }
 
   const viewOnly = true;
-  const step = (/** @type {number} */ frames) => () => loop.step(frames);
+  const step = (/** @type {1 | -1} */ frames) => () => loop.step(frames);
   const speeds = [0.25, 0.5, 1].map((speed) => /** @type {[string, string]} */ ([`${speed}`, `${speed}×`]));
   const transport = html(
     "div",
@@ -192,7 +188,7 @@ export async function openCrossings(place) {
     loop.pauseButton,
     button("‹", step(-1), { title: "The frame before (←)", viewOnly }),
     button("›", step(1), { title: "The next frame (→)", viewOnly }),
-    select("Speed", speeds, "1", (speed) => (loop.speed = Number(speed))),
+    select("Speed", speeds, "1", (speed) => loop.setSpeed(Number(speed))),
   );
   const player = html("div", "player", loop.stage.element, transport);
   const side = html(

@@ -125,7 +125,7 @@ export async function openMeasure(place) {
   function draw() {
     const { fish, checked } = latest.status.lengths;
     controls.draw();
-    fillIfChanged(task, [pair.fish, pair.ends, pair.preview?.measurement, fish === checked], taskView);
+    fillIfChanged(task, [pair.fish, pair.ends, pair.preview, fish === checked], taskView);
     fillIfChanged(list, [deployment.fish, position()], () =>
       deployment.fish.map((each, index) =>
         button(fishLabel(each), () => show(each), { style: "row", pressed: index === position() }),
