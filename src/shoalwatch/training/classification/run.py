@@ -17,6 +17,7 @@ from shoalwatch.models.open_set import OpenSetCalibration
 from shoalwatch.models.runtime import OnnxNetwork, load_network
 from shoalwatch.training.classification.calibration import HeldOutOutputs, calibrate
 from shoalwatch.training.classification.folds import group_kfold, remove_leakage
+from shoalwatch.training.classification.known_views import with_known_views
 from shoalwatch.training.export import checksums, export_graph
 from shoalwatch.training.methods.classifier import ClassifierNetwork
 from shoalwatch.training.run import TrainingRun
@@ -71,6 +72,12 @@ class ClassifierRun(TrainingRun[ImageSet]):
         self.calibration = calibrate(
             result.calibration, self.held_out, labels, open_set=job.task == "species"
         )
+        if job.task == "behaviour":
+            has_backbone = bool(self.method.backbone)
+            self.calibration = with_known_views(
+                self.calibration, self.load_exported(), self.images, has_backbone
+            )
+            self.held_out = replace(self.held_out, similarity=np.ones(len(labels)))  # all are of known views
         self.calibration.save(self.workspace.staged / KNOWN)
         return Card(
             name=job.model_name,
