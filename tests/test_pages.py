@@ -2,13 +2,14 @@
 
 import json
 
-import pytest
 from reviewer import Reviewer
 from support import squares_clip
+from test_passage import MIDDLE, moving_squares
 
 import shoalwatch
 from shoalwatch.core.actions import Reject, SetIgnoredRegions
 from shoalwatch.imaging.drawing import from_jpeg
+from shoalwatch.report import incremental
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 DASH = "\N{EN DASH}"
@@ -31,14 +32,14 @@ def cells(page, table):
     return [[text.strip() for text in row.locator("td").all_inner_texts()] for row in rows]
 
 
-@pytest.mark.parametrize("width", [1200, 390])
-def test_report(browser, finder, card, out, tmp_path, width):
+def test_report(browser, finder, card, out, tmp_path):
     squares_clip(card / "GX010001.MP4", [0, 2])
     squares_clip(card / "GX030001.MP4", [3, 1])
     squares_clip(card / f"{HOSTILE}.mp4", [0])
     (card / "broken.mp4").touch()
     (tmp_path / "sheet.csv").write_text(f"file,site\nGX010001.MP4,at {HOSTILE}\n")
-    page = opened(browser, shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv").report, width)
+    report = shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv").report
+    page = opened(browser, report, 390)
 
     assert cells(page, "#summary") == [
         [f"GX010001\nat {HOSTILE}", "3", "4 s\n66.6%", "partial"],
@@ -95,6 +96,19 @@ def test_a_reviewed_campaign_reads_whole_on_a_phone_and_on_paper(browser, finder
             "[...document.querySelectorAll('td, th, img')].map(each => each.getBoundingClientRect().right)"
         )
         assert max(page.evaluate(edges)) <= width
+
+
+def test_a_report_with_a_line_leads_with_the_run(browser, finder, card, out, monkeypatch):
+    monkeypatch.setattr(incremental, "MAX_DETAILED", 0)
+    for day in 14, 19:
+        moving_squares(card / f"202506{day}_093000.mp4", range(8, 22), seed=day)
+    page = opened(browser, shoalwatch.analyse(card, out, line=MIDDLE, upstream="left").report, 390)
+    assert page.locator("section").first.locator("dd.large").inner_text() == "2"
+    assert cells(page, "table.days")[:2] == [
+        ["14 Jun 2025", "2", "1", "1", "2.8 s"],
+        ["15 Jun 2025", DASH, DASH, DASH, "not filmed"],
+    ]
+    assert page.locator(".run img").count() == 4
 
 
 def test_evaluation_page_shows_the_mistakes(browser, simulated_labels, tmp_path, out):

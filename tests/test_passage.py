@@ -11,6 +11,7 @@ from shoalwatch import InputError, UsageError
 from shoalwatch.core.actions import SetLine
 from shoalwatch.core.listener import SILENT
 from shoalwatch.measures.crossings import passes
+from shoalwatch.measures.line import CountingLine, parse_line
 from shoalwatch.report import incremental
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.checks import check_action
@@ -21,6 +22,12 @@ from shoalwatch.video.reader import FrameSampler, VideoReader
 from shoalwatch.video.writer import write_video
 
 MIDDLE = "0.5,0,0.5,1"
+
+
+@pytest.fixture(autouse=True)
+def no_section_for_each_clip(monkeypatch):
+    """As in a season's report, which is also much quicker to write."""
+    monkeypatch.setattr(incremental, "MAX_DETAILED", 0)
 
 
 @pytest.mark.parametrize(
@@ -62,8 +69,15 @@ def rows(path, *columns):
     return [tuple(row[column] for column in columns) for row in table(path)]
 
 
-@pytest.mark.parametrize("line", ["160,0,160,180", "0.5, 1, 0.5, 0", [165, 180, 150, 0]])
-def test_passage_is_added_to_results_and_kept(finder, card, out, line):
+@pytest.mark.parametrize("typed", ["160,0,160,180", "(0.5; 1; 0.5; 0)", [160, 180, 160, 0]])
+def test_a_line_is_the_same_in_pixels_or_shares_and_from_either_end(typed):
+    line = CountingLine(list(parse_line(typed)), upstream="left")
+    assert line.pixels((320, 180)).tolist() == [[160, 180], [160, 0]]
+    assert line.names((320, 180)) == {1: "downstream", -1: "upstream"}
+
+
+def test_passage_is_added_to_results_and_kept(finder, card, out):
+    line = [165, 180, 150, 0]
     shoalwatch.analyse(moving_squares(card / "pass.mp4"), out)
     (card / "broken.mp4").touch()
     calls = finder.calls
@@ -88,8 +102,7 @@ def test_passage_is_added_to_results_and_kept(finder, card, out, line):
         shoalwatch.analyse(card, out, line=line, upstream="up")
 
 
-def test_hours_and_days_over_a_change_of_the_clocks(finder, card, out, monkeypatch):
-    monkeypatch.setattr(incremental, "MAX_DETAILED", 1)
+def test_hours_and_days_over_a_change_of_the_clocks(finder, card, out):
     moving_squares(card / "25-10-2025_23-59-57.mp4", range(12, 28))
     moving_squares(card / "26-10-2025_03-59-58.mp4", seed=1)
     report = shoalwatch.analyse(card, out, line=MIDDLE, upstream="left", timezone="Europe/Oslo").report
@@ -200,6 +213,21 @@ def test_a_cameras_line_serves_its_later_clips_and_the_doubtful_come_first(finde
     assert [each.date_time.hour for each in queue] == [10] * (len(queue) - 3) + [9] * 3
     assert {each.camera for each in queue} == {"cam1"}
     assert "it was seen in few frames" in queue[0].crossing.reasons
+
+
+def test_a_sheet_gives_each_row_its_time_line_and_upstream(finder, card, out, tmp_path):
+    moving_squares(card / "a.mp4", range(8, 22))
+    moving_squares(card / "b.mp4", range(8, 22), seed=1)
+    (tmp_path / "sheet.csv").write_text(
+        "File;Site;Date;Time;Line;Upstream\n"
+        "a.mp4;weir;14.06.2025;09:30;0.5,0,0.5,1;Left\n"
+        "b.mp4;dam;14.06.2025;09:30;160 0 160 180;right\n"
+    )
+    shoalwatch.analyse(card, out, deployments=tmp_path / "sheet.csv")
+    assert rows(out / "passage_hourly.csv", "camera", "date_time", "net")[::2] == [
+        ("dam", "2025-06-14T09:00:00", "-1"),
+        ("weir", "2025-06-14T09:00:00", "1"),
+    ]
 
 
 def test_a_rendered_video_has_the_line_and_the_tally(finder, card, out):

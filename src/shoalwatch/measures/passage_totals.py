@@ -42,6 +42,11 @@ class Period:
     def missed_share(self) -> float:
         return max(1 - self.observed_s / self.length_s, 0)
 
+    def add(self, other: "Period") -> None:
+        self.length_s += other.length_s
+        self.observed_s += other.observed_s
+        self.counts.update(other.counts)
+
     def count(self, direction: str, taxon: str | None = None) -> int | None:
         """Of one taxon, or of all. None if nothing was filmed."""
         if not self.observed_s and not self.counts:
@@ -177,10 +182,11 @@ def _hours(filmed: list[Span], crossings: list[TimedCrossing], timeline: Timelin
 def _days(hours: list[Period]) -> list[Period]:
     days: dict[date, Period] = {}
     for hour in hours:
-        day = days.setdefault(hour.day, Period(hour.day, DAY_S))
-        day.observed_s += hour.observed_s
-        day.counts.update(hour.counts)
-    return list(days.values())
+        days.setdefault(hour.day, Period(hour.day)).add(hour)
+    found = list(days.values())
+    for day in found[:1] + found[-1:]:  # their hours before and after the footage are not listed
+        day.length_s = max(day.length_s, DAY_S)
+    return found
 
 
 def _long_breaks(camera: CameraPassage) -> Iterator[Problem]:

@@ -1,6 +1,6 @@
 """What a review did, in numbers that can be added up over a campaign."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class ReviewTotals:
     """In the confirmed frames."""
 
     def __add__(self, other: "ReviewTotals") -> "ReviewTotals":
-        return ReviewTotals(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return ReviewTotals(**{name: count + getattr(other, name) for name, count in vars(self).items()})
 
 
 def review_totals(analysis: Analysis) -> ReviewTotals:

@@ -50,7 +50,7 @@ class Layout:
     def of(cls, record: Record, timeline: Timeline | None = None) -> Self:
         count, lines = len(record.statuses()), CountingLines(record, timeline)
         return cls(
-            reviewed=bool(record.reviews.reviewed()),
+            reviewed=record.reviews.any_reviewed(),
             detailed=count <= MAX_DETAILED,
             illustrated=count <= (MAX_DETAILED if lines.any_shared() else MAX_ILLUSTRATED),
             lines=lines,

@@ -68,7 +68,7 @@ class RunView:
                     f"Going {along}, by day and hour", charts.calendar_chart(camera), "Darker is more fish."
                 ),
                 Chart(f"Net {along}, added up", charts.cumulative_chart(camera)),
-                Chart("By time of day", charts.time_of_day_chart(camera), "Fish for each hour filmed."),
+                Chart("By time of day", charts.time_of_day_chart(camera), "All the days together."),
             ]
         elif camera.hours:
             found.append(Chart("By hour", charts.hourly_chart(camera)))

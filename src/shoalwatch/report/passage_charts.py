@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_LABELS, MAX_SEPARATE_BARS = 5, 80
-HOUR_STEPS = 1, 2, 3, 6, 12, 24
+HOUR_STEPS, HOUR_TICKS = (1, 2, 3, 6, 12, 24), (0, 6, 12, 18)
 
 
 def daily_chart(camera: CameraPassage) -> str:
@@ -58,22 +58,18 @@ def calendar_chart(camera: CameraPassage) -> str:
             interpolation="none",
         )
         axes.figure.colorbar(image, axes.inset_axes((1.03, 0, 0.03, 1)), ticks=ticks)
-        axes.set_yticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
+        axes.set_yticks(HOUR_TICKS, [f"{hour:02}:00" for hour in HOUR_TICKS])
         _label_days(axes, camera.days)
         return as_picture(axes)
 
 
 def time_of_day_chart(camera: CameraPassage) -> str:
-    """Fish for each hour that was filmed, since cameras seldom film all hours of the day equally."""
-    hours = [_hour(each) for each in camera.hours]
-    filmed_h = np.bincount(hours, [each.observed_s for each in camera.hours], 24) / 3600
-    against, along = (
-        np.bincount(hours, [each.count(direction) or 0 for each in camera.hours], 24) / filmed_h.clip(1e-9)
-        for direction in camera.directions
-    )
+    hours = [Period(datetime.min) for _ in range(24)]
+    for hour in camera.hours:
+        hours[_hour(hour)].add(hour)
     with chart_axes(160, left_pt=38) as axes:
-        _bars(axes, against, along, missed=(filmed_h == 0).astype(float))
-        axes.set_xticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
+        _periods(axes, camera, hours)
+        axes.set_xticks(HOUR_TICKS, [f"{hour:02}:00" for hour in HOUR_TICKS])
         return as_picture(axes)
 
 
@@ -81,31 +77,27 @@ def cumulative_chart(camera: CameraPassage) -> str:
     totals = np.cumsum([0, *(camera.net(day) or 0 for day in camera.days)])
     with chart_axes(160, left_pt=38) as axes:
         axes.plot(totals, color=COLOURS[0], linewidth=1.6)
-        _grey(axes, np.array([day.missed_share for day in camera.days]))
+        _grey(axes, camera.days)
         _two_way_axis(axes, -totals.min(), totals.max(), signed=True)
         _label_days(axes, camera.days)
         return as_picture(axes)
 
 
 def _periods(axes: "Axes", camera: CameraPassage, periods: Sequence[Period]) -> None:
+    """One direction's bars rise from the axis, and the other's hang from it."""
     against, along = (np.array([each.count(way) or 0 for each in periods]) for way in camera.directions)
-    _bars(axes, against, along, np.array([each.missed_share for each in periods]))
-
-
-def _bars(axes: "Axes", against: np.ndarray, along: np.ndarray, missed: np.ndarray) -> None:
-    """One direction rises from the axis, and the other hangs from it."""
     for heights, colour in (along, COLOURS[0]), (-against, COLOURS[1]):
         if len(heights) <= MAX_SEPARATE_BARS:
             axes.bar(np.arange(len(heights)) + 0.5, heights, 0.8, color=colour)
         else:
             axes.stairs(heights, fill=True, color=colour)
-    _grey(axes, missed)
+    _grey(axes, periods)
     _two_way_axis(axes, against.max(), along.max())
 
 
-def _grey(axes: "Axes", missed: np.ndarray) -> None:
+def _grey(axes: "Axes", periods: Sequence[Period]) -> None:
     """Each period is grey from the top down, for the share of it that was not filmed."""
-    on_axes = axes.get_xaxis_transform()
+    missed, on_axes = np.array([each.missed_share for each in periods]), axes.get_xaxis_transform()
     axes.stairs(1 - missed, baseline=1, fill=True, color=GAP, alpha=0.7, transform=on_axes, zorder=0)
     axes.set_xlim(0, len(missed))
 
@@ -114,7 +106,7 @@ def _two_way_axis(axes: "Axes", below: float, above: float, signed: bool = False
     step = whole_ticks(math.ceil(below + above)).step
     ticks = range(-math.ceil(below / step) * step, max(math.ceil(above / step), not below) * step + 1, step)
     axes.set_yticks(ticks, [f"{tick if signed else abs(tick):,}" for tick in ticks])
-    axes.set_ylim(ticks[0], ticks[-1] + 0.1 * step)
+    axes.set_ylim(ticks[0] - 0.2 * step, ticks[-1] + 0.1 * step)
     axes.axhline(0, color=TEXT, linewidth=0.6)
     axes.grid(axis="y")
 

@@ -126,13 +126,12 @@ class Reviews:
 
     def reviewed(self) -> set[str]:
         """The deployments that a person has worked on, even if they then undid it all."""
-        with self._record.transaction() as database:
-            if not database.execute("SELECT 1 FROM origins").fetchone():
-                return set()
-            names = [name for (name,) in database.execute("SELECT name FROM deployments")]
-            return {
-                name for name in names if any(each.shifts for each in retimings(self._record, name).values())
-            }
+        with self._record.transaction():
+            return set(self._reviewed_names())
+
+    def any_reviewed(self) -> bool:
+        with self._record.transaction():
+            return next(self._reviewed_names(), None) is not None
 
     def confirmed_times(self, name: str) -> list[float]:
         """Of the frames in which a person has boxed every fish."""
@@ -173,6 +172,14 @@ class Reviews:
             database.execute("UPDATE origins SET deployment = ? WHERE deployment = ?", [new, old])
             row = f"deployment {new}", f"deployment {old}"
             database.execute("UPDATE origin_files SET footage = ? WHERE footage = ?", row)
+
+    def _reviewed_names(self) -> Iterator[str]:
+        """Those in which actions were made are tried first, since a season has thousands of others."""
+        query = """SELECT name FROM deployments WHERE EXISTS (SELECT 1 FROM origins)
+            ORDER BY name NOT IN (SELECT deployment FROM origins)"""
+        for (name,) in self._record.database.execute(query).fetchall():
+            if any(each.shifts for each in retimings(self._record, name).values()):
+                yield name
 
     @contextmanager
     def _changing(self) -> Iterator[Connection]:

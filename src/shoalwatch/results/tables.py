@@ -77,7 +77,8 @@ def summary_table(summary: list[SummaryRow], timeline: Timeline, reviewed: bool)
     """Where the sheet gives no `date_time`, it is that at which the files say that the footage starts."""
     metadata = {row.deployment: row.metadata for row in summary}
     for name, given in metadata.items():
-        if timeline.source(name) != "sheet" and (start := timeline.start(name)):
+        start = None if timeline.source(name) == "sheet" else timeline.start(name)
+        if start and given.get("date", "") in start.isoformat():  # the sheet's date is the surer
             metadata[name] = given | {"date_time": start.isoformat(timespec="seconds")}
     last = ["confirmed"] * reviewed
     own = [
