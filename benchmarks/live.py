@@ -1,8 +1,6 @@
 """`watch` on simulated streams, through a real RTSP server and broker on loopback. Linux only."""
 
-import argparse
 import csv
-import re
 import sys
 import tempfile
 import time
@@ -44,7 +42,7 @@ def watching(folder, address, url):
     )
 
 
-def cameras(folder, _):
+def cameras(folder):
     """A startle's delay runs from when the streamer, timed from its launch, was due to send the onset."""
     port, video, names = free_port(), clip(folder, (1280, 720)), [f"camera{number}" for number in range(4)]
     with broker() as (url, inbox), rtsp_server(folder, port), ExitStack() as stack:
@@ -77,28 +75,6 @@ def cameras(folder, _):
         print_row(name, (len(times) - 1) / np.ptp(times), len(alerts), np.median(delays), max(delays), own)
 
 
-def memory(folder, minutes):
-    """The server is killed every twelfth of the time, and stays away for ten seconds."""
-    port, video = free_port(), clip(folder, (640, 360))
-    print_header("Minute", "Resident MB", "Status")
-    with broker() as (url, inbox), watching(folder / "out", camera_address(port), url) as watcher:
-        for turn in range(1, 13):
-            with rtsp_server(folder, port), streaming(video, camera_address(port)):
-                time.sleep(5 * minutes - 10)
-                kilobytes = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{watcher.pid}/status").read_text())[1]
-                print_row(round(turn * minutes / 12), int(kilobytes) // 1024, inbox.on("status")[-1])
-            inbox.clear()
-            time.sleep(10)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cameras", "memory"])
-    parser.add_argument("--minutes", type=float, default=60)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        {"cameras": cameras, "memory": memory}[options.part](Path(scratch), options.minutes)
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        cameras(Path(scratch))

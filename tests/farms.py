@@ -1,4 +1,4 @@
-"""Made-up histories, and a farm that runs on them."""
+"""Made-up histories and recordings, and cameras and farms that run while a test looks on."""
 
 import re
 import threading
@@ -7,8 +7,10 @@ from contextlib import contextmanager
 
 import numpy as np
 from servers import until
+from support import squares
 
 import shoalwatch
+from shoalwatch.dashboard.recordings import Recorder
 from shoalwatch.measures.minutes import Minute
 
 
@@ -37,6 +39,27 @@ def usual_minutes(start_s, end_s, seed=0):
     columns = {name: value * rng.lognormal(0, 0.08, len(times)) for name, value in usual.items()}
     columns |= {"unix_s": times, "seen_s": np.full(len(times), 60), "startles": np.zeros(len(times))}
     return [*map(Minute._make, np.column_stack([columns[name] for name in Minute._fields]).tolist())]
+
+
+def record(history, *spans):
+    """Small recordings, each given by its start and its seconds, made as fast as the encoder can."""
+    recorder = Recorder(history, Ear())
+    for start_s, seconds in spans:
+        for number in range(5 * seconds):
+            recorder._waiting.put((start_s + number / 5, squares(2, number)[:64, :64]))
+    recorder.close()
+
+
+def watched(address, out, done, **options):
+    """The results of a watch that is stopped once `done`, which is given all that has been said."""
+    ear, stop = Ear(), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        results = pool.submit(shoalwatch.watch, address, out, stop=stop, listener=ear, **options)
+        try:
+            until(lambda: results.done() or done(ear.said))
+        finally:
+            stop.set()
+        return results.result()
 
 
 @contextmanager

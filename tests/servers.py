@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
 
 from paho.mqtt.client import Client
@@ -66,23 +67,32 @@ class Inbox(list):
 
 
 @contextmanager
-def broker(port=None):
-    port, inbox, client = port or free_port(), Inbox(), Client(CallbackAPIVersion.VERSION2)
+def subscribed(port):
+    """All that a broker sends from now on, with what it has retained."""
+    inbox, client = Inbox(), Client(CallbackAPIVersion.VERSION2)
 
     def heard(_, __, message):
         text = message.payload.decode()
         inbox.append((message.topic, json.loads(text) if text.startswith("{") else text, time.time()))
 
-    with running(MOSQUITTO, "-p", port):  # with no configuration, it listens on loopback only
-        until(lambda: listening(port))
-        client.on_message = heard
-        client.connect("127.0.0.1", port)
-        client.subscribe("#")
-        client.loop_start()
-        try:
-            yield f"mqtt://127.0.0.1:{port}", inbox
-        finally:
-            client.loop_stop()
+    until(lambda: listening(port))
+    client.on_message = heard
+    client.connect("127.0.0.1", port)
+    client.subscribe("#")
+    client.loop_start()
+    try:
+        yield inbox
+    finally:
+        client.disconnect()
+        client.loop_stop()
+
+
+@contextmanager
+def broker():
+    """With no configuration, it listens on loopback only."""
+    port = free_port()
+    with running(MOSQUITTO, "-p", port), subscribed(port) as inbox:
+        yield f"mqtt://127.0.0.1:{port}", inbox
 
 
 @contextmanager
@@ -149,27 +159,33 @@ class QuietHandler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def http_camera(picture):
-    """Motion JPEG at 20 frames a second. `picture` is asked for each, by its number."""
+def http_camera(picture, fps=20, port=0):
+    """Motion JPEG, until the block ends. `picture` is asked for each, by its number."""
 
     class Handler(QuietHandler):
         def do_GET(self):
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
             self.end_headers()
-            for number in range(1_000_000):
+            start_s = time.monotonic()
+            for number in count():
                 jpeg = to_jpeg(picture(number))
                 head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
                 self.wfile.write(head + jpeg + b"\r\n")
-                time.sleep(0.05)
+                if ended.wait(start_s + (number + 1) / fps - time.monotonic()):
+                    return
 
-    with serving(Handler) as port:
-        yield f"http://127.0.0.1:{port}/video?password={PASSWORD}"
+    ended = threading.Event()
+    with serving(Handler, port) as own_port:
+        try:
+            yield f"http://127.0.0.1:{own_port}/video?password={PASSWORD}"
+        finally:
+            ended.set()
 
 
-def lively(number, count=2):
+def lively(number, fish=2):
     """Squares, and a dim mark that moves."""
-    image = squares(count)
+    image = squares(fish)
     image[120:150, number * 7 % 280 :][:, :30] = 90
     return image
 
@@ -215,7 +231,7 @@ def mail_server(port=0):
 
 
 @contextmanager
-def hanging_server():
+def hanging_server(port=0):
     """The port of one that takes connections and never answers."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    with socket.create_server(("127.0.0.1", port)) as server:
         yield server.getsockname()[1]

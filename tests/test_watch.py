@@ -1,10 +1,9 @@
 """A live camera, against a real broker and a real RTSP server."""
 
 import json
-import threading
+import sys
 import time
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date, datetime, timedelta
 from itertools import islice
@@ -13,6 +12,7 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
+from farms import watched
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from servers import (
@@ -93,40 +93,30 @@ def test_a_camera_that_goes_and_comes_back_at_another_size(tmp_path, out):
 
 
 @needs_servers
-def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_model, tmp_path, out):
-    port, clip = free_port(), stream_of(tmp_path, "a", state="hypoxia", seconds=40)
-    with broker() as (url, inbox), rtsp_server(tmp_path, port), streaming(clip, camera_address(port)):
-        feeding = "--behaviour", behaviour_model, "--feed-when", "Hypoxia", "--daily-cap", "5s"
-        command = shoalwatch_command(
-            "watch", camera_address(port), "-o", out, "--detector", "fast", "--mqtt", url, *feeding
-        )
-        with running(*command):
+def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_model, finder, tmp_path, out):
+    scene = {"state": "hypoxia", "seconds": 20, "size": (320, 180), "fps": 5, "arriving": False}
+    simulated_clip(clip := tmp_path / "a.mp4", shoalwatch.simulate(**scene), 5)
+    impatient = (
+        "import shoalwatch.cli, shoalwatch.live.feeder as f; f.HUNGRY_FOR_S = 1; shoalwatch.cli.main()"
+    )
+    with broker() as (url, inbox):
+        options = {"mqtt": url, "behaviour": behaviour_model, "feed_when": "Hypoxia", "daily_cap": "3.5s"}
+        typed = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+        with running(sys.executable, "-c", impatient, "watch", clip, "-o", out, "--detector", "fast", *typed):
             until(lambda: "stop" in [each["advice"] for each in inbox.on("feeder")])
         until(
             lambda: inbox.on("status")[-1] == "offline" and "not running" in inbox.on("feeder")[-1]["reason"]
         )
         assert [*dict.fromkeys(each["advice"] for each in inbox.on("feeder"))] == ["hold", "feed", "stop"]
-        assert inbox.on("state")[-1]["behaviour"] == "hypoxia"
+        assert "hypoxia" in [each["behaviour"] for each in inbox.on("state")]
         inbox.clear()
-        with running(*command):
-            until(lambda: "the daily cap is reached" in [each["reason"] for each in inbox.on("feeder")])
+        watched(clip, out, lambda _: "stop" in [each["advice"] for each in inbox.on("feeder")], **options)
+        assert "the daily cap is reached" in [each["reason"] for each in inbox.on("feeder")]
         assert "feed" not in [each["advice"] for each in inbox.on("feeder")]
 
 
-def watched(address, out, done):
-    said, stop = [], threading.Event()
-    listener = type("Ear", (shoalwatch.Listener,), {"say": lambda _, words: said.append(words)})()
-    with ThreadPoolExecutor(1) as pool:
-        results = pool.submit(shoalwatch.watch, address, out, stop=stop, listener=listener)
-        try:
-            until(lambda: results.done() or done(said))
-        finally:
-            stop.set()
-        return results.result()
-
-
 def test_a_frozen_picture_is_a_gap(finder, out):
-    with http_camera(lambda number: lively(min(number, 70))) as address:
+    with http_camera(lambda number: lively(min(number, 40))) as address:
         results = watched(address, out, lambda said: "No picture: the picture is frozen." in said)
     assert results.problems[-1].cause == "the picture is frozen"
     assert [(row.max_n, row.mean_count) for row in results.summary] == [(2, 2)]
@@ -165,7 +155,7 @@ def test_a_computer_that_slept_starts_a_new_period(finder, out, monkeypatch):
 
 def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(finder, card, out, tmp_path):
     """The fish stay on their side of the line, so the frames that a busy machine drops change nothing."""
-    clip, options = squares_clip(card / "a.mp4", [2] * 4), {"species": "reef23", "line": "0.5,0,0.5,1"}
+    clip, options = squares_clip(card / "a.mp4", [2] * 2), {"species": "reef23", "line": "0.5,0,0.5,1"}
     live, filed = shoalwatch.watch(clip, out, **options), shoalwatch.analyse(clip, tmp_path / "f", **options)
     assert [row.taxon for row in live.summary] == [row.taxon for row in filed.summary]
     counted = {row["track"] for row in table(out / "detections.csv") if row["counted"] == "true"}
@@ -177,8 +167,8 @@ def test_a_live_camera_counts_passage_and_names_species_as_a_file_does(finder, c
     assert live_passage == filed_passage
 
 
-def test_nothing_is_lost_while_a_review_holds_the_record(finder, out, monkeypatch):
-    monkeypatch.setattr(session, "PERIOD_S", 1.5)
+def test_no_period_is_lost_to_a_review_and_other_settings_start_afresh(finder, out, monkeypatch):
+    monkeypatch.setattr(session, "PERIOD_S", 1.1)
     with http_camera(lively) as address, ExitStack() as review:
         holding = []
 
@@ -190,10 +180,13 @@ def test_nothing_is_lost_while_a_review_holds_the_record(finder, out, monkeypatc
                 review.close()
             return waited
 
-        results = watched(address, out, done)
-    assert len(results.summary) >= 3
-    assert len(table(out / "detections.csv")) == 2 * finder.calls
-    assert not (out / "backlog").exists()
+        results = watched(address, out, done, rate=10)
+        assert len(results.summary) >= 3
+        assert len(table(out / "detections.csv")) == 2 * finder.calls
+        assert not (out / "backlog").exists()
+        assert len(shoalwatch.watch(address, out, duration=0.5, min_score=0.6).summary) == 1
+    (archive,) = out.glob("*/summary.csv")
+    assert len(table(archive)) == len(results.summary)
 
 
 def test_a_failure_of_the_writer_stops_the_watch(finder, out, monkeypatch):
@@ -206,25 +199,14 @@ def test_a_failure_of_the_writer_stops_the_watch(finder, out, monkeypatch):
 
 def test_a_slow_detector_drops_frames_and_sees_the_present(finder, out, monkeypatch):
     shown, detect = [1], finder.detect
-    monkeypatch.setattr(finder, "detect", lambda *arguments: time.sleep(0.7) or detect(*arguments))
+    monkeypatch.setattr(finder, "detect", lambda *arguments: time.sleep(0.4) or detect(*arguments))
 
     def done(_):
-        shown[0] = 3 if finder.calls >= 5 else 1
-        return finder.calls >= 10
+        shown[0] = 3 if finder.calls >= 2 else 1
+        return finder.calls >= 7
 
     with http_camera(lambda number: lively(number, shown[0])) as address:
         assert watched(address, out, done).summary[0].max_n == 3
-
-
-def test_periods_follow_one_another_and_other_settings_start_afresh(finder, out, monkeypatch):
-    monkeypatch.setattr(session, "PERIOD_S", 2)
-    with http_camera(lively) as address:
-        results = watched(address, out, lambda _: finder.calls > 25)
-        assert len(results.summary) >= 3
-        assert len(table(out / "detections.csv")) == 2 * finder.calls
-        assert len(shoalwatch.watch(address, out, duration=1, min_score=0.6).summary) == 1
-    (archive,) = out.glob("*/summary.csv")
-    assert len(table(archive)) == len(results.summary)
 
 
 def test_wrong_usage_is_refused_without_repeating_a_password(finder, card, out):

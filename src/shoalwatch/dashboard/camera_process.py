@@ -71,7 +71,7 @@ class CameraProcess:
 
     def end_if_hung(self) -> None:
         with self._lock:
-            if self._process and time.monotonic() > self._deadline:
+            if self._process and self._process.poll() is None and time.monotonic() > self._deadline:
                 self._cause = "its process stopped answering"
                 self._process.kill()
 

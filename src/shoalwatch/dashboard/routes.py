@@ -24,7 +24,15 @@ from shoalwatch.dashboard.charts import Span
 from shoalwatch.dashboard.farm import Farm, FarmCamera
 from shoalwatch.dashboard.recordings import LENGTH_S, RECORDINGS, recordings_within
 from shoalwatch.dashboard.settings import naming_settings
-from shoalwatch.dashboard.views import Json, history_view, now_view, offset_s, settings_view, teaching_view
+from shoalwatch.dashboard.views import (
+    Json,
+    history_view,
+    latest_alerts_view,
+    now_view,
+    offset_s,
+    settings_view,
+    teaching_view,
+)
 from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.live.clips import BEFORE_S
 from shoalwatch.live.local_time import local
@@ -64,6 +72,10 @@ def make_app(farm: Farm, phone_address: str | None) -> FastAPI:
     @app.get("/api/now")
     def now() -> Json:
         return now_view(farm)
+
+    @app.get("/api/alerts")
+    def alerts() -> list[Json]:
+        return latest_alerts_view(farm)
 
     @app.get("/api/settings")
     def settings() -> Json:

@@ -1,5 +1,6 @@
 """What the dashboard's page is sent. Times are worded here, by the farm's clock and not by the phone's."""
 
+import math
 import time
 from dataclasses import asdict
 from datetime import date, timedelta, tzinfo
@@ -12,13 +13,15 @@ from shoalwatch.dashboard.farm import Farm, FarmCamera
 from shoalwatch.dashboard.teaching import IN_USE, TAUGHT, is_model, marks_of
 from shoalwatch.imaging.visibility import DARK
 from shoalwatch.live.local_time import local
+from shoalwatch.live.monitor import BRIEF_EVENTS
 from shoalwatch.live.observer import NO_PICTURE, NORMAL, LiveEvent
 from shoalwatch.live.outage import DARKNESS
 from shoalwatch.measures.departure_kinds import KINDS
 from shoalwatch.models.card import read_card
 
 Json = dict[str, Any]
-MAX_EVENTS = 200
+MAX_EVENTS, LATEST_EVENTS = 200, 10
+MINOR = *BRIEF_EVENTS, DARKNESS
 STALE_S = 15
 """A status that is older is no longer shown as the present."""
 
@@ -50,9 +53,8 @@ def history_view(farm: Farm, camera: FarmCamera, span: Span, last_day: date | No
     today = local(time.time(), farm.zone).date()
     last_day = min(last_day or today, today)
     charts = Charts(camera.history, farm.zone, span, last_day)
-    lasting = camera.history.events(charts.start_s, charts.end_s, brief=False)
-    events = camera.history.events(charts.start_s, charts.end_s, True, MAX_EVENTS + 1) if brief else lasting
-    events = [each for each in events if brief or each.kind != DARKNESS]
+    lasting = camera.history.events(charts.start_s, charts.end_s, without=MINOR)
+    events = camera.history.events(charts.start_s, charts.end_s, limit=MAX_EVENTS + 1) if brief else lasting
     first = f"{day_words(charts.days[0])}{f' {charts.days[0].year}' * (span == 'year')} to " * (span != "day")
     return {
         "title": f"{first}{day_words(last_day)} {last_day.year}",
@@ -67,6 +69,17 @@ def history_view(farm: Farm, camera: FarmCamera, span: Span, last_day: date | No
         "events": [_event(each, camera, farm.zone) for each in events[:MAX_EVENTS]],
         "more_events": len(events) > MAX_EVENTS,
     }
+
+
+def latest_alerts_view(farm: Farm) -> list[Json]:
+    """Of all cameras. Brief events are among them only if alerts are sent for those."""
+    without = [kind for kind in MINOR if kind not in (farm.alerter.kinds or ())]
+    events = [
+        _event(event, camera, farm.zone)
+        for camera in farm.cameras.values()
+        for event in camera.history.events(0, math.inf, without, LATEST_EVENTS)
+    ]
+    return sorted(events, key=lambda event: -event["start_s"])[:LATEST_EVENTS]
 
 
 def teaching_view(farm: Farm, camera: FarmCamera) -> Json:
@@ -117,7 +130,7 @@ def _camera_now(process: CameraProcess, now_s: float) -> Json:
     elif status.usual_activity is None:
         tone, headline, detail = "plain", "Learning", "It has not yet seen enough of this time of day."
     else:
-        tone, headline, detail = "good", "As usual", ""
+        tone, headline, detail = "good", "No alert", ""
     return {
         "tone": tone,
         "headline": headline,

@@ -26,13 +26,14 @@ class AlertFilter:
 
     def __init__(self, kinds: Collection[str] | None, quiet_s: float) -> None:
         """With no `kinds`, all but the brief events pass."""
-        self._kinds, self._quiet_s = kinds, quiet_s
+        self.kinds, self._quiet_s = kinds, quiet_s
         self._sent_s: dict[tuple[str, str], float] = {}
         self._held: dict[tuple[str, str], LiveEvent] = {}
 
     def passes(self, event: LiveEvent, now_s: float) -> bool:
         key = event.camera, event.kind
-        if event.kind in BRIEF_EVENTS if self._kinds is None else name_key(event.kind) not in self._kinds:
+        wanted = event.kind not in BRIEF_EVENTS if self.kinds is None else name_key(event.kind) in self.kinds
+        if not wanted:
             return False
         if event.ending:
             return self._held.pop(key, None) is None
@@ -55,6 +56,7 @@ class Alerter(Observer):
         self, addresses: Sequence[str], alert_filter: AlertFilter, zone: tzinfo | None, listener: Listener
     ) -> None:
         self.destinations = [Destination(each, number, listener) for number, each in enumerate(addresses, 1)]
+        self.kinds = alert_filter.kinds
         self._filter, self._zone, self._lock = alert_filter, zone, threading.Lock()
 
     def event(self, event: LiveEvent) -> None:

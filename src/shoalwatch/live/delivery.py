@@ -85,7 +85,7 @@ class Destination:
 def _connect(address: str, number: int) -> "Apprise":
     from apprise import Apprise, AppriseAsset  # slow to import
 
-    logging.getLogger("apprise").propagate = False  # its messages quote parts of addresses
+    logging.getLogger("apprise").disabled = True  # its messages quote addresses
     # With no icons, nothing makes a phone fetch one from Apprise's site. With no time limit of its own,
     # Apprise uses no threads that could delay a stop; each connection still has its limit.
     asset = AppriseAsset(

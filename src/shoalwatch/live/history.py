@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -96,10 +96,13 @@ class History:
             *values,
         )
 
-    def events(self, start_s: float, end_s: float, brief: bool, limit: int = -1) -> list[LiveEvent]:
-        """Those that overlap this time, the newest first. The `brief` ones can be left out."""
-        condition = "start_s < ? AND (end_s IS NULL OR end_s >= ? AND (? OR end_s > start_s))"
-        return self._events(f"{condition} ORDER BY start_s DESC LIMIT ?", end_s, start_s, brief, limit)
+    def events(
+        self, start_s: float, end_s: float, without: Collection[str] = (), limit: int = -1
+    ) -> list[LiveEvent]:
+        """Those that overlap this time, the newest first, `without` some kinds."""
+        places = ", ".join("?" * len(without))
+        condition = f"start_s < ? AND (end_s IS NULL OR end_s >= ?) AND kind NOT IN ({places})"
+        return self._events(f"{condition} ORDER BY start_s DESC LIMIT ?", end_s, start_s, *without, limit)
 
     def lasting_events(self) -> list[LiveEvent]:
         """Those that have not ended."""

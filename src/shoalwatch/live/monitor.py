@@ -19,14 +19,13 @@ from shoalwatch.live.local_time import local, midnight_s
 from shoalwatch.live.observer import BAND_STEP_S, NO_PICTURE, NORMAL, CameraStatus, LiveEvent, Observer
 from shoalwatch.live.outage import OutageDetector
 from shoalwatch.live.writer import BackgroundWriter
-from shoalwatch.measures.departure_kinds import Departure
 from shoalwatch.measures.departures import DepartureDetector
 from shoalwatch.measures.events import HIGH, LOW, STARTLE
 from shoalwatch.measures.minutes import MinuteMeter
 from shoalwatch.measures.school import known_mean
 
 BRIEF_EVENTS = {
-    STARTLE: "The fish sped up sharply.",
+    STARTLE: "A fish, or the whole school, bolted.",
     HIGH: "There is over twice as much movement as in the last half hour.",
     LOW: "There is under half as much movement as in the last half hour.",
 }
@@ -67,37 +66,24 @@ class CameraMonitor:
             observer.frame(unix_s, frame, fish)
 
     def add_event(self, event: Event, unix_s: float) -> None:
-        """One that has just begun. A state ends the one before it, unless it is `unknown`."""
+        """One that has just begun. A state ends the one before it. `normal` and `unknown` are not told."""
         kind = event.behaviour
         if kind in BRIEF_EVENTS:
             if kind == STARTLE:
                 self._minutes.add_startle()
             self._begin(kind, unix_s, BRIEF_EVENTS[kind], event.score, end_s=unix_s)
-        elif kind not in (UNKNOWN, self._state):
+        elif kind != self._state:
             if self._state in self._lasting:
-                self._end(self._state, unix_s, f"The state is now {kind}.")
+                self._end(self._state, unix_s, f"The state is now {kind}.", cleared=kind != UNKNOWN)
             self._state = kind
-            if name_key(kind) != NORMAL:
+            if name_key(kind) not in (NORMAL, UNKNOWN):
                 self._begin(kind, unix_s, f"Your behaviour model says that the state is {kind}.", event.score)
 
     def update(self, status: CameraStatus) -> None:
         """Once a second. What only this class knows is added to the status before it is passed on."""
         now_s = status.unix_s
-        while minute := self._minutes.finished(now_s):
-            self._writer.submit(self._history.add_minutes, [minute])
-            for departure in self._departures.add(minute):
-                self._tell_departure(departure)
-        for departure in self._departures.expire(now_s):
-            self._tell_departure(departure)
-        if start_s := self._outages.new_outage(now_s, status.problem):
-            start_s = self._lasting[NO_PICTURE].start_s if NO_PICTURE in self._lasting else start_s
-            self._begin(NO_PICTURE, start_s, f"There is no picture: {status.problem}.")
-        if status.problem:
-            self._activity.clear()
-        else:
-            self._save_darkness()
-            if NO_PICTURE in self._lasting:
-                self._end(NO_PICTURE, now_s, "The picture is back.")
+        self._judge_minutes(now_s)
+        self._judge_picture(now_s, status.problem)
         status = replace(
             status,
             activity=_known(known_mean(np.array(self._activity))),
@@ -117,6 +103,29 @@ class CameraMonitor:
             self._writer.submit(self._history.add_minutes, [minute])
         self._save_darkness()
 
+    def _judge_minutes(self, now_s: float) -> None:
+        changes = []
+        while minute := self._minutes.finished(now_s):
+            self._writer.submit(self._history.add_minutes, [minute])
+            changes += self._departures.add(minute)
+        for each in *changes, *self._departures.expire(now_s):
+            if each.ended and each.kind in self._lasting:
+                self._end(each.kind, each.end_s, each.message, cleared=each.ended == "recovered")
+        for each in self._departures.current:  # also one that the history shows, but nobody was told of
+            if self._frame and each.kind not in self._lasting:
+                self._begin(each.kind, each.start_s, each.message, each.score)
+
+    def _judge_picture(self, now_s: float, problem: str | None) -> None:
+        if start_s := self._outages.new_outage(now_s, problem):
+            start_s = self._lasting[NO_PICTURE].start_s if NO_PICTURE in self._lasting else start_s
+            self._begin(NO_PICTURE, start_s, f"There is no picture: {problem}.")
+        if problem:
+            self._activity.clear()
+            return
+        self._save_darkness()
+        if NO_PICTURE in self._lasting:
+            self._end(NO_PICTURE, now_s, "The picture is back.")
+
     def _save_darkness(self) -> None:
         if darkness := self._outages.take_darkness():
             self._writer.submit(self._history.save_event, darkness)
@@ -131,12 +140,6 @@ class CameraMonitor:
             else:
                 end_s = max(min(last_s, time.time()), event.start_s + 1)
                 self._writer.submit(self._history.save_event, replace(event, end_s=end_s))
-
-    def _tell_departure(self, departure: Departure) -> None:
-        if not departure.ended:
-            self._begin(departure.kind, departure.start_s, departure.message, departure.score)
-        elif departure.kind in self._lasting:
-            self._end(departure.kind, departure.end_s, departure.message, departure.ended == "recovered")
 
     def _begin(
         self, kind: str, start_s: float, message: str, score: float | None = None, end_s: float | None = None

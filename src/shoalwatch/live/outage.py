@@ -32,7 +32,7 @@ class OutageDetector:
             return None
         if problem == DARK:
             if not self._dark:
-                events = self._history.events(now_s - DAY_S - DUSK_S, now_s - DUSK_S, brief=False)
+                events = self._history.events(now_s - DAY_S - DUSK_S, now_s - DUSK_S)
                 self._dark_yesterday = [
                     (each.start_s, each.end_s) for each in events if each.kind == DARKNESS and each.end_s
                 ]

@@ -71,7 +71,13 @@
  * @property {number} quota_bytes
  * @property {boolean} for_phones
  *
- * @typedef {{now: Now, history: History, recording: Recording, teaching: Teaching, settings: Settings}} Answers
+ * @typedef {object} Answers
+ * @property {Now} now
+ * @property {History} history
+ * @property {FarmEvent[]} alerts
+ * @property {Recording} recording
+ * @property {Teaching} teaching
+ * @property {Settings} settings
  *
  * @typedef {object} Screen
  * @property {HTMLElement} element

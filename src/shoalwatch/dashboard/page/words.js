@@ -5,6 +5,13 @@ import { counted } from "../../app/page/lib/format.js";
 /** @param {number} value */
 export const rounded = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 
+/**
+ * Activity is shown in thousandths, which spares the reader a row of zeros.
+ * @param {string} measure
+ * @param {number} value
+ */
+export const measured = (measure, value) => rounded(measure === "activity" ? 1000 * value : value);
+
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 90) return counted(Math.round(seconds), "second");

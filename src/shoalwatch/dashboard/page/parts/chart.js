@@ -2,13 +2,15 @@
 
 import { fill, html, svg } from "../../../app/page/lib/dom.js";
 import { clamp, number, percent } from "../../../app/page/lib/format.js";
-import { rounded } from "../words.js";
+import { measured } from "../words.js";
 
 /** @typedef {import("../types.js").History} History */
 /** @typedef {import("../types.js").Values} Values */
 /** @typedef {(unix: number) => unknown} OnPick */
 
 const [WIDTH, HEIGHT] = [1000, 100];
+/** The height of the highest value, which leaves room for its number. */
+const TOP = 80;
 
 /** @param {number[]} edges */
 const xScale = (edges) => (/** @type {number} */ unix) =>
@@ -38,11 +40,12 @@ function knownRuns(values) {
  * @param {number[]} chart.edges
  * @param {SVGElement[]} chart.shapes
  * @param {(bin: number) => string} chart.describe
+ * @param {HTMLElement[]} [chart.legend] It stands there otherwise.
  * @param {OnPick} [chart.onPick]
  */
-function figure({ title, top, history, edges, shapes, describe, onPick }) {
+function figure({ title, top, history, edges, shapes, describe, legend = [], onPick }) {
   const x = xScale(edges);
-  const readout = html("span", "muted");
+  const readout = html("span", "muted", ...legend);
   const plot = svg(
     "svg",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": title },
@@ -56,7 +59,7 @@ function figure({ title, top, history, edges, shapes, describe, onPick }) {
   };
   plot.onpointerdown = plot.onpointermove = (event) =>
     fill(readout, describe(edges.findLastIndex((edge) => edge <= timeAt(event))));
-  plot.onpointerleave = ({ pointerType }) => pointerType === "mouse" && fill(readout);
+  plot.onpointerleave = ({ pointerType }) => pointerType === "mouse" && fill(readout, ...legend);
   plot.onclick = (event) => onPick?.(timeAt(event));
   const ticks = history.ticks.map(([unix, words]) => {
     const tick = html("span", {}, words);
@@ -88,7 +91,7 @@ export function lineChart(title, measure, history, onPick) {
   const x = xScale(edges);
   /** @type {(series: Values, run: number[]) => string[]} */
   const points = (series, run) => {
-    const y = (/** @type {number} */ bin) => HEIGHT - (0.9 * HEIGHT * Number(series[bin])) / (highest || 1);
+    const y = (/** @type {number} */ bin) => HEIGHT - (TOP * Number(series[bin])) / (highest || 1);
     const last = run[run.length - 1];
     const middles = run.map((bin) => `${x((edges[bin] + edges[bin + 1]) / 2)},${y(bin)}`);
     return [`${x(edges[run[0]])},${y(run[0])}`, ...middles, `${x(edges[last + 1])},${y(last)}`];
@@ -108,10 +111,10 @@ export function lineChart(title, measure, history, onPick) {
   /** @param {number} bin */
   const describe = (bin) => {
     const [value, typical] = [values[bin], usual[bin][1]];
-    const usually = typical === null ? "" : ` (usually ${rounded(typical)})`;
-    return `${labels[bin]}: ${value === null ? "not seen" : rounded(value)}${usually}`;
+    const usually = typical === null ? "" : ` (usually ${measured(measure, typical)})`;
+    return `${labels[bin]}: ${value === null ? "not seen" : measured(measure, value)}${usually}`;
   };
-  const top = values.some((value) => value !== null) ? rounded(highest) : "Nothing seen";
+  const top = values.some((value) => value !== null) ? measured(measure, highest) : "Nothing seen";
   return figure({ title, top, history, edges, shapes, describe, onPick });
 }
 
@@ -128,7 +131,7 @@ export function passageChart(history, { edges, labels, seen, counts }, onPick) {
   const shapes = seen.flatMap((share, bin) => {
     const [left, width] = [x(edges[bin]), x(edges[bin + 1]) - x(edges[bin])];
     const bars = directions.map(([, values], place) => {
-      const height = (0.9 * HEIGHT * Number(values[bin])) / highest;
+      const height = (TOP * Number(values[bin])) / highest;
       const sides = { x: left + width * (0.1 + 0.4 * place), width: 0.4 * width };
       return svg("rect", { class: `way-${place}`, ...sides, y: HEIGHT - height, height });
     });
@@ -140,7 +143,8 @@ export function passageChart(history, { edges, labels, seen, counts }, onPick) {
     const watched = `watched ${percent(Math.min(seen[bin], 1))}`;
     return `${labels[bin]}: ${seen[bin] ? [...words, watched].join(", ") : "not watched"}`;
   };
-  return figure({ title: "Passage", top: number(highest), history, edges, shapes, describe, onPick });
+  const legend = directions.map(([direction], place) => html("span", `way-${place}`, ` ■ ${direction}`));
+  return figure({ title: "Passage", top: number(highest), history, edges, shapes, describe, legend, onPick });
 }
 
 /**
@@ -149,12 +153,14 @@ export function passageChart(history, { edges, labels, seen, counts }, onPick) {
  * @param {(day: string) => unknown} onPick
  */
 export function hourGrid(days, onPick) {
-  const highest = Math.max(...days.flatMap(({ values }) => values.map(Number)));
+  const known = days.flatMap(({ values }) => values.filter((value) => value !== null));
+  const [lowest, highest] = [Math.min(...known), Math.max(...known)];
   /** @type {(value: number | null, hour: number) => HTMLElement} */
   const cell = (value, hour) => {
-    const title = `${hour}:00: ${value === null ? "not seen" : rounded(value)}`;
+    const title = `${hour}:00: ${value === null ? "not seen" : measured("activity", value)}`;
     const element = html("span", { title, className: value === null ? "" : "seen" });
-    if (value !== null) element.style.opacity = `${0.12 + (0.88 * value) / (highest || 1)}`;
+    if (value !== null)
+      element.style.opacity = `${0.15 + (0.85 * (value - lowest)) / (highest - lowest || 1)}`;
     return element;
   };
   const rows = days.map(({ day, label, values }) =>

@@ -57,4 +57,4 @@ function eventItem(event, withCamera) {
 export const eventList = (events, withCamera) =>
   events.length
     ? html("ul", "events", ...events.map((event) => eventItem(event, withCamera)))
-    : hint("There were none in this time.");
+    : hint("There are none.");

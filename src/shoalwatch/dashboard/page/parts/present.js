@@ -4,7 +4,7 @@ import { address } from "../../../app/page/lib/api.js";
 import { fillIfChanged, html } from "../../../app/page/lib/dom.js";
 import { capitalised, number } from "../../../app/page/lib/format.js";
 import { badge, hint } from "../../../app/page/lib/widgets.js";
-import { rounded } from "../words.js";
+import { measured } from "../words.js";
 
 /** @param {Record<string, number>} counts */
 const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -23,7 +23,11 @@ function facts(status) {
     passage_today: passage,
   } = status ?? {};
   const level =
-    activity === null ? "–" : usual ? `${(activity / usual).toFixed(1)} × usual` : rounded(activity);
+    activity === null
+      ? "–"
+      : usual
+        ? `${(activity / usual).toFixed(1)} × usual`
+        : measured("activity", activity);
   /** @type {[string, string][]} */
   const rows = [
     ["Fish in view", counts ? `${number(total(counts))}${crowded ? " or more" : ""}` : "–"],

@@ -12,7 +12,7 @@ import { duration, farmClock } from "../words.js";
 
 const ADVICE =
   "To teach your own states, such as feeding, mark at least 2 minutes of each on 3 or more days, " +
-  "and as much that is normal.";
+  "and as much that is normal. The button under the picture marks what is shown, live or played back.";
 
 /** @param {Teaching["marks"]} marks */
 function totals(marks) {

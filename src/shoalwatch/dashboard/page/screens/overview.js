@@ -9,8 +9,6 @@ import { presentView } from "../parts/present.js";
 import { spanPicker } from "../parts/span-picker.js";
 import { cameraLink } from "../words.js";
 
-const MAX_EVENTS = 20;
-
 /** @param {string} name */
 function card(name) {
   const [present, chart, href] = [presentView(name), html("div"), cameraLink(name)];
@@ -44,14 +42,13 @@ export function overviewScreen(first) {
         history.passage ? passageChart(history, history.passage) : lineChart("Activity", "activity", history),
       ),
     );
-    const all = histories.flatMap((history) => history.events).sort((a, b) => b.start_s - a.start_s);
-    const latest = all.slice(0, MAX_EVENTS);
+    const latest = await get("alerts");
     fillIfChanged(events, latest, () => [eventList(latest, true)]);
   }
 
   const grid = html("div", "cameras", ...cards.map(({ element }) => element));
   return {
-    element: html("div", "page", picker.element, grid, panel("Latest events", events)),
+    element: html("div", "page", picker.element, grid, panel("Latest alerts", events)),
     showNow: (now) => cards.forEach(({ present }) => present.draw(now)),
     refresh,
   };
