@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shoalwatch.metrics.agreement import Agreement
-from shoalwatch.report.charts import COLOURS, RULE, as_picture, new_axes
+from shoalwatch.report.charts import COLOURS, RULE, as_picture, chart_axes
 from shoalwatch.report.pages import write_page
 
 
@@ -19,7 +19,7 @@ def write_agreement(path: Path, agreement: Agreement, results: str, data: str) -
 
 def _scatter(pairs: list[tuple[float, float]]) -> str:
     top = max(1.08 * max(map(max, pairs)), 5)
-    with new_axes(270, left_pt=44, bottom_pt=32) as axes:
+    with chart_axes(270, left_pt=44, bottom_pt=32) as axes:
         axes.plot([0, top], [0, top], color=RULE, zorder=1)
         axes.scatter(
             *zip(*pairs, strict=True), s=22, color=COLOURS[0], alpha=0.5, linewidths=0, clip_on=False

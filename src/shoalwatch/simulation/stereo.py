@@ -78,5 +78,5 @@ def shrimp_sound(rng: np.random.Generator, clicks_s: np.ndarray, seconds: float)
     ring = rng.standard_normal(400) * np.exp(-np.arange(400) / 80)
     for start in np.round(clicks_s[clicks_s >= 0] * SOUND_RATE).astype(int):
         heard = sound[start : start + len(ring)]
-        heard += rng.uniform(0.02, 0.2) * ring[: len(heard)]
+        heard += rng.uniform(0.07, 0.2) * ring[: len(heard)]
     return sound

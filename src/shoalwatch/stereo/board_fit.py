@@ -45,7 +45,7 @@ class BoardFit:
         if len(distinct) < MIN_PAIRS:
             raise InputError(
                 f"Both cameras saw the {self._board} in only {len(distinct)} different position(s). A "
-                f"calibration needs {MIN_PAIRS}, and is best with 20: near and far, tilted, and in every corner."
+                f"calibration needs {MIN_PAIRS}, and 20 is better: near and far, tilted, and at the edges."
             )
         try:
             kept = self._consistent(distinct)
@@ -67,8 +67,8 @@ class BoardFit:
                 "Take more views, near and far, tilted, and in every corner."
             )
         source = (
-            f"Fitted to {len(kept)} views of a {self._board}, to {error_px:.2f} pixels. In views that were held "
-            f"out, a square measures within {squares:.2%} and the board within {spans:.2%} at the median."
+            f"Fitted to {len(kept)} views of a {self._board}, to {error_px:.2f} pixels. In held-out views, "
+            f"a square measures within {squares:.2%} and the board within {spans:.2%} at the median."
         )
         if len(kept) < len(distinct):
             source += f" {len(distinct) - len(kept)} view(s) disagreed with the rest, and were left out."
@@ -117,12 +117,7 @@ class BoardFit:
     def _consistent(self, pairs: list[Pair]) -> list[Pair]:
         """Each pair says how the cameras stand. Those are kept that agree with the most typical one."""
         left, right = self._lenses(pairs)
-        normals = left.poses.apply((0, 0, 1))
-        if np.degrees(np.arccos(np.abs(normals @ normals.T).min().clip(0, 1))) < MIN_TILT_DEG:
-            raise InputError(
-                "The board faces the same way in every view, so the focal length cannot be found. "
-                "Tilt it by 20 to 45 degrees in different directions."
-            )
+        self._check_tilt(pairs, left)
         misses = np.array([self._misses(pairs, left, right, number) for number in range(len(pairs))])
         typical = misses[np.median(misses, axis=1).argmin()]
         limit = np.clip(4 * np.median(typical), 2 * self._max_error_px, 15 * self._max_error_px)
@@ -144,6 +139,22 @@ class BoardFit:
             pixels = cv2.projectPoints(points, turn.as_rotvec(), shift, right.matrix, right.distortion)[0]
             misses.append(float(np.linalg.norm(pixels.reshape(-1, 2) - seen.pixels, axis=1).mean()))
         return misses
+
+    def _check_tilt(self, pairs: list[Pair], lens: _Lens) -> None:
+        """With no tilt the fitted lens can be nonsense, so the poses are also found with a typical one."""
+        width, height = self._sizes[0]
+        typical = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
+        points, pixels, _ = self._points(pairs)
+        turns = [
+            cv2.solvePnP(*view, typical, np.zeros(5))[1].ravel() for view in zip(points, pixels, strict=True)
+        ]
+        for poses in lens.poses, Rotation.from_rotvec(turns):
+            normals = poses.apply((0, 0, 1))
+            if np.abs(normals @ normals.T).min() > np.cos(np.radians(MIN_TILT_DEG)):
+                raise InputError(
+                    "The board faces the same way in every view, so the focal length cannot be found. "
+                    "Tilt it by 20 to 45 degrees in different directions."
+                )
 
     def _check_sides(self, rig: Rig) -> None:
         if rig.baseline_mm < self._board.square_mm / 10:

@@ -14,9 +14,10 @@ from shoalwatch.core.frame import Frame, Size
 from shoalwatch.core.listener import Listener
 from shoalwatch.stereo.board import Board, Corners
 from shoalwatch.stereo.board_fit import MIN_PAIRS, Pair
+from shoalwatch.stereo.offset_search import ROUGH_ERROR_S
 from shoalwatch.stereo.recording import Recording, full_size
 from shoalwatch.stereo.rig import Side
-from shoalwatch.stereo.synchronise import ROUGH_ERROR_S, synchronise
+from shoalwatch.stereo.synchronise import synchronise
 from shoalwatch.video.folders import is_media, media_below, natural_order
 from shoalwatch.video.stills import is_still, read_still
 

@@ -5,9 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-MIN_LEAD = 1.5
-"""A peak must be this many times as high as any other."""
-
 
 class Peak(NamedTuple):
     lag: float
@@ -15,9 +12,8 @@ class Peak(NamedTuple):
     score: float
     rival: float
     """The score of the next best peak."""
-
-    def stands_out(self, min_score: float) -> bool:
-        return self.score >= max(min_score, MIN_LEAD * self.rival)
+    shoulder: float
+    """The higher of the scores two samples to either side. It is low if the peak is sharp."""
 
 
 def correlate(template: np.ndarray, signal: np.ndarray) -> np.ndarray:
@@ -27,7 +23,7 @@ def correlate(template: np.ndarray, signal: np.ndarray) -> np.ndarray:
     products = fft.irfft(spectrum, length)[: len(signal) - len(template) + 1]
     running = np.r_[0, np.cumsum((signal**2).sum(1, dtype=float))]
     energies = running[len(template) :] - running[: -len(template)]
-    energies = np.maximum(energies, 0.1 * np.quantile(energies, 0.9))  # or near silence would match anything
+    energies = np.maximum(energies, 0.01 * energies.max())  # or rounding errors in silence would score
     return products / np.sqrt(energies * (template**2).sum() + 1e-18)
 
 
@@ -37,7 +33,12 @@ def best_peak(scores: np.ndarray, width: int) -> Peak:
     rises = np.diff(scores, prepend=-np.inf, append=-np.inf) > 0
     others = rises[:-1] & ~rises[1:] & (np.abs(np.arange(len(scores)) - top) > width)
     score = scores[top] if 0 < top < len(scores) - 1 else 0  # at the edge, the true peak may lie beyond
-    return Peak(top + peak_shift(scores, top), float(score), float(scores[others].max(initial=0)))
+    return Peak(
+        lag=top + peak_shift(scores, top),
+        score=float(score),
+        rival=float(scores[others].max(initial=0)),
+        shoulder=float(scores.take([top - 2, top + 2], mode="clip").max()),
+    )
 
 
 def peak_shift(scores: np.ndarray, peak: int) -> float:

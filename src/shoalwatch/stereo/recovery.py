@@ -60,6 +60,7 @@ def recover_rig(rows: list[list[float]], size: Size) -> Rig:
     _check_measurements(known, size)
     rough = _fit(known.direction_residuals, np.zeros(2 * len(_SPREADS) + 1), size, "soft_l1")
     parameters = _fit(known.residuals, _fit(known.residuals, rough, size, "soft_l1"), size, "cauchy")
+    _check_errors(known.length_errors(_rig(parameters, size)))
     folds = np.arange(len(known.rows)) % FOLDS
     errors = np.empty(len(folds))
     for fold in range(FOLDS):
@@ -67,13 +68,8 @@ def recover_rig(rows: list[list[float]], size: Size) -> Rig:
         errors[folds == fold] = unseen.length_errors(
             _rig(_fit(seen.residuals, parameters, size, "cauchy"), size)
         )
-    median, usual, worst = np.percentile(errors, (50, 80, 95))
-    if not (median <= MAX_MEDIAN_ERROR and usual <= MAX_USUAL_ERROR):
-        raise InputError(
-            f"no one rig gives its {len(errors)} lengths: the best is {median:.1%} out at the median, and "
-            f"{worst:.0%} at worst. The tables may be from different exports, or the calibration was changed "
-            "part of the way through."
-        )
+    _check_errors(errors)
+    median, worst = np.percentile(errors, (50, 95))
     source = (
         f"Fitted to {len(errors)} EventMeasure lengths. Those held out differ by {median:.2%} at the median, "
         f"and 95% by under {worst:.2%}."
@@ -81,6 +77,16 @@ def recover_rig(rows: list[list[float]], size: Size) -> Rig:
     rig = _rig(parameters, size, source)
     check_plausible(rig, "its lengths")
     return rig
+
+
+def _check_errors(errors: np.ndarray) -> None:
+    median, usual = np.percentile(errors, (50, 80))
+    if not (median <= MAX_MEDIAN_ERROR and usual <= MAX_USUAL_ERROR):
+        raise InputError(
+            f"no one rig gives its {len(errors)} lengths: the best is {median:.1%} out at the median, and "
+            f"over {usual:.1%} for a fifth of them. They may be too few, the tables may be from different "
+            "exports, or the calibration was changed part of the way through."
+        )
 
 
 def _check_measurements(known: Measurements, size: Size) -> None:
@@ -108,7 +114,7 @@ def _fit(residuals: Callable[[Rig], np.ndarray], start: np.ndarray, size: Size, 
         f_scale=3,
         x_scale="jac",
         ftol=1e-3,
-        max_nfev=60,
+        max_nfev=40,
     ).x
 
 

@@ -94,13 +94,14 @@ class Rig(BaseModel):
         normal = np.cross(first, second)
         sine2 = np.maximum(np.vecdot(normal, normal), 1e-18)
         ranges = [np.vecdot(np.cross(base, other), normal) / sine2 for other in (second, first)]
-        matrix, target = np.eye(3) * 1e-20, np.zeros(3)
+        matrix, target = np.zeros((3, 3)), np.zeros(3)
         for camera, rays, along in zip((self.left, self.right), (first, second), ranges, strict=True):
             # Least squares in the two pictures: each row gives a point's error along one of their axes.
             local = (rays @ camera.axes)[..., None]
             rows = camera.axes.T[:2] - local[:, :2] / local[:, 2:] * camera.axes.T[2]
             rows /= local[:, 2:] * np.abs(along).clip(1, 1e6)[:, None, None]
             matrix, target = matrix + rows.mT @ rows, target + rows.mT @ rows @ camera.position_mm
+        matrix += matrix * np.eye(3) * 1e-13 + np.eye(3) * 1e-30  # parallel rays would make it singular
         points = np.linalg.solve(matrix, target[..., None])[..., 0]
         return points, normal @ base / np.sqrt(sine2), (ranges[0] > 0) & (ranges[1] > 0)
 

@@ -13,8 +13,8 @@ from shoalwatch.stereo.rig import Rig, Side
 from shoalwatch.video.sound import read_sound
 
 SOUND_RATE, LOUDNESS_RATE = 16_000, 200
-START_BEEP_S = 1.0
-"""Each camera hears its own button and beep as it starts, which would match at no offset."""
+SETTLING_S = 1.0
+"""Each camera beeps and sets its exposure as it starts, which would match at no offset."""
 SMALL = max_area(256 * 144)
 BANDS = 48
 MIN_FLASH = 1.0
@@ -42,11 +42,12 @@ class Signal:
 
     def _known(self, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         seconds = range(max(first, 0), min(last, math.ceil(self.recording.duration_s)))
+        settled_s = min(SETTLING_S, self.recording.duration_s / 20)
         missing = np.array([second for second in seconds if second not in self._seconds])
         for run in np.split(missing, np.flatnonzero(np.diff(missing) > 1) + 1) if len(missing) else ():
             times, values = self._read(run[0], run[-1] + 1)
             for second in run:
-                within = slice(*np.searchsorted(times, (second, second + 1)))
+                within = slice(*np.searchsorted(times, (max(second, settled_s), second + 1)))
                 self._seconds[second] = times[within], values[within]
         parts = [self._seconds[second] for second in seconds if len(self._seconds[second][0])]
         if not parts:
@@ -70,9 +71,8 @@ class Loudness(Signal):
             sound += read_sound(path, start_s - first_s, end_s - first_s, SOUND_RATE)
         power = (np.diff(sound, prepend=sound[0]) ** 2).reshape(-1, SOUND_RATE // LOUDNESS_RATE).mean(1)
         times = start_s + (np.arange(len(power)) + 0.5) / LOUDNESS_RATE
-        heard = times > min(START_BEEP_S, self.recording.duration_s / 20)
         floor = 0.1 * np.median(power) + 1e-10
-        return times[heard], np.log(power[heard, None] + floor)
+        return times, np.log(power[:, None] + floor)
 
 
 class RowProfile(Signal):
