@@ -171,8 +171,8 @@ def _daily_peaks(days: np.ndarray) -> list[int]:
     background = np.nanmedian(_around(days, BACKGROUND_MINUTES)[:, 2::5, ::5], -1).repeat(5, 1)
     rises = _typical(np.fmax.reduce(_around(days - background, TOLERANCE), -1))
     total = np.nan_to_num(_around(days - background, TOLERANCE // 2)).sum((0, 2))
-    found, _ = scipy.signal.find_peaks(np.tile(total, 3), distance=2 * (TOLERANCE + MAX_UNSEEN))
-    minutes = found[(found >= DAY) & (found < 2 * DAY)] - DAY
+    highest = scipy.ndimage.maximum_filter1d(total, 4 * TOLERANCE + 1, mode="wrap")
+    minutes = np.flatnonzero((total == highest) & (total > 0))
     clear = rises[minutes] >= np.nanpercentile(rises, 25) + np.log(MIN_MEAL_RISE)
     return ((minutes[clear] - MEAL_DELAY) % DAY).tolist()
 
