@@ -17,6 +17,14 @@ import shoalwatch
 PATIENCE_MS = 90_000
 """It is only there to end a failing test."""
 expect.set_options(timeout=PATIENCE_MS)
+UNTIL_MATCHED = """async ([selector, patience]) => {
+    const end = Date.now() + patience;
+    do {
+        await new Promise((resolve) => setTimeout(resolve, 20));
+        if (Date.now() > end) throw new Error(`Nothing matches ${selector}`);
+    } while (!document.querySelector(selector));
+}"""
+"""Playwright's own waits look less and less often, and so overshoot by up to a second."""
 
 
 @contextmanager
@@ -68,16 +76,14 @@ class User:
     def __exit__(self, *_):
         self.page.close()
 
-    def wait(self):
+    def wait(self, selector="body[aria-busy=false], body:has(dialog[open])"):
         """Until the page is idle, or is asking something."""
-        self.page.evaluate("() => new Promise((resolve) => setTimeout(resolve, 20))")
-        self.page.locator("body[aria-busy=false], body:has(dialog[open])").wait_for(state="attached")
+        self.page.evaluate(UNTIL_MATCHED, [selector, PATIENCE_MS])
         assert self.faults == []
 
     def wait_until_seen(self):
         """Take as long as a person would to see what is shown."""
-        self.wait()
-        self.page.locator("body:not([data-seen=false])").wait_for(state="attached")
+        self.wait("body[aria-busy=false]:not([data-seen=false])")
 
     def press(self, *keys):
         for key in keys:
@@ -93,7 +99,9 @@ class User:
         self.wait()
 
     def open(self, title):
-        self.click(title, "#steps" if title not in ("MaxN", "Tracks", "Window", "Set-up") else ".tabs", "link")
+        self.click(
+            title, "#steps" if title not in ("MaxN", "Tracks", "Window", "Set-up") else ".tabs", "link"
+        )
 
     def answer(self, text):
         self.page.locator("dialog input").first.fill(text)

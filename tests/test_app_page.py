@@ -12,6 +12,7 @@ from support import shoalwatch_command, squares_clip, table
 import shoalwatch
 from shoalwatch.app.jobs import Job
 
+SCREENS = "overview footage count name confirm tracks setup results taxa teach calibrate line"
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
@@ -129,20 +130,10 @@ def test_from_a_card_to_a_species_table(browser, finder, held_up, card, out, tmp
         expect(report.value.locator("body")).to_contain_text("Gadus morhua")
 
         user.page.set_viewport_size({"width": 390, "height": 800})
-        for title in (
-            "Overview",
-            "Footage",
-            "Count",
-            "Name",
-            "Confirm",
-            "Tracks",
-            "Set-up",
-            "Results",
-            "Taxa",
-            "Teach",
-        ):
-            user.open(title)
-            assert user.page.evaluate("document.documentElement.scrollWidth") <= 390, title
+        for screen in SCREENS.split():
+            user.page.evaluate("(screen) => (location.hash = screen)", screen)
+            user.wait()
+            assert user.page.evaluate("document.documentElement.scrollWidth") <= 390, screen
 
     assert [[*row.values()] for row in table(out / "matrix.csv")] == [
         ["reef", "2"],
@@ -260,6 +251,5 @@ def test_setup_measuring_and_labelling(browser, results, tmp_path):
     assert (first["max_n"], first["window_start_s"], first["analysed_s"]) == ("3", "2.0", "3.0")
     assert [float(length[key]) for key in ("length_cm", "weight_g")] == pytest.approx([30, 270], rel=0.05)
     assert {row["direction"] for row in table(results / "passage.csv")} == {"left", "right"}
-    assert [(row["behaviour"], row["start_s"]) for row in table(results / "events.csv")] == [
-        ("feeding", "2.0")
-    ]
+    marked = [row for row in table(results / "events.csv") if row["confirmed"] == "true"]
+    assert [(row["behaviour"], row["start_s"]) for row in marked] == [("feeding", "2.0")]

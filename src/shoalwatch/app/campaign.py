@@ -127,7 +127,7 @@ class CampaignCounts:
         self.by_deployment()
         if not session.record.has_run:
             return
-        layout = Layout.of(session.record, session.timeline())
+        layout = Layout.of(session.record)
         for name in session.record.statuses():
             if name in self._changed:
                 revision = session.revision

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from shoalwatch.app.choices import Choices
+from shoalwatch.app.fields import Whole
 from shoalwatch.app.session import StaleEdit
 from shoalwatch.app.teaching import taught_detectors
 from shoalwatch.app.views import Json
@@ -83,13 +84,17 @@ def footage_router(workspace: Workspace) -> APIRouter:
         return {}
 
     @router.get("/deployments")
-    def deployments() -> Json:
+    def deployments(limit: Whole | None = None) -> Json:
+        """If there are more than the limit, those with something amiss come first."""
         counts = workspace.counts.by_deployment()
         statuses = {
             **record.statuses(),
             **dict.fromkeys(workspace.waiting(), "waiting"),
             **dict.fromkeys(record.excluded(), "left out"),
         }
+        listed = list(statuses.items())
+        if limit and len(listed) > limit:
+            listed = sorted(listed, key=lambda each: each[1] in ("complete", "waiting"))[:limit]
         rows = [
             {
                 "name": name,
@@ -99,10 +104,15 @@ def footage_router(workspace: Workspace) -> APIRouter:
                 "checks": own.checks if own else [],
                 "problems": own.problems if own else [],
             }
-            for name, status in statuses.items()
+            for name, status in listed
         ]
         skipped = [str(problem) for problem in record.skipped()]
-        return {"deployments": rows, "skipped": skipped, "messages": list(workspace.analysis.messages)}
+        return {
+            "deployments": rows,
+            "total": len(statuses),
+            "skipped": skipped,
+            "messages": list(workspace.analysis.messages),
+        }
 
     @router.post("/deployments/leave-out")
     def leave_out(name: Annotated[str, Body()], left_out: Annotated[bool, Body()]) -> Json:

@@ -94,7 +94,9 @@ class Proposer(Listener):
         names = list(self._session.record.statuses())
         first = names.index(self._shown) if self._shown in names else 0
         for name in names[first:] + names[:first]:
-            if name in self._unproposed and not self._paused():  # a run makes its own
+            if name in self._unproposed and (
+                name == self._shown or not self._paused()
+            ):  # a run makes its own
                 self._proposing = name
                 try:
                     self._bring_up_to_date(name)

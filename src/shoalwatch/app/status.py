@@ -10,6 +10,7 @@ from shoalwatch.app.workspace import Workspace
 def status_view(workspace: Workspace) -> Json:
     session, record = workspace.session, workspace.record
     with session.lock:
+        workspace.announce_finished()
         counts, revision = workspace.counts.by_deployment(), session.revision
         undo, redo = step_view(record.reviews.next_undo()), step_view(record.reviews.next_redo())
     checks, statuses = [each.checks for each in counts.values()], list(record.statuses().values())
@@ -49,21 +50,23 @@ def status_view(workspace: Workspace) -> Json:
 def _lengths(workspace: Workspace) -> Json:
     pairs = workspace.proposer.by_deployment()
     known = [counts for counts in pairs.values() if counts]
+    calibrated = [counts for counts in known if counts.calibrated]
     return {
         "pairs": len(pairs),
-        "uncalibrated": sum(not each.calibrated for each in known),
-        "fish": sum(each.fish for each in known),
-        "checked": sum(each.checked for each in known),
+        "uncalibrated": len(known) - len(calibrated),
+        "fish": sum(each.fish for each in calibrated),
+        "checked": sum(each.checked for each in calibrated),
         "proposing": workspace.proposer.busy,
         "up_to_date": len(known) == len(pairs),
     }
 
 
 def _passage(workspace: Workspace) -> Json:
+    is_counted_pass = workspace.choices.purpose == "passage" and not workspace.analysis.running
     crossings = [each.crossing for each in workspace.crossings.ordered()]
     return {
         "total": len(crossings),
         "checked": sum(bool(each.verdict) for each in crossings),
         "doubtful": sum(bool(each.reasons) and not each.verdict for each in crossings),
-        "lacks_line": workspace.choices.purpose == "passage" and workspace.crossings.lacks_line(),
+        "lacks_line": workspace.crossings.lacks_line() if is_counted_pass else None,
     }

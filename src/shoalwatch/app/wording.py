@@ -17,6 +17,7 @@ REPLACEMENTS = {
     r"A --species-list": "A species list, added under Taxa,",
     r"until you use `include`": "until you bring them back",
     r"Say which, by adding one of:(\n +--date-order[^\n]*)+": "Say which in the Footage step.",
+    r"Run the same `shoalwatch analyse` command again": "Start counting again in the Footage step",
     r"Add --timezone": "Give the time zone in the settings",
     r"the time of --timezone": "the local time",
     r"Make (a rig|them) with `shoalwatch calibrate`": r"Make \1 under Calibrate",

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from shoalwatch.analysis.api import analyse_into
@@ -30,7 +31,8 @@ class Workspace:
         self.choices = Choices.load(self.folder, self.record.settings if self.record.has_run else None)
         self.choosing = threading.RLock()
         """Held while the choices, or the sheet that is made from them, are changed or read."""
-        self.analysis = Job(session.listener, "The analysis", lambda name: session.footage_changed([name]))
+        self._finished: list[str] = []
+        self.analysis = Job(session.listener, "The analysis", self._finished.append)
         self.training = Job(session.listener, "Training")
         self.exporting = Job(session.listener, "An export")
         self.calibrating = Job(session.listener, "A calibration")
@@ -59,6 +61,12 @@ class Workspace:
             raise UsageError("Choose the footage first.")
         self.analysis.start(lambda: self._analyse(overwrite))
 
+    def announce_finished(self) -> None:
+        """Those that a run has finished are announced together, since there may be many a second."""
+        with self.session.lock:
+            if names := [self._finished.pop() for _ in range(len(self._finished))]:
+                self.session.footage_changed(names)
+
     def waiting(self) -> list[str]:
         """The deployments of an unfinished run that have no results yet."""
         known = {*self.record.statuses(), *self.record.excluded()}
@@ -81,7 +89,7 @@ class Workspace:
         if not path.is_dir():
             load_rig(path)  # so that a wrong file is refused before anything is counted, too
         rigs = {name: rig for name in paired if (rig := find_rig(path, name))}
-        for name, rig in rigs.items():
+        for name, rig in islice(rigs.items(), 1):  # the first shows whether it is of the footage's shape
             if len(samples := self.session.deployment(name).analysis.samples):
                 with prefix_errors(path):
                     rig.resized(frame_size(samples))
@@ -94,15 +102,13 @@ class Workspace:
         return [name for name in paired if name not in rigs]
 
     def _recount(self) -> str:
-        names, models = (
-            self.to_recount(),
-            {"detector": self.choices.detector, "species": self.choices.species},
-        )
+        names, choices = self.to_recount(), self.choices
+        models = {"detector": choices.detector, "species": choices.species}
         try:
             recount(self.record, self.folder, self.analysis, self.backbone, **models)
         finally:
             self.session.footage_changed(names)
-        return f"{plural(len(names), 'moved window')} counted."
+        return f"Counted {plural(len(names), 'moved window')}."
 
     def _analyse(self, overwrite: bool) -> str:
         with self.choosing:

@@ -121,7 +121,7 @@ function confirming() {
 function measuring() {
   const { fish, checked, uncalibrated, up_to_date: upToDate } = latest.status.lengths;
   const stage = { screen: "measure", title: "Measure", done: false };
-  if (uncalibrated) {
+  if (uncalibrated && checked === fish) {
     const summary = `${counted(uncalibrated, "stereo deployment has", "stereo deployments have")} no calibration.`;
     return { ...stage, summary, next: "Calibrate the cameras" };
   }
@@ -135,7 +135,7 @@ function lineDrawing() {
   const { deployments, passage } = latest.status;
   const stage = { screen: "line", title: "Line", done: false };
   const summary = "Draw one line for each camera, and say which way is upstream.";
-  if (!deployments.analysed) return { ...stage, summary };
+  if (!deployments.analysed || passage.lacks_line === null) return { ...stage, summary };
   if (passage.lacks_line) return { ...stage, summary, next: "Draw the counting line" };
   return { ...stage, done: true, summary: "Every camera has its line." };
 }

@@ -28,7 +28,7 @@
  * @property {boolean} unfinished
  * @property {{ total: number, confirmed: number, deployments_left: number, up_to_date: boolean }} max_ns
  * @property {Record<"pairs" | "uncalibrated" | "fish" | "checked", number> & Record<"proposing" | "up_to_date", boolean>} lengths
- * @property {{ total: number, checked: number, doubtful: number, lacks_line: boolean }} passage
+ * @property {{ total: number, checked: number, doubtful: number, lacks_line: boolean | null }} passage
  * @property {Job} analysis
  * @property {Job} calibration
  * @property {Job} training
@@ -256,7 +256,7 @@
  *   folders: Listing,
  *   choices: { choices: Choices, detectors: string[], species: string[], meanings: Meaning[] },
  *   plan: { plan: Plan | null, fault: string },
- *   deployments: { deployments: DeploymentRow[], skipped: string[], messages: string[] },
+ *   deployments: { deployments: DeploymentRow[], total: number, skipped: string[], messages: string[] },
  *   deployment: Deployment,
  *   frame: Frame,
  *   tracks: Tracks,

@@ -45,7 +45,7 @@ export async function openCount() {
   }
 
   /** @param {DeploymentRow} deployment */
-  function deploymentRow({ name, status, max_ns: maxNs, checks, problems, window: counted_s }) {
+  function deploymentRow({ name, status, max_ns: maxNs, checks, problems, window: span }) {
     const open = status !== "waiting" && status !== "left out";
     const confirmed = checks.filter(Boolean).length;
     const fullest = (maxNs ?? [])
@@ -61,8 +61,8 @@ export async function openCount() {
         ...problems.map((problem) => html("p", "warning", problem)),
       ),
       open &&
-        counted_s &&
-        link(counted_s.map((time) => clock(time)).join(" to "), href("window", { deployment: name }), "name"),
+        span &&
+        link(span.map((time) => clock(time)).join(" to "), href("window", { deployment: name }), "name"),
       maxNs && html("span", {}, ...fullest, more, maxNs.length === 0 && checks.length > 0 && "No fish found"),
       checks.length > 0 &&
         badge(`${confirmed} of ${checks.length}`, confirmed === checks.length ? "good" : "plain"),
@@ -101,13 +101,7 @@ export async function openCount() {
   }
 
   async function refresh() {
-    const { deployments, skipped, messages } = await get("deployments");
-    const troubled = (/** @type {DeploymentRow} */ { status }) =>
-      Number(!["complete", "waiting"].includes(status));
-    const shown =
-      deployments.length > MAX_ROWS
-        ? deployments.toSorted((a, b) => troubled(b) - troubled(a)).slice(0, MAX_ROWS)
-        : deployments;
+    const { deployments, total, skipped, messages } = await get("deployments", { limit: MAX_ROWS });
     return () => {
       fillIfChanged(notes, [skipped, messages], () => [
         foldedList(
@@ -117,15 +111,16 @@ export async function openCount() {
         ),
         foldedList("What the run said", messages),
       ]);
-      fillIfChanged(list, [shown, deployments.length], () => [
+      fillIfChanged(list, [deployments, total], () => [
         deployments.length
           ? panel(
               "",
-              table(["Deployment", "Status", "Window", "MaxN", "Confirmed", ""], shown.map(deploymentRow)),
-              shown.length < deployments.length &&
-                hint(
-                  `And ${counted(deployments.length - shown.length, "more", "more")}, which summary.csv lists.`,
-                ),
+              table(
+                ["Deployment", "Status", "Window", "MaxN", "Confirmed", ""],
+                deployments.map(deploymentRow),
+              ),
+              deployments.length < total &&
+                hint(`And ${counted(total - deployments.length, "more", "more")}, which summary.csv lists.`),
             )
           : emptyState(
               "There are no deployments yet",

@@ -42,7 +42,8 @@ function obstacle({ name, paired, calibration, fish }) {
  */
 export async function openMeasure(place) {
   const pairs = await get("stereo/pairs");
-  const bar = await deploymentBar("measure", place, (pairs.find(hasWork) ?? pairs[0])?.name);
+  const first = pairs.find(hasWork) ?? pairs.find(({ calibration }) => !calibration) ?? pairs[0];
+  const bar = await deploymentBar("measure", place, first?.name);
   const asked = { name: bar.name, track: wholeNumber(place, "track"), time: place.get("time") };
   let deployment = await get("stereo/fish", asked);
   const tally = html("div", "tally");
@@ -128,7 +129,7 @@ export async function openMeasure(place) {
     fillIfChanged(task, [pair.fish, pair.ends, pair.preview, fish === checked], taskView);
     fillIfChanged(list, [deployment.fish, position()], () =>
       deployment.fish.map((each, index) =>
-        button(fishLabel(each), () => show(each), { style: "row", pressed: index === position() }),
+        button(fishLabel(each, index), () => show(each), { style: "row", pressed: index === position() }),
       ),
     );
     fillIfChanged(tally, [fish, checked], () => [

@@ -87,6 +87,7 @@ export async function openWindow(place) {
       viewOnly,
     });
 
+  const around = () => Math.min(AROUND_S, (end - start) / 4);
   /** @type {(title: string, seconds: number, captions: string[]) => HTMLElement} */
   const edge = (title, seconds, [before, after]) =>
     panel(
@@ -94,8 +95,8 @@ export async function openWindow(place) {
       html(
         "div",
         "stills",
-        seconds > 0 && still(seconds - AROUND_S, before),
-        seconds < length - 0.1 && still(seconds + AROUND_S, after),
+        seconds > 0 && still(seconds - around(), before),
+        seconds < length - 0.1 && still(seconds + around(), after),
       ),
     );
 

@@ -22,8 +22,9 @@ const STATES = {
 /** @param {StereoFish} fish */
 export const isUnchecked = ({ state }) => ["pending", "failed", "proposal"].includes(state);
 
-/** @param {StereoFish} fish */
-export const fishLabel = ({ taxon, state, measurement, doubts }) => [
+/** @type {(fish: StereoFish, place: number) => import("../lib/dom.js").Child[]} */
+export const fishLabel = ({ taxon, state, measurement, doubts }, place) => [
+  html("span", "number", place + 1),
   taxonName(taxon),
   measurement &&
     html(
@@ -42,8 +43,13 @@ export function readout({ fish, preview, unchanged, ends }) {
     .map((doubt) => `${capitalised(doubt)}.`)
     .join(" ");
   const state = unchanged ? badge(...STATES[fish.state]) : badge("not saved", "warn");
-  if (!measurement)
-    return [html("h2", {}, taxonName(fish.taxon), " ", state), hint(instruction(ends), " ", doubts)];
+  if (!measurement) {
+    const waiting = unchanged && fish.state === "pending" ? "A proposal is on its way." : "";
+    return [
+      html("h2", {}, taxonName(fish.taxon), " ", state),
+      hint(doubts || waiting, " ", instruction(ends)),
+    ];
+  }
   const { length_mm: length, precision_mm: precision, range_mm: range, rms_mm: gap } = measurement;
   const facts = [
     ["Precision", `± ${precision.toFixed(1)} mm`, "How much an error of one pixel would change the length"],
