@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from pathlib import Path
 
-from shoalwatch.analysis.cameras import CameraFiles
+from shoalwatch.analysis.cameras import SIDE, CameraFiles
 from shoalwatch.analysis.clocks import with_clock_times
 from shoalwatch.analysis.config import AnalysisConfig
 from shoalwatch.analysis.identity import content_of, fuller_copies, identify, overlap
@@ -121,7 +121,8 @@ class _Builder:
             self._refuse_overlap(deployment, other)
             return
         self._hold(deployment)
-        self.deployments.append(self._with_other_cameras(deployment, files.right, files.others))
+        guessed = not entry.right_files and not any(SIDE.search(str(path)) for path in files.right)
+        self.deployments.append(self._with_other_cameras(deployment, files.right, files.others, guessed))
 
     def add_unlisted(self, recordings: dict[str, list[Path]], partners: dict[Path, list[Path]]) -> None:
         """Of two copies of a recording, the one with more of it is kept, and then the first.
@@ -147,12 +148,12 @@ class _Builder:
         self.deployments += (kept[title] for title in recordings if title in kept)
 
     def _with_other_cameras(
-        self, deployment: Deployment, right: list[Path], others: list[Path]
+        self, deployment: Deployment, right: list[Path], others: list[Path], guessed: bool = False
     ) -> Deployment:
-        """One note stands for all the pieces of the right camera."""
+        """A right camera gets a note only if it was guessed, from numbers or times."""
         found = [[self._parts[path] for path in own if path in self._parts] for own in (right, others)]
         self.second_camera |= {part.fingerprint for part in chain(*found)} - set(content_of(deployment))
-        for part in found[0][:1] + found[1]:
+        for part in found[0][:1] * guessed + found[1]:
             self.copies[part.path] = Problem(deployment.name, part.name, SECOND_CAMERA)
         if not right or is_stills(deployment):
             return deployment

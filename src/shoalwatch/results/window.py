@@ -24,10 +24,10 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
     old, asked_start_s, asked_end_s = analysis.deployment, start_s, end_s
     opens_early, closes_late = _reaches_outside(old, analysis.file_spans, start_s, end_s)
     start_s, end_s = max(start_s, old.start_s), min(end_s, old.start_s + analysis.window_s)
-    if end_s <= start_s:
-        note = Problem(
-            old.name, "", "the window of its review is not used: it lies outside what was analysed"
-        )
+    if end_s <= start_s and (opens_early or closes_late):
+        start_s = end_s = asked_end_s
+    elif end_s <= start_s:
+        note = Problem(old.name, "", "the window of its review is not used: it lies outside the footage")
         return replace(analysis, problems=[*analysis.problems, note])
     kept = samples_within(analysis.samples["time_s"], start_s, end_s)
     rows = slice(*np.searchsorted(analysis.tracked.samples, [kept.start, kept.stop]))
@@ -37,7 +37,7 @@ def cut_to_window(analysis: Analysis, start_s: float, end_s: float) -> Analysis:
         cause = NOT_COUNTED if closes_late else ENDS_EARLY
         problems.append(Problem(old.name, "", cause, round(end_s, 3), asked_end_s))
         end_s = asked_end_s
-    if opens_early:
+    if opens_early or start_s == asked_end_s:
         problems.insert(0, Problem(old.name, "", NOT_COUNTED, asked_start_s, round(start_s, 3)))
         start_s = asked_start_s
     lost_s = sum(end - start for start, end in replace(analysis, problems=problems).gaps)

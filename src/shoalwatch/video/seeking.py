@@ -96,7 +96,9 @@ class SparseReader:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def frames(self, start_s: float, step_s: float, size: SizeRule, slack_s: float = 0) -> Iterator[Frame]:
+    def frames(
+        self, start_s: float, step_s: float, size: SizeRule, slack_s: float = 0, end_s: float = math.inf
+    ) -> Iterator[Frame]:
         """Frames at least `step_s` apart, from `start_s`, or from a key frame up to `slack_s` before it."""
         due_s = -math.inf
         for number in range(max(bisect_right(self._starts_s, start_s) - 1, 0), len(self._paths)):
@@ -106,7 +108,9 @@ class SparseReader:
             try:
                 file = self._open(number)
                 for time_s, frame in file.frames_from(max(start_s - offset_s, 0), slack_s):
-                    if (time_s := offset_s + time_s) >= due_s:
+                    if (time_s := offset_s + time_s) > end_s + 1e-3:
+                        return
+                    if time_s >= due_s:
                         due_s = time_s + step_s - 1e-3
                         yield to_upright_frame(frame, 0, time_s, size, file.pixel_aspect, self._reformatter)
             except (av.FFmpegError, InputError, IndexError):  # IndexError: damage that looks like a stream
