@@ -53,6 +53,17 @@ def test_flicker_is_not_counted_but_a_clear_dart_is():
     assert max(counts(follow([[], [], [], [fish(9, score=0.85)], [], [], []]), 7)) == 1
 
 
+def test_chance_boxes_set_no_max_n_in_long_footage_but_a_fish_that_passes_once_does():
+    rng, frames = np.random.default_rng(0), [[] for _ in range(1500)]
+    for start in rng.integers(1490, size=60):
+        x = rng.uniform(0, 9000)
+        for frame in frames[start : start + rng.integers(1, 5)]:
+            frame.append(fish(x, score=rng.uniform(0.4, 0.55)))
+    for step, frame in enumerate(frames[700:705]):
+        frame.append(fish(20 * step, y=500, score=0.55))
+    assert counts(follow(frames), 1500) == [0] * 700 + [1] * 5 + [0] * 795
+
+
 @pytest.mark.parametrize("sampling", [{"rate": 1}, {"continuous": False}])
 def test_one_sighting_counts_where_there_could_be_no_other(sampling):
     assert counts(follow([[], [fish(9, score=0.45)], [], []], **sampling), 4) == [0, 1, 0, 0]

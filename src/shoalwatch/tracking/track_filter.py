@@ -16,7 +16,9 @@ HIGH_SCORE_SHARE = 0.7
 SUPPORT_S = 0.5
 """A box's score draws on its track this far either side."""
 OWN_WEIGHT = 0.5
-FLICKER_S = 0.3
+MIN_EVIDENCE_S = 0.3
+"""A track must score twice the threshold for this long, or less for longer. Over thousands of frames,
+weaker ones turn up by chance, and any one of them could set the MaxN."""
 CONFIDENT = 0.7
 """A fish that darts through is seen once, but clearly."""
 DUPLICATE_INSIDE = 0.75
@@ -55,7 +57,9 @@ class TrackFilter:
         times, runs = np.array(self._times[first:]), np.cumsum(self._breaks[first:], dtype=int)
         scores = _rescored(found.scores, samples, tracks, times, runs)
         rescored = replace(found, scores=scores, classes=_voted(found, tracks))
-        counted = (scores >= self.min_score) & ~_flicker(found.scores, samples, tracks, times, runs)
+        counted = (scores >= self.min_score) & ~_weak(
+            found.scores, self.min_score, samples, tracks, times, runs
+        )
         rows = np.flatnonzero(counted)
         for frame in np.split(rows, np.flatnonzero(np.diff(samples[rows])) + 1):
             if len(frame) > 1:
@@ -82,18 +86,23 @@ def _rescored(
     return (OWN_WEIGHT * scores + (1 - OWN_WEIGHT) * support / (stop - first)).round(4)
 
 
-def _flicker(
-    scores: np.ndarray, samples: np.ndarray, tracks: np.ndarray, times: np.ndarray, runs: np.ndarray
+def _weak(
+    scores: np.ndarray,
+    min_score: float,
+    samples: np.ndarray,
+    tracks: np.ndarray,
+    times: np.ndarray,
+    runs: np.ndarray,
 ) -> np.ndarray:
-    """Boxes whose track is over in a blink, in footage that was sampled densely enough to tell."""
-    if not len(scores):
-        return np.empty(0, bool)
+    """Boxes whose track is both brief and faint, in footage that is dense and long enough to tell."""
     steps = np.where(np.diff(runs) == 0, np.diff(times), np.inf)
-    dense, tracked = steps <= SUPPORT_S, np.bincount(tracks)[tracks]
-    brief = tracked * (np.median(steps[dense]) if dense.any() else np.inf) < FLICKER_S
-    brief &= (np.append(dense, False) | np.append(False, dense))[samples]  # a skim is dense only in parts
-    ever_confident = np.bincount(tracks, scores >= CONFIDENT)[tracks] > 0
-    return brief & ~ever_confident & (2 * tracked < np.bincount(runs)[runs[samples]])
+    if not len(scores) or not (dense := steps <= SUPPORT_S).any():
+        return np.zeros(len(scores), bool)
+    evidence = np.bincount(tracks, (scores - min_score).clip(0)) * np.median(steps[dense])
+    weak = (evidence < MIN_EVIDENCE_S * min_score) & (np.bincount(tracks, scores >= CONFIDENT) == 0)
+    in_dense = np.append(dense, False) | np.append(False, dense)  # a skim is dense only in parts
+    brief = 2 * np.bincount(tracks)[tracks] < np.bincount(runs)[runs[samples]]
+    return weak[tracks] & in_dense[samples] & brief
 
 
 def _voted(found: Detections, tracks: np.ndarray) -> np.ndarray:
