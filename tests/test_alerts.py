@@ -130,8 +130,8 @@ def test_kinds_are_chosen_by_name_and_normal_is_none():
 
 def test_the_quiet_period_holds_repeats_back_and_never_leaves_a_false_all_clear():
     gate = AlertFilter(None, 100)
-    told = [gate.passes(event, now_s) for now_s, event in enumerate([PANIC, CALM, PANIC, CALM, PANIC])]
-    assert told == [True, True, False, False, False]
+    told = [gate.passes(event, now_s) for now_s, event in enumerate([PANIC, PANIC, CALM, PANIC, CALM, PANIC])]
+    assert told == [True, False, True, False, False, False]
     assert gate.passes(replace(PANIC, camera="other"), 5)
     assert [gate.released(now_s) for now_s in (99, 100, 300)] == [[], [PANIC], []]
     assert gate.passes(CALM, 301)

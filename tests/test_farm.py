@@ -34,7 +34,7 @@ def settings_file(folder, text, encoding="utf-8"):
 def test_settings_are_shared_and_paths_start_from_their_file(tmp_path, encoding):
     (tmp_path / "a.mp4").touch()
     text = f'rate = 2\nquota = "1,5 GB"\nmeals = "8:00"\n{CAMERA}'
-    text += '[[camera]]\nname = "Kar/Ø"\nsource = "a.mp4"\nrate = 3'
+    text += '[[camera]]\nname\xa0= “Kar/Ø”\nsource = "a.mp4"\nrate = 3'
     farm = read_settings(settings_file(tmp_path, text, encoding))
     assert (farm.host, farm.quota, farm.folder) == ("127.0.0.1", 15 * 10**8, tmp_path / "farm-data")
     assert [(each.rate, each.meals, each.folder_name) for each in farm.camera] == [

@@ -1,7 +1,6 @@
 """A farm's settings file. It holds passwords, so no message quotes a value from it that could be one."""
 
 import difflib
-import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -31,6 +30,8 @@ from shoalwatch.results.layout import file_stem
 from shoalwatch.video.camera import CameraAddress
 
 LOOPBACK = "127.0.0.1"
+_TYPOGRAPHY = str.maketrans("\N{NO-BREAK SPACE}“”„", ' """')
+"""What a web page or a word processor makes of spaces and quotes."""
 
 
 def _with_unit(value: object) -> object:
@@ -113,10 +114,11 @@ def read_settings(path: Path) -> FarmSettings:
     """Its paths are made absolute, from the file's own folder."""
     given, beside = _read_toml(path), path.absolute().parent
     shared = {key: given.pop(key) for key in _SHARED & given.keys()}
-    if not (cameras := given.get("camera")) or not all(isinstance(each, dict) for each in cameras):
+    cameras = given.get("camera")
+    if not (cameras and isinstance(cameras, list) and all(isinstance(each, dict) for each in cameras)):
         raise UsageError(f"{path} names no camera. Begin each with a line [[camera]], in double brackets.")
     given["camera"] = [_with_paths(shared | each, beside) for each in cameras]
-    given["folder"] = beside / Path(str(given.get("folder", f"{path.stem}-data"))).expanduser()
+    given["folder"] = _located(str(given.get("folder", f"{path.stem}-data")), beside)
     try:
         farm = FarmSettings.model_validate(given)
     except ValidationError as error:  # its own text quotes the values
@@ -148,20 +150,24 @@ def model_states(model: str | Path | None) -> list[str]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path).translate(_TYPOGRAPHY))
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         place = f"line {line[1]}" if line else "last line"
         raise InputError(
             f"{path}, {place}: this cannot be read. Write each setting once, "
-            'as name = "text", with straight quotes, and begin each camera with [[camera]]. '
+            'as name = "text", and begin each camera with [[camera]]. '
             "Put a path with \\ in single quotes."
         ) from None
 
 
+def _located(text: str, beside: Path) -> Path:
+    return Path.home() / text[2:] if text.startswith("~/") else beside / text.strip()
+
+
 def _with_paths(camera: dict[str, Any], beside: Path) -> dict[str, Any]:
     found = {
-        key: str(beside / os.path.expanduser(text))  # noqa: PTH111
+        key: str(_located(text, beside))
         for key in ("source", "detector", "species", "behaviour", "backbone")
         if isinstance(text := camera.get(key), str)
         and not re.match(r"\s*(\w+://|env:|video=|/dev/video|\d+\s*$)", text)

@@ -29,6 +29,8 @@ class AlertFilter:
         self.kinds, self._quiet_s = kinds, quiet_s
         self._sent_s: dict[tuple[str, str], float] = {}
         self._held: dict[tuple[str, str], LiveEvent] = {}
+        self._standing: set[tuple[str, str]] = set()
+        """Those whose alert was sent, and whose all-clear is still to come."""
 
     def passes(self, event: LiveEvent, now_s: float) -> bool:
         key = event.camera, event.kind
@@ -36,12 +38,14 @@ class AlertFilter:
         if not wanted:
             return False
         if event.ending:
+            self._standing.discard(key)
             return self._held.pop(key, None) is None
         if now_s - self._sent_s.get(key, -math.inf) < self._quiet_s:
-            if event.end_s is None:
+            if event.end_s is None and key not in self._standing:
                 self._held[key] = event
             return False
         self._sent_s[key] = now_s
+        self._standing.add(key)
         self._held.pop(key, None)
         return True
 

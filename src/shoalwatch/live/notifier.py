@@ -70,6 +70,9 @@ class Notifier(Observer):
             self._send("summary", status.unix_s, _summary(status))
 
     def crossing(self, crossing: TimedCrossing) -> None:
+        self._listener.say(
+            f"{local(crossing.unix_s, self._zone):%H:%M:%S} {crossing.taxon} went {crossing.direction}."
+        )
         message = {"direction": crossing.direction, "taxon": crossing.taxon}
         self._send("crossings", crossing.unix_s, message, reliable=True)
 
