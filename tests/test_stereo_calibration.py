@@ -174,7 +174,8 @@ def test_a_recovered_rig_gives_eventmeasures_own_figures():
 def test_results_are_compared_with_a_labs_tables(finder, card, out, tmp_path):
     for name, counts in ("Drop 07", [1, 3]), ("Left_MAH001", [2, 1]), ("other", [1]):
         squares_clip(card / f"{name}.mp4", counts)
-    shoalwatch.analyse(card, out)
+    finder.labels = ["Gadus_morhua"]
+    shoalwatch.analyse(card, out, pixels_per_cm=1)
     points = [
         ["7", "a.MP4", 10, 1, 0, "Gadus", "morhua", 2],
         ["7", "a.MP4", 10, 1, 0, "Zeus", "faber", 1],
@@ -186,9 +187,19 @@ def test_results_are_compared_with_a_labs_tables(finder, card, out, tmp_path):
     write_table(
         tmp_path / "C_Points.txt", "OpCode Filename Frame Period ImageCol Genus Species Number", points
     )
-    assert EventMeasureExport(tmp_path).counts()["7"].max_n == {"Gadus morhua": 2, "Zeus faber": 1}
+    lengths = [["7", 0, 300, "Gadus", "morhua", 3], ["7", 1, 400, "Gadus", "morhua", 1]]
+    write_table(tmp_path / "C_Lengths.txt", "OpCode ImagePtPair Length Genus Species Number", lengths)
     agreement = shoalwatch.evaluate(tmp_path, tmp_path / "scores", results=out)
     assert [(pair.opcode, pair.lab, pair.ours) for pair in agreement.all_fish] == [("7", 3, 3), ("8", 5, 2)]
+    assert [pair[1:] for pair in agreement.by_taxon] == [
+        ("7", "Gadus morhua", 2, 3),
+        ("7", "Zeus faber", 1, None),
+        ("8", "Zeus faber", 5, None),
+        ("8", "Gadus_morhua", 0, 2),
+    ]
+    (pair,) = agreement.lengths
+    assert (pair.lab_fish, pair.our_fish, pair.lab_mean_mm) == (4, 3, 325)
+    assert pair.our_mean_mm == pytest.approx(350, abs=70)  # a square is 32 by 24 pixels
     assert agreement.notes == [
         "1 deployment(s) match no one OpCode: other.",
         "1 of the lab's drops were not compared: 9.",

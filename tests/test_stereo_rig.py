@@ -148,6 +148,7 @@ def test_a_damaged_rig_file_is_refused(tmp_path):
         ("[1]", "is not a rig"),
         (json.dumps(saved | {"shoalwatch_rig": 2}), "later release"),
         (json.dumps(saved | {"left": saved["left"] | {"focal_px": -1}}), "damaged at left.focal_px"),
+        (json.dumps(saved).replace('"rotation"', '"turn"'), "rotation is missing"),
         (json.dumps(saved | {"left": saved["right"]}), "0.0 mm apart"),
     ]:
         path.write_text(text)

@@ -11,6 +11,7 @@ from shoalwatch.core.files import atomic_write
 from shoalwatch.formats.eventmeasure import alike_drops
 from shoalwatch.formats.seagis import is_seagis_export
 from shoalwatch.formats.sheet import read_text
+from shoalwatch.stereo.camera import Camera
 from shoalwatch.stereo.plausibility import check_plausible
 from shoalwatch.stereo.rig import Rig
 from shoalwatch.stereo.seagis import partner_of, seagis_rig
@@ -46,7 +47,7 @@ def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
             f"{path} is not a rig, nor a camera's text export from SeaGIS CAL. "
             "Make a rig with `shoalwatch calibrate`."
         ) from error
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise InputError(f"{path} was saved by a later release of shoalwatch. Upgrade to read it.")
     try:
         rig = Rig.model_validate(saved)
@@ -55,6 +56,9 @@ def load_rig(path: str | Path, right: str | Path | None = None) -> Rig:
         raise InputError(
             f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}"
         ) from error
+    for camera in rig.left, rig.right:
+        if missing := sorted(Camera.model_fields.keys() - camera.model_fields_set):
+            raise InputError(f"{path} is damaged: a camera's {missing[0]} is missing.")
     check_plausible(rig, f"The values in {path}")
     return rig
 
