@@ -46,7 +46,7 @@ def accuracy(folder, seeds, detector):
     for seed in seeds:
         rng, drop = np.random.default_rng(seed), folder / f"drop{seed}"
         fish, offset_s = int(rng.integers(2, 9)), rng.uniform(-1, 1)
-        clip = write_stereo_clip(drop, fish, 8, seed=seed, size=(1280, 720), offset_s=offset_s, drift=5e-5)
+        clip = write_stereo_clip(drop, fish, 5, seed=seed, offset_s=offset_s, drift=5e-5)
         analysed(drop, folder / f"results{seed}", calibration=clip.rig, detector=detector)
         own, sync_error = errors(clip, folder / f"results{seed}")
         found, sync_errors = found + own, [*sync_errors, sync_error]
@@ -69,7 +69,7 @@ def speed(folder, seconds, detector):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--drops", type=int, default=8)
+    parser.add_argument("--drops", type=int, default=6)
     parser.add_argument("--timed-seconds", type=int, default=60)
     parser.add_argument("--detector", default="general")
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 """Train the network that outlines the fish in a box, and write its model folder.
 
 It learns from the seagrass polygons, from drawn fish, and from SAM 2.1's masks of the other shippable boxes.
-SAM needs one more package. The shipped weights had about twenty minutes of one processor core, in all.
+SAM needs one more package. The shipped weights had about twelve minutes of one processor core, in all.
 
     pip install transformers
     python scripts/train_outlines.py DATA WORK/outlines
@@ -28,6 +28,8 @@ from shoalwatch.training.outlines.teacher import label_patches, load_sam
 from shoalwatch.training.trainer import Trainer, TrainerConfig, best_device
 
 SEED, RATE, GPU_BATCH, CPU_BATCH = 0, 2e-3, 192, 16
+THRESHOLD = 0.4
+"""At one half, outlines lose the tips of tails, and fall short of the training polygons' lengths."""
 LABELLING_SHARE = 0.3
 """Of the time, at most."""
 CREDITS = [
@@ -42,6 +44,11 @@ CREDITS = [
     "The masks of all but the seagrass fish are model-labelled, by Meta's SAM 2.1 (Apache 2.0).",
     "Backbone: MobileNetV4-small, with ImageNet weights from timm (Apache 2.0).",
 ]
+LIMITS = [
+    "It cuts faint or clear tails short, and can join fish that overlap.",
+    "Its only labelled outlines are of two species in one estuary. On other real fish it has not been scored.",
+    "It has seen fish drawn as the simulator draws them, so simulated footage flatters it.",
+]
 
 
 def write_model(network: OutlineNetwork, labels: Counter[str], steps: int, folder: Path) -> None:
@@ -52,7 +59,7 @@ def write_model(network: OutlineNetwork, labels: Counter[str], steps: int, folde
         method=NAME,
         task=TASK,
         labels=["fish"],
-        threshold=0.5,
+        threshold=THRESHOLD,
         pixels=SIDE * SIDE,
         multiple=SIDE,
         precision="FP32",
@@ -62,6 +69,7 @@ def write_model(network: OutlineNetwork, labels: Counter[str], steps: int, folde
         f"{labels[POLYGON]:,} polygons, {labels[BOX]:,} model-labelled masks and "
         f"{labels[DRAWN]:,} drawn fish.",
         data=CREDITS,
+        limits=LIMITS,
     ).write(folder)
 
 

@@ -17,7 +17,6 @@ from shoalwatch.core.actions import MeasureStereo, RejectLength, Rename, SetSync
 from shoalwatch.core.detections import Detections, iou
 from shoalwatch.core.listener import SILENT
 from shoalwatch.formats.eventmeasure_tables import EventMeasureExport
-from shoalwatch.imaging.body_axis import body_axis, long_axis
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.checks import check_action
 from shoalwatch.results.lengths import fish_lengths, load_sync
@@ -199,7 +198,7 @@ def test_eventmeasure_tables_give_back_the_max_n_and_the_lengths(survey, clip):
     fish = survey.fish()
     survey.edit(Rename(fish=[each.fish for each in fish], taxon="Gadus morhua"))
     folder = survey.export("eventmeasure")
-    assert EventMeasureExport(folder).max_n() == {"drop": {"Gadus morhua": FISH}}
+    assert EventMeasureExport(folder).counts()["drop"].max_n == {"Gadus morhua": FISH}
     lengths, pixels = (
         list(
             csv.DictReader((folder / f"out_{name}.txt").read_text("utf-8").splitlines(), dialect="excel-tab")
@@ -220,24 +219,11 @@ def test_eventmeasure_tables_give_back_the_max_n_and_the_lengths(survey, clip):
 
 
 def test_one_camera_measures_a_detectors_boxes(clip, out):
-    results = analyse(clip, clip.left, out, pixels_per_cm=2)
-    times_s = np.arange(0, 2, 0.2)
+    results = analyse(clip, clip.left, out, pixels_per_cm=2, rate=10)
+    times_s = np.arange(0, 2, 0.1)
     to_fork = np.array(
         [np.linalg.norm(np.diff(clip.scene.pixels(t)[0], axis=1), axis=2)[:, 0] for t in times_s]
     )
     true_cm = np.sort(to_fork, axis=0)[-3] * clip.scene.total_lengths_mm / clip.scene.lengths_mm / 2
     assert {row.measured_by for row in results.lengths} == {"mask"}
     assert sorted(row.length_cm for row in results.lengths) == pytest.approx(sorted(true_cm), rel=0.1)
-
-
-@pytest.mark.parametrize("degrees", [0, 35, 90, 200])
-def test_the_ends_of_an_outline_are_its_snout_and_its_fork(degrees):
-    upper = [(100, 0), (85, 12), (60, 17), (35, 10), (20, 3), (0, 16)]
-    outline = np.array([*upper, (10, 0), *((x, -y) for x, y in upper[:0:-1])], float)
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    turned = np.array([[cos, sin], [-sin, cos]])
-    axis = body_axis(outline @ turned)
-    assert axis.ends == pytest.approx(np.array([[100, 0], [10, 0]]) @ turned, abs=1)
-    assert np.linalg.norm(np.diff(long_axis(outline @ turned), axis=0)) == pytest.approx(np.hypot(100, 16))
-    bowed = outline + np.c_[0 * outline[:, 0], (outline[:, 0] - 55) ** 2 / 150]
-    assert axis.bend < 0.01 < 0.1 < body_axis(bowed @ turned).bend

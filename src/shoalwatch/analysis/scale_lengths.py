@@ -17,7 +17,7 @@ from shoalwatch.video.reader import FOR_CROPS
 from shoalwatch.video.reread import reread_frames
 
 FRAMES_TRIED = 5
-CUT_OFF = "the picture's edge cuts it"
+NOT_WHOLE = "it is not whole in any frame"
 
 
 def propose_one_camera(
@@ -53,6 +53,6 @@ def propose_one_camera(
     return [
         sorted(own, key=lambda each: each[0])[len(own) // 2][1]
         if (own := found[track])
-        else Proposal(fish=anchor, notes=(CUT_OFF,))
+        else Proposal(fish=anchor, notes=(NOT_WHOLE,))
         for track, anchor in zip(corrections["track"][rows].tolist(), corrections.anchors(rows), strict=True)
     ]

@@ -10,8 +10,10 @@ from shoalwatch.core.masks import bounding_box, is_whole
 from shoalwatch.imaging.body_axis import body_axis
 from shoalwatch.models.outliner import Outliner
 from shoalwatch.stereo.matching import match_box
+from shoalwatch.stereo.rectification import Rectifier
 from shoalwatch.stereo.rig import Measurement, Rig
 
+MIN_DEPTH_RATIO = 0.78
 CUT_OFF = "it is not whole in both pictures"
 NOT_FOUND = "it was not found in the right camera"
 
@@ -37,8 +39,12 @@ def find_ends(
     if not is_whole(left_outline, rig.left.size):
         raise UnmeasurableError(CUT_OFF)
     right_outline = outliner.outline(images[1], _box_in_right_view(rig, images, left_outline))
+    if len(right_outline):  # an outline leans towards its box, so both views' boxes must fit alike
+        right_outline = outliner.outline(images[1], _fitted_alike(box, left_outline, right_outline))
     if not is_whole(right_outline, rig.right.size):
         raise UnmeasurableError(CUT_OFF if len(right_outline) else NOT_FOUND)
+    if not _equally_deep(rig, left_outline, right_outline):
+        raise UnmeasurableError(NOT_FOUND)
     left, right = body_axis(left_outline), body_axis(right_outline)
     same_way = np.subtract(*left.ends) @ np.subtract(*right.ends) > 0
     left_ends, right_ends = left.ends + moved_px, right.ends if same_way else right.ends[::-1]
@@ -49,6 +55,19 @@ def find_ends(
     return FishEnds(
         left=left_ends, right=right_ends, bend=max(left.bend, right.bend), measurement=measurement
     )
+
+
+def _fitted_alike(box: np.ndarray, outline: np.ndarray, other_outline: np.ndarray) -> np.ndarray:
+    """A box that lies around the other outline as this box does around its own."""
+    shares = (box.reshape(2, 2) - outline.min(0)) / np.ptp(outline, axis=0)
+    return (other_outline.min(0) + shares * np.ptp(other_outline, axis=0)).ravel()
+
+
+def _equally_deep(rig: Rig, left: np.ndarray, right: np.ndarray) -> bool:
+    """One fish spans as many epipolar lines in both views. A neighbour that was taken for it seldom does."""
+    rectifier = Rectifier(rig)
+    depths = [np.ptp(rectifier.rectified(*view)[:, 1]) for view in ((rig.left, left), (rig.right, right))]
+    return bool(min(depths) >= MIN_DEPTH_RATIO * max(depths))
 
 
 def _box_in_right_view(rig: Rig, images: tuple[np.ndarray, np.ndarray], outline: np.ndarray) -> np.ndarray:
