@@ -1,12 +1,11 @@
-"""Make the manual's screenshots: simulate a small survey, and take it through the app in Chromium.
+"""Make the manual's screenshots: simulate some small jobs, and take each through the app in Chromium.
 
-    python scripts/screenshots.py
+    python scripts/screenshots.py [survey] [window] [stereo] [passage]
 
-It needs the `dev` extra, and `chromium` on the path. No real footage is used, and each picture says so.
+It needs the `dev` extra, and `chromium-headless-shell` on the path. No real footage is used, and each picture says so.
 """
 
 import argparse
-import csv
 import io
 import re
 import shutil
@@ -23,26 +22,13 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import Page, sync_playwright
+from screenshot_footage import FPS, SURVEY, Truth, simulate_drop, simulate_pass, simulate_survey
 
-from shoalwatch.simulation.scenery import SCENERIES
-from shoalwatch.simulation.sprites import draw_fish, paste
-from shoalwatch.simulation.swimming import STATES, School
-from shoalwatch.video.writer import write_video
+from shoalwatch.simulation.stereo import write_stereo_clip
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 VIEWPORT = {"width": 1280, "height": 760}
 LABEL = "Simulated footage, with made-up species"
-SIZE, FPS, SECONDS = (896, 504), 10, 6
-SPECIES = {"Fictus striatus": 11, "Fictus argenteus": 5, "Simula aurea": 36, "Simula maculata": 31}
-"""Each with the seed from which it is drawn."""
-SURVEY = {
-    "N01": ("North reef", [5, 2, 0, 0]),
-    "N02": ("North reef", [4, 1, 1, 0]),
-    "N03": ("North reef", [3, 3, 0, 1]),
-    "S01": ("South bank", [2, 0, 4, 0]),
-    "S02": ("South bank", [3, 1, 2, 0]),
-}
-"""Each deployment's site, and its number of each species."""
 
 SHOWN_FOLDER = "/home/kim/fieldwork"
 """It stands in the pictures for the scratch folder."""
@@ -50,41 +36,6 @@ REPLACE_TEXT = """([old, replacement]) => {
     const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replaceAll(old, replacement);
 }"""
-
-Truth = list[list[tuple[str, np.ndarray]]]
-"""For each frame, every fish's species and centre."""
-
-
-def film(path: Path, seed: int, counts: list[int]) -> Truth:
-    rng, truth = np.random.default_rng(seed), []
-    names = rng.permutation(np.repeat(list(SPECIES), counts)).tolist()
-    water = SCENERIES["sea"](rng, SIZE)
-    school = School(rng, len(names), 0, np.array(SIZE, float), SECONDS / 4)
-    school.sprites = [draw_fish(np.random.default_rng(SPECIES[name])) for name in names]
-
-    def frames() -> Iterator[tuple[float, np.ndarray]]:
-        for time_s in np.arange(SECONDS * FPS) / FPS:
-            image = water.copy()
-            for sprite, centre in school.poses():
-                paste(image, sprite, centre - np.divide(sprite.shape[1::-1], 2))
-            truth.append(list(zip(names, school.positions.copy(), strict=True)))
-            yield time_s, image
-            school.swim(time_s, 1 / FPS, STATES["normal"], time_s)
-
-    write_video(path, frames(), FPS)
-    return truth
-
-
-def simulate_survey(folder: Path) -> dict[str, Truth]:
-    """Writes `footage/` and `drops.csv`."""
-    rows, truths = [["Deployment", "File", "Start (s)", "Soak (s)", "Site", "Date"]], {}
-    for seed, (name, (site, counts)) in enumerate(SURVEY.items(), 1):
-        file = f"GX01000{seed}.MP4"
-        truths[name] = film(folder / "footage" / file, seed, counts)
-        rows.append([name, file, "1", str(SECONDS - 1), site, "14/06/2025"])
-    with (folder / "drops.csv").open("w", newline="", encoding="utf-8") as sheet:
-        csv.writer(sheet).writerows(rows)
-    return truths
 
 
 @contextmanager
@@ -102,10 +53,10 @@ def running_app(folder: Path) -> Iterator[str]:
 
 
 class Reviewer:
-    """Does the survey as a person would who knows every simulated fish."""
+    """Does a job as a person would who knows every simulated fish."""
 
-    def __init__(self, page: Page, address: str, truths: dict[str, Truth], output: Path) -> None:
-        self.page, self.address, self.truths, self.output = page, address, truths, output
+    def __init__(self, page: Page, address: str, folder: Path, output: Path) -> None:
+        self.page, self.address, self.folder, self.output = page, address, folder, output
 
     def get(self, route: str, **query: Any) -> Any:
         return self.page.request.get(f"{self.address}api/{route}", params=query).json()
@@ -135,68 +86,108 @@ class Reviewer:
         ImageDraw.Draw(picture).text(middle, LABEL, "white", ImageFont.load_default(17), "mm")
         picture.save(self.output / f"{name}.jpg", quality=78, subsampling=0, optimize=True)
 
-    def count(self, folder: Path) -> None:
+    def choose(self, **choices: str) -> None:
         seen = self.get("choices")["choices"]
-        chosen = {"inputs": [str(folder / "footage")], "sheet": str(folder / "drops.csv")}
-        self.post("choices", seen=seen, wanted=seen | chosen)
-        self.open("footage")
-        start = self.page.get_by_role("button", name=f"Start counting {len(SURVEY)} deployments")
-        start.wait_for()
-        self.photograph("footage", full_page=True)
-        start.click()
-        self.page.get_by_role("link", name="Name the fish").first.wait_for()
+        self.post("choices", seen=seen, wanted=seen | {"inputs": [str(self.folder / "footage")]} | choices)
+
+    def count(self) -> None:
+        self.post("analysis/start")
         while self.get("status")["analysis"]["state"] == "running":
             self.settle()
-        while self.get("naming/progress")["message"]:
-            self.settle()
 
-    def true_name(self, card: dict[str, Any]) -> str:
+    def true_name(self, card: dict[str, Any], truths: dict[str, Truth]) -> str:
         frame = self.get("frame", name=card["deployment"], sample=card["sample"])
         box = next(fish["box"] for fish in frame["fish"] if fish["track"] == card["track"])
         centre = np.reshape(box, (2, 2)).mean(0)
-        fish = self.truths[card["deployment"]][round(card["time_s"] * FPS)]
+        fish = truths[card["deployment"]][round(card["time_s"] * FPS)]
         return min(fish, key=lambda each: np.linalg.norm(each[1] - centre))[0]
 
-    def name(self) -> None:
+    def name(self, truths: dict[str, Truth]) -> None:
         """The picture is of the largest group that comes with a guess."""
+        while self.get("naming/progress")["message"]:
+            self.settle()
         best = False, 0
         while group := self.get("naming/next")["group"]:
             if (rank := (bool(group["guess"]), len(group["cards"]))) > best:
                 best = rank
                 self.open("name")
                 self.photograph("name")
-            names = {card["id"]: self.true_name(card) for card in group["cards"]}
+            names = {card["id"]: self.true_name(card, truths) for card in group["cards"]}
             taxon = Counter(names.values()).most_common(1)[0][0]
             kept = [card for card, name in names.items() if name == taxon]
             self.post("naming/decisions", tracks=kept, odd=sorted(names.keys() - kept), taxon=taxon)
 
-    def confirm(self, presses: int) -> None:
-        self.open("confirm")
-        self.photograph("confirm")
+    def agree(self, presses: int) -> None:
         for _ in range(presses):
             self.page.keyboard.press("Enter")
             self.settle()
-        self.open("results")
-        self.photograph("results")
+
+
+def survey(reviewer: Reviewer) -> None:
+    truths = simulate_survey(reviewer.folder)
+    reviewer.choose(sheet=str(reviewer.folder / "drops.csv"))
+    reviewer.open("footage")
+    reviewer.page.get_by_role("button", name=f"Start counting {len(SURVEY)} deployments").wait_for()
+    reviewer.photograph("footage", full_page=True)
+    reviewer.count()
+    reviewer.name(truths)
+    reviewer.open("confirm")
+    reviewer.photograph("confirm")
+    reviewer.agree(5)
+    reviewer.open("results")
+    reviewer.photograph("results")
+
+
+def window(reviewer: Reviewer) -> None:
+    simulate_drop(reviewer.folder)
+    reviewer.choose(detector="fast", rate="1")
+    reviewer.count()
+    reviewer.open("window")
+    reviewer.photograph("window")
+
+
+def stereo(reviewer: Reviewer) -> None:
+    clip = write_stereo_clip(reviewer.folder / "footage" / "N01", seconds=4, size=(1280, 720))
+    reviewer.choose(calibration=str(clip.rig))
+    reviewer.count()
+    reviewer.open("measure")
+    reviewer.agree(1)
+    reviewer.photograph("measure")
+
+
+def passage(reviewer: Reviewer) -> None:
+    simulate_pass(reviewer.folder)
+    reviewer.choose(purpose="passage", timezone="Europe/Oslo", detector="fast")
+    reviewer.count()
+    line = {"kind": "line", "value": [320, 10, 320, 350], "upstream": "left", "whole_camera": True}
+    clip = reviewer.get("deployment", name=reviewer.get("cameras")[0]["busiest"])
+    reviewer.post("edit", deployment=clip["name"], version=clip["version"], edit=line)
+    reviewer.open("crossings")
+    reviewer.page.get_by_role("button", name="Pause").click()
+    reviewer.photograph("crossings")
+    reviewer.open("results")
+    reviewer.photograph("passage")
 
 
 def main() -> None:
+    jobs = {job.__name__: job for job in (survey, window, stereo, passage)}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(jobs))
     parser.add_argument("--output", type=Path, default=IMAGES)
-    output = parser.parse_args().output
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="fieldwork-") as scratch, sync_playwright() as playwright:
-        folder = Path(scratch)
-        truths = simulate_survey(folder)
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport=VIEWPORT
+    arguments = parser.parse_args()
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium-headless-shell"), args=["--disable-gpu"]
         )
+        page = browser.new_page(viewport=VIEWPORT)
         page.set_default_timeout(600_000)
-        with running_app(folder) as address:
-            reviewer = Reviewer(page, address, truths, output)
-            reviewer.count(folder)
-            reviewer.name()
-            reviewer.confirm(presses=5)
+        for name in arguments.jobs:
+            with (
+                tempfile.TemporaryDirectory(prefix="fieldwork-") as folder,
+                running_app(Path(folder)) as address,
+            ):
+                jobs[name](Reviewer(page, address, Path(folder), arguments.output))
 
 
 if __name__ == "__main__":

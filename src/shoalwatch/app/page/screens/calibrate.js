@@ -97,11 +97,11 @@ export async function openCalibrate() {
     const { calibration, lengths } = latest.status;
     const disabled = isRunning(calibration);
     job.draw(calibration);
-    fillIfChanged(top, lengths.fish > 0, () => [
+    fillIfChanged(top, lengths.pairs > 0, () => [
       heading(
         "Calibrate",
         "A calibration says how two cameras see and how they are mounted. Make a new one whenever a camera has moved in its housing.",
-        lengths.fish > 0
+        lengths.pairs > 0
           ? link("Measure the fish", href("measure"), "button primary")
           : link("Back to the footage", href("footage"), "button"),
       ),
@@ -131,7 +131,7 @@ export async function openCalibrate() {
                   path === calibrations.chosen && badge("in use", "good"),
                 ),
                 summary,
-                button("Use it", () => use(path)),
+                button("Use it", () => use(path), { style: "name" }),
               ]),
             )
           : hint("Those that you make here are kept in the results folder."),

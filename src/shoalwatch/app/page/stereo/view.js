@@ -12,7 +12,7 @@ import { Magnifier } from "./magnifier.js";
 /** @typedef {import("./types.js").Ends} Ends */
 
 export const ENDS = ["snout", "tail"];
-const MAGNIFICATION = 3;
+const MAGNIFICATION = 2.5;
 const HANDLE_PX = 7;
 
 export class CameraView {
