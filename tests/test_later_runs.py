@@ -55,14 +55,14 @@ def test_a_renamed_row_with_one_more_file_is_not_a_second_drop(card, out, tmp_pa
 
 
 def test_a_second_camera_stays_uncounted_whether_the_sheet_comes_first_or_last(card, out, tmp_path):
-    squares_clip(card / "S01" / "Left" / "a.mp4", [2]), squares_clip(card / "S01" / "Right" / "b.mp4", [3])
+    squares_clip(card / "S01" / "Cam1" / "a.mp4", [2]), squares_clip(card / "S01" / "Cam2" / "b.mp4", [3])
     drops = sheet(tmp_path, "S01,S01")
     shoalwatch.analyse(card, out / "sheet last")
     for folder in out / "sheet first", out / "sheet last":
         for options in {"deployments": drops}, {}, {"rate": 2, "overwrite": True}:
             results = shoalwatch.analyse(card, folder, **options)
             assert counts(results) == {"S01": 2}
-            assert [problem.file for problem in results.problems] == ["S01/Right/b.mp4"]
+            assert [problem.file for problem in results.problems] == ["S01/Cam2/b.mp4"]
 
 
 def test_cameras_that_were_joined_end_to_end_are_parted_by_a_better_sheet(card, out, tmp_path):

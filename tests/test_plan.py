@@ -29,7 +29,7 @@ def test_a_plan_asks_and_then_shows_deployments_files_and_windows(card, sheet):
         ["lost.mp4 was not found"],
         ["the sheet does not list it"],
     ]
-    assert [problem.file for problem in plan.skipped] == ["deck.cr2", "right.MP4"]
+    assert [problem.file for problem in plan.skipped] == ["deck.cr2"]
     assert plan.incomplete == ["S02", "deck.cr2"]
 
 

@@ -50,7 +50,7 @@ def _embed_deployment(
 
 
 def _thumbnails(record: Record, name: str) -> dict[int, bytes]:
-    return record.thumbnails(name) if name in record.statuses() else {}
+    return record.thumbnails(name) if record.includes(name) else {}
 
 
 @lru_cache(1)

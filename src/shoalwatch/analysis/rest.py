@@ -81,15 +81,18 @@ class Rest:
             steps = without_rig(steps, open_water)
         length = max(round(MIN_STILL_S * (len(steps) - 1) / abs(steps[-1].time_s - steps[0].time_s)) + 1, 3)
         windows = [steps[first : first + length] for first in range(len(steps) - length + 1)]
+        middles = steps[length // 2 :]
         scores = [_steadiness(each) if all(map(self.may_include, each)) else 0 for each in windows]
         least = max(0.7 * self.steadiness, 0.85 * np.percentile(scores or [0], 85))
         still = [row for row, score in enumerate(scores) if score >= least]
-        if not (alike := [row for row in still if same_place(windows[row][0], like)]):
+        if not (alike := [row for row in still if same_place(middles[row], like)]):
             return []
         last = alike[-1]
         for row in (row for row in still if row > last):
             is_switch = row <= last + length + 2  # as of lamps, after which the colour is another
-            is_bump = steps[row].has_colour_of(steps[last]) and all(map(self.may_include, steps[last:row]))
+            is_bump = middles[row].has_colour_of(middles[last]) and all(
+                map(self.may_include, steps[last:row])
+            )
             last = row if is_switch or is_bump else last
         first = last
         while first - 1 in still and last - first < length:

@@ -128,6 +128,9 @@ class Record:
         """Each deployment that is not left out, in the order in which they were first analysed."""
         return dict(self._query("SELECT name, status FROM deployments WHERE NOT excluded ORDER BY id"))
 
+    def includes(self, name: str) -> bool:
+        return bool(self._query("SELECT 1 FROM deployments WHERE name = ? AND NOT excluded", name))
+
     def excluded(self) -> list[str]:
         return [name for (name,) in self._query("SELECT name FROM deployments WHERE excluded ORDER BY id")]
 

@@ -113,7 +113,7 @@ def _joins(earlier: Path, later: Path, longest_s: float) -> bool:
     if not 0 < steps <= MAX_MISSING_PIECES + 1:
         return False
     first, second = read_header(earlier), read_header(later)
-    if first and second and (first.size != second.size or abs(first.fps / second.fps - 1) > 0.05):
+    if first and second and first.size != second.size:
         return False
     timed = _times_follow(earlier, later, steps)
     if steps == 1:

@@ -50,11 +50,11 @@ class _OpenFile:
         """A file with no index is entered between key frames, so the seek may have to start earlier."""
         back_s = 0.0
         while True:
-            pts = self._first_pts + round(max(time_s - back_s, 0) / self._tick_s)
+            pts = max(self._first_pts + round((time_s - back_s) / self._tick_s), 0)
             self.container.seek(pts, stream=self._stream)
             key = next((packet for packet in self.container.demux(self._stream) if packet.is_keyframe), None)
             key_s = math.inf if key is None else self._seconds(key.dts if key.pts is None else key.pts)
-            if key_s <= time_s + 0.25 or back_s >= min(time_s, MAX_SEEK_BACK_S):
+            if key_s <= time_s + 0.25 or back_s > min(time_s, MAX_SEEK_BACK_S):
                 break
             back_s = max(3 * back_s, 1.5)
         self._key_interval_s = max(self._key_interval_s, time_s - key_s)
