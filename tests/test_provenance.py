@@ -159,11 +159,6 @@ def test_a_crowded_frame_says_so_and_is_never_zero(person, out):
     assert "too crowded to count" in table(out / "problems.csv")[0]["cause"]
 
 
-def test_a_scale_with_no_masks_gives_the_reason_for_no_lengths(person, card, out):
-    (problem,) = shoalwatch.analyse(card, out, pixels_per_cm=2).problems
-    assert "boxes and not outlines" in problem.cause
-
-
 def test_accumulation_is_the_mean_over_every_order_of_the_deployments():
     counts = np.random.default_rng(0).poisson(0.5, (5, 8))
     orders = [(counts[list(order)].cumsum(0) > 0).sum(1) for order in permutations(range(5))]

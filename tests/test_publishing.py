@@ -2,16 +2,19 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from reviewer import Reviewer
-from support import squares_clip, table
+from support import squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import ShoalwatchError
 from shoalwatch.core.actions import Reject, SetLine
+from shoalwatch.core.analysis import Soak, WindowPicture
 from shoalwatch.core.listener import SILENT
+from shoalwatch.imaging.drawing import to_jpeg
 from shoalwatch.report import incremental
 from shoalwatch.report.pages import amount
 from shoalwatch.report.publishing import publish
@@ -60,12 +63,12 @@ def test_a_frame_that_could_not_be_read_is_shown_once_its_footage_is_back(person
 
 
 def test_a_table_that_is_open_in_excel_is_named_and_the_rest_are_written(person, out, monkeypatch):
-    replace = Path.replace
+    put_in_place = Path.replace
 
     def refuse(path, target):
         if Path(target).name in ("summary.csv", "problems.csv"):
             raise PermissionError(13, "The process cannot access the file")
-        return replace(path, target)
+        return put_in_place(path, target)
 
     person.tracks(Reject, 1)
     with monkeypatch.context() as patch:
@@ -99,6 +102,18 @@ def test_a_long_campaign_has_one_picture_of_each_deployment_and_links_to_the_res
     report = person.publish().report.read_text("utf-8")
     assert report.count("data:image/jpeg") == 2
     assert all(f'href="maxn/drop%2B{sample}.jpg"' in report for sample in (0, 5))
+
+
+def test_a_window_that_was_found_is_shown_with_its_pictures(person, out):
+    with open_record(out) as record:
+        analysis = record.load("drop")
+        picture = WindowPicture(2.0, "Last at rest", to_jpeg(squares(1)))
+        deployment = replace(analysis.deployment, soak=Soak(haul_s=2.0))
+        record.save(replace(analysis, deployment=deployment, window_pictures=[picture]))
+    report = person.publish().report.read_text("utf-8")
+    assert all(
+        text in report for text in ("The camera was lifted at 0:02.0", "Last at rest", "In 1 deployment,")
+    )
 
 
 def test_amounts_have_no_exponent():

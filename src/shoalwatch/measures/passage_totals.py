@@ -110,9 +110,9 @@ def passage_totals(passages: Mapping[str, Passage], timeline: Timeline) -> Passa
     untimed = [name for names in groups.values() for name in names if not timeline.source(name)]
     if untimed and len(untimed) < sum(map(len, groups.values())):
         lost = sum(each.crossing.counted and not each.date_time for each in crossings)
+        others = f", nor have {len(untimed) - 1} more" * (len(untimed) > 1)
         cause = (
-            f"it is one of {len(untimed)} deployment(s) with no clock time, whose {lost} crossing(s) are in "
-            "no hour or day. `shoalwatch plan` shows where each time comes from"
+            f"it has no clock time{others}, so that footage and its {lost} crossing(s) are in no hour or day"
         )
         problems.append(Problem(untimed[0], "", cause))
     return PassageTotals(cameras=cameras, crossings=crossings, problems=problems)
