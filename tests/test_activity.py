@@ -1,5 +1,8 @@
 """Activity, school measures and events, which need no training."""
 
+from itertools import pairwise
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,9 +11,11 @@ from support import DATA, needs_data, simulated_clip, squares_clip, table
 import shoalwatch
 from shoalwatch.core.analysis import FLOW, SAMPLE, TrackedDetections
 from shoalwatch.core.detections import Detections, boxes_from_centres
-from shoalwatch.imaging.flow import FlowMeter
-from shoalwatch.measures.events import activity_anomalies, behaviour_intervals, startles
+from shoalwatch.imaging.flow import NO_FLOW, FlowMeter
+from shoalwatch.live.event_detector import EventDetector
+from shoalwatch.measures.events import activity_anomalies, behaviour_intervals
 from shoalwatch.measures.school import SCHOOL, school_measures
+from shoalwatch.measures.startles import FishInView, StartleMeter, startles
 
 SMALL = {"size": (480, 270), "fps": 5, "arriving": False}
 
@@ -85,14 +90,42 @@ def test_spells_are_against_the_cameras_own_baseline_and_never_in_a_gap():
     assert activity_anomalies(times, rng.uniform(0, 1e-4, len(times))) == []
 
 
-def test_a_startle_is_found_from_the_past_alone():
-    measured = flows(
-        frame.image for frame in shoalwatch.simulate(seconds=7, state="frightened", onset_s=5, **SMALL)
-    )
-    times = np.arange(1, 35) / 5
-    (event,) = startles(times, measured)
-    assert event.start_s == pytest.approx(5, abs=0.5)
-    assert startles(times[times < 5.9], measured[times < 5.9])[0].start_s == event.start_s
+def startle_times(frames, boxed=True):
+    """`frames` are pictures with their boxes, five a second. Too many fish to box are a crowd."""
+    flow_meter, meter, strengths = FlowMeter(), StartleMeter(), []
+    for index, (image, boxes) in enumerate(frames):
+        flow, boxes = flow_meter.add(index / 5, image), boxes if boxed else np.empty((0, 4))
+        fish = FishInView(boxes=boxes, tracks=np.arange(len(boxes)), frame_size=(480, 270), crowded=not boxed)
+        strengths.append(meter.add(index / 5, flow, flow_meter.compared, fish))
+    return [each.start_s for each in startles(np.arange(len(strengths)) / 5, np.array(strengths))]
+
+
+def one_fish(places, angles):
+    rng = np.random.default_rng(0)
+    water, skin = (cv2.resize(rng.integers(60, dtype=np.uint8, size=(n, n, 3)), (480, 270)) for n in (12, 60))
+    for x, angle in zip(places, angles, strict=True):
+        body = cv2.ellipse(np.zeros((270, 480), np.uint8), (240, 135), (60, 18), 0, 0, 360, 1, -1)
+        move = cv2.getRotationMatrix2D((240, 135), angle, 1) + np.array([[0, 0, x - 240], [0, 0, 0]])
+        body, marks = (cv2.warpAffine(each, move, (480, 270)) for each in (body, 3 * skin + 70))
+        left, top, width, height = cv2.boundingRect(body)
+        yield (
+            np.where(body[..., None], marks, water + 40),
+            np.array([[left, top, left + width, top + height]]),
+        )
+
+
+def test_a_fish_that_wheels_round_is_startled_but_not_one_in_video_that_stalls():
+    cruise = 80 + 10 * np.arange(28)
+    wheeling = one_fish([*cruise[:20], 270, 240, 200, 160], [0] * 20 + [60, 130, 180, 180])
+    assert startle_times(wheeling) == pytest.approx([4], abs=0.4)
+    stalling = np.r_[:16, [15] * 5, 21:28]
+    assert startle_times(one_fish(cruise[stalling], 4.0 * (stalling - 14))) == []
+
+
+@pytest.mark.parametrize("boxed", [True, False])
+def test_a_school_that_bolts_is_a_startle_and_one_that_mills_is_not(boxed):
+    frames = shoalwatch.simulate(seconds=7, state="frightened", onset_s=5, **SMALL)
+    assert startle_times(((each.image, each.boxes) for each in frames), boxed) == pytest.approx([5], abs=0.5)
 
 
 def test_intervals_are_smoothed_stop_at_gaps_and_own_up_to_doubt():
@@ -100,6 +133,27 @@ def test_intervals_are_smoothed_stop_at_gaps_and_own_up_to_doubt():
     times = np.r_[np.arange(20), np.arange(60, 65)] + 0.5
     found = behaviour_intervals(times, np.c_[first, 1 - first], ["calm", "feeding"], 0.7)
     assert [event[:3] for event in found] == [(0, 10, "calm"), (10, 20, "feeding"), (60, 65, "unknown")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_states_never_overlap_in_files_or_live(seed):
+    """Doubtful seconds at uneven times, with feeding from 20 s, and a foreign view from 40 s."""
+    rng, labels = np.random.default_rng(seed), ["normal", "feeding"]
+    times = np.arange(55) + 0.5 + rng.uniform(-0.2, 0.2, 55)
+    feeding = (np.where(times > 20, 0.85, 0.3) + rng.normal(0, 0.25, 55)).clip(0.01, 0.99)
+    predictions = list(zip(times, np.c_[1 - feeding, feeding] * (times < 40)[:, None], strict=True))
+
+    def intervals(some):
+        return behaviour_intervals(*map(np.array, zip(*some, strict=True)), labels, 0.5)
+
+    live = EventDetector()
+    for each in predictions:
+        live.add(each[0], NO_FLOW, [each], SimpleNamespace(intervals=intervals), 0)
+    for events in intervals(predictions), live.events:
+        assert all(one.start_s < one.end_s <= other.start_s for one, other in pairwise(events))
+        assert [each.behaviour for each in events[-2:]] == ["feeding", "unknown"]
+        assert [each.start_s for each in events[-2:]] == pytest.approx([20, 40], abs=4)
+    assert "unlike" in live.state_problem(55)
 
 
 def test_every_analysis_has_activity_and_events(card, out):
