@@ -1,4 +1,7 @@
-"""A season of short timed clips from a fish pass, against the same simulated footage in one file."""
+"""A season of short timed clips from a fish pass, against the same simulated footage in one file.
+
+The simulated fish swim to and fro. One long track of that is at most one crossing, so the clips have more.
+"""
 
 import argparse
 import csv
@@ -18,7 +21,7 @@ import shoalwatch
 from shoalwatch.video.writer import write_video
 
 ZONE, FIRST = "Europe/Oslo", datetime(2025, 10, 1, 22, tzinfo=UTC)
-SCENES, FPS = 12, 15
+SCENES, FPS, WHOLE = 12, 15, "weir_20251002_000000.mp4"
 
 
 def scenes(folder, clip_s, size):
@@ -48,6 +51,15 @@ def write_clip(scene, folder, start):
                 clip.mux(packet)
 
 
+def make_footage(folder, clips, clip_s, every_s, width):
+    pieces = scenes(folder, clip_s, (width, width * 9 // 16))
+    order = [pieces[number % SCENES] for number in range(clips)]
+    for number, scene in enumerate(order):
+        write_clip(scene, folder / "clips", FIRST + timedelta(seconds=number * every_s))
+    (folder / "list.txt").write_text("".join(f"file {scene.name}\n" for scene in order))
+    ffmpeg("-f", "concat", "-i", folder / "list.txt", "-c", "copy", folder / WHOLE)
+
+
 def read(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -69,22 +81,21 @@ def run(folder, footage, detector):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=10_000)
-    parser.add_argument("--clip-seconds", type=int, default=4)
+    parser.add_argument("--clip-seconds", type=int, default=2)
     parser.add_argument("--every", type=int, default=420, help="seconds from one clip's start to the next")
     parser.add_argument("--width", type=int, default=640)
     parser.add_argument("--detector", default="fast")
+    parser.add_argument("--folder", type=Path, help="where to keep the footage for another run")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        pieces = scenes(folder, options.clip_seconds, (options.width, options.width * 9 // 16))
-        order = [pieces[number % SCENES] for number in range(options.clips)]
-        for number, scene in enumerate(order):
-            write_clip(scene, folder / "clips", FIRST + timedelta(seconds=number * options.every))
-        (folder / "list.txt").write_text("".join(f"file {scene.name}\n" for scene in order))
-        ffmpeg("-f", "concat", "-i", folder / "list.txt", "-c", "copy", folder / "weir_20251002_000000.mp4")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = (options.folder or Path(temporary)).resolve()
+        if not (folder / WHOLE).exists():
+            make_footage(folder, options.clips, options.clip_seconds, options.every, options.width)
         print_header("Footage", "Seconds", "Processor seconds", "Peak MB", "Crossings", "Hourly totals agree")
-        print_row("One file", *(one := run(folder, "weir_20251002_000000.mp4", options.detector)))
-        print_row(f"{options.clips} clips", *(many := run(folder, "clips", options.detector)))
+        print_row("One file", *(one := run(folder, WHOLE, options.detector)))
+        print_row(
+            f"{len([*folder.glob('clips/*/*')])} clips", *(many := run(folder, "clips", options.detector))
+        )
         print_row("Ratio", many[0] / one[0], many[1] / one[1], "", "", "")
 
 

@@ -45,7 +45,7 @@ def cameras_of(deployments: list[Deployment], spans: Mapping[str, Span]) -> dict
     for deployment in deployments:
         label = _label(deployment)
         groups[label.stated][deployment.name] = label
-    cameras = {}
+    cameras: dict[str, str] = {}
     for stated, labels in groups.items():
         names = _short_names(labels)
         apart = _used_together(names, spans)

@@ -18,7 +18,7 @@ def crossing_doubts(
     yield "it was seen in few frames", _ramp(len(rows), 7, 1)
     clear = min(-beyond_px.min(), beyond_px.max()) / length_px
     yield "it was not seen well clear of the line on both sides", _ramp(clear, 0.75, -0.25)
-    turns = np.count_nonzero(np.diff(beyond_px > 0))
+    turns = int(np.diff(beyond_px > 0).sum())
     yield "it went back and forth over the line", _ramp(turns, 1, 7)
     step = int(np.searchsorted(rows, after))
     yield "it was lost from view at the line", _ramp(samples[step] - samples[step - 1], 1, 5)

@@ -134,7 +134,7 @@ class CrossingFinder:
         Two of these, in clips that follow on, make one crossing.
         """
         found, along = [], self._ends[1] - self._ends[0]
-        for row in np.flatnonzero(self._fish.samples == self._last_sample * at_end):
+        for row in np.flatnonzero(self._fish.samples == self._last_sample * at_end).tolist():
             rows = np.flatnonzero(self._fish.tracks == self._fish.tracks[row])[:: -1 if at_end else 1]
             near, far, beyond_px = rows[:3][-1], rows[-1], self._beyond_px[row]
             if not beyond_px * self._beyond_px[far] > 0 or abs(beyond_px) >= abs(self._beyond_px[near]):
