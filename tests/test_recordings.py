@@ -6,6 +6,7 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from itertools import groupby
+from pathlib import Path
 
 import av
 import numpy as np
@@ -41,9 +42,7 @@ def piece(path, length_s, at_s=None, scene=None, first_pts_s=0, frames=2):
 
 def planned(card, **options):
     return {
-        each.name: [
-            [os.path.basename(file.path) for file in files] for files in (each.files, each.right_files)
-        ]
+        each.name: [[Path(file.path).name for file in files] for files in (each.files, each.right_files)]
         for each in shoalwatch.plan(card, **options).deployments
     }
 

@@ -65,6 +65,16 @@ def test_a_record_of_format_3_keeps_its_review_and_gains_what_follows_from_its_g
         assert [{key: row[key] for key in old[0]} for row in new] == old
 
 
+def test_a_record_of_format_4_keeps_its_windows_its_review_and_its_unfinished_work(out):
+    restore(out, 4)
+    with open_record(out) as record:
+        assert [record.deployment(name).requested for name in record.statuses()] == [(1, 2), (None, None)]
+        assert [each.deployment.requested for each in record.checkpoints.unfinished()] == [(None, 1)]
+        publish(record, out, SILENT)
+    old, new = table(SAVED / "summary-4.csv"), table(out / "summary.csv")
+    assert [{key: row[key] for key in old[0]} for row in new] == old
+
+
 def test_a_model_of_format_1_loads_and_keeps_its_checksum(tmp_path):
     model = shutil.copytree(SHIPPED / "fast", tmp_path / "model")
     card = json.loads((model / "card.json").read_text())

@@ -23,7 +23,7 @@ MIN_DETAIL_SHARE = 0.4
 MAX_WATER_RED, MIN_AIR_RED = 0.27, 0.3
 """Red's share of the light. Shallow water, or a camera's white balance, can give as much as air."""
 LASTING_S, MIN_STILL_S = 15.0, 3.0
-"""A camera that only drifts slowly loses its view within the first. A shorter stay than the second is none."""
+"""A camera that drifts slowly loses its view within the first. The second is the shortest stay."""
 MIN_STILL_POINTS = 30
 MIN_OPEN_WATER_STEPS = 6
 
@@ -57,11 +57,10 @@ class Rest:
             return None
         spacing_s = (views[-1].time_s - views[0].time_s) / (len(views) - 1)
         lag = max(min(len(views) // 4, round(LASTING_S / spacing_s)), 1)
-        lasting = np.percentile(
-            [one.layout @ other.layout for one, other in zip(views, views[lag:], strict=False)], 65
-        )
+        pairs = zip(views, views[lag:], strict=False)
+        steadiness = float(np.percentile([one.layout @ other.layout for one, other in pairs], 65))
         return (
-            cls(views=views, detail=detail, steadiness=float(lasting)) if lasting >= MIN_CORRELATION else None
+            cls(views=views, detail=detail, steadiness=steadiness) if steadiness >= MIN_CORRELATION else None
         )
 
     def _weight(self, views: list[View]) -> float:
@@ -90,10 +89,8 @@ class Rest:
         last = alike[-1]
         for row in (row for row in still if row > last):
             is_switch = row <= last + length + 2  # as of lamps, after which the colour is another
-            is_bump = middles[row].has_colour_of(middles[last]) and all(
-                map(self.may_include, steps[last:row])
-            )
-            last = row if is_switch or is_bump else last
+            stays_down = all(map(self.may_include, steps[last:row]))
+            last = row if is_switch or (stays_down and middles[row].has_colour_of(middles[last])) else last
         first = last
         while first - 1 in still and last - first < length:
             first -= 1
@@ -114,13 +111,19 @@ class Rest:
         min_red = max(middle.hue[0] + MAX_HUE_CHANGE, MIN_AIR_RED)
         if sum(each.hue[0] > min_red for each in filter(self.may_include, lit)) >= 2:
             return True  # it is in the air
-        if all(view @ each.layout >= least for each in near[:3]) or _shows_through(stay[-1], near):
+        fades = all(view @ each.layout >= least for each in near[:3])
+        if fades or _shows_through(stay[-1], near) or self._was_only_turned(middle, near, far):
             return False
         in_open_water = [
             each in lit and not self.may_include(each) and not unreadable_cause(each.image)
             for each in near[len(near) // 2 :]
         ]
         return sum(in_open_water) >= max(0.7 * len(in_open_water), MIN_OPEN_WATER_STEPS) or None
+
+    def _was_only_turned(self, before: View, near: list[View], far: list[View]) -> bool:
+        """Whether it rests again in the same light, with no open water on the way."""
+        again = [each for each in _recurring(far) if each.has_colour_of(before)]
+        return len(again) >= max(0.6 * len(far), 3) and all(map(self.may_include, near + far))
 
 
 def same_place(one: View, other: View) -> bool:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 WIDTH, HEIGHT, CELL = 192, 108, 12
-"""Frames are compared at this size, and a point is tracked in each square cell. Distances are in its pixels."""
+"""Frames are compared at this size, and in its pixels. A point is tracked in each square cell."""
 MAX_HUE_CHANGE, MAX_LIGHT_RATIO = 0.05, 1.5
 MIN_GRADIENT = 0.12
 """Of a cell's texture in its weaker direction, in levels out of 255 a pixel."""

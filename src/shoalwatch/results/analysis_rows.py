@@ -90,8 +90,9 @@ class DeploymentRows:
         names = dict(zip(earlier, (part.name for part in parts), strict=True))
         problems = [(names.get(file, file), row) for file, row in self.select("file, rowid", "problems")]
         self.database.executemany("UPDATE problems SET file = ? WHERE rowid = ?", problems)
+        marks = ", ".join("?" for _ in _PART_COLUMNS.split(","))
         self.database.executemany(
-            f"UPDATE files SET ({_PART_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE deployment = ? AND part = ?",
+            f"UPDATE files SET ({_PART_COLUMNS}) = ({marks}) WHERE deployment = ? AND part = ?",
             ((*_part_row(part), self.key, number) for number, part in enumerate(parts)),
         )
 
