@@ -24,7 +24,7 @@ from farms import usual_minutes
 from servers import free_port, http_camera, running, until, webhook
 from support import shoalwatch_command
 
-FPS, CLIP_S, ONSET_S, DAY_S = 10, 12, 9, 86_400
+FPS, CLIP_S, ONSET_S, STARTLES, DAY_S = 10, 12, 9, 6, 86_400
 
 
 def startled_fish():
@@ -57,14 +57,15 @@ def alerts(folder, _):
         return frames[number % len(frames)]
 
     with http_camera(picture, FPS) as source, webhook() as (hook, posts), farm(folder, [source], hook):
-        until(lambda: len(onsets) > 10, 20 * CLIP_S)
+        until(lambda: len(onsets) >= STARTLES, 50 * CLIP_S)
+        time.sleep(CLIP_S / 2)
     delays = [
         min(later)
-        for onset in onsets[:10]
+        for onset in onsets[:STARTLES]
         if (later := [post["heard"] - onset for post in posts if 0 < post["heard"] - onset < CLIP_S / 2])
     ]
     print_header("Startles", "Alerts", "Median delay, s", "Longest")
-    print_row(10, len(delays), np.median(delays), max(delays))
+    print_row(STARTLES, len(delays), np.median(delays), max(delays))
 
 
 def year(folder, _):
@@ -91,8 +92,9 @@ def year(folder, _):
         sync_playwright() as playwright,
     ):
         until(lambda: all(each["has_picture"] for each in ask(f"{address}api/now")[1]["cameras"]), 600)
-        time.sleep(20)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        time.sleep(10)
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         print_header("With eight cameras running", "Median s", "Longest")
         steps = {"The overview opens": [], "Its year is drawn": [], "One camera's year opens": []}
         for _ in range(5):

@@ -64,7 +64,8 @@ def main():
         (folder / "farm.toml").write_text("\n".join(lines))
         address, _ = stack.enter_context(running_farm(folder / "farm.toml"))
         browser = stack.enter_context(sync_playwright()).chromium.launch(
-            executable_path=shutil.which("chromium")
+            executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"),
+            args=["--disable-gpu"],
         )
         desktop, phone = (
             screenshot(browser, address, 1060),

@@ -93,16 +93,19 @@ def test_a_camera_that_goes_and_comes_back_at_another_size(tmp_path, out):
 
 
 @needs_servers
-def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_model, finder, tmp_path, out):
-    scene = {"state": "hypoxia", "seconds": 20, "size": (320, 180), "fps": 5, "arriving": False}
-    simulated_clip(clip := tmp_path / "a.mp4", shoalwatch.simulate(**scene), 5)
+def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_model, finder, out):
+    scene = {"state": "hypoxia", "seconds": 8, "size": (320, 180), "fps": 5, "arriving": False}
+    frames = [frame.image for frame in shoalwatch.simulate(**scene)]
+    frames += frames[-2:0:-1]
     impatient = (
         "import shoalwatch.cli, shoalwatch.live.feeder as f; f.HUNGRY_FOR_S = 1; shoalwatch.cli.main()"
     )
-    with broker() as (url, inbox):
+    with broker() as (url, inbox), http_camera(lambda number: frames[number % len(frames)], 5) as address:
         options = {"mqtt": url, "behaviour": behaviour_model, "feed_when": "Hypoxia", "daily_cap": "3.5s"}
         typed = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
-        with running(sys.executable, "-c", impatient, "watch", clip, "-o", out, "--detector", "fast", *typed):
+        with running(
+            sys.executable, "-c", impatient, "watch", address, "-o", out, "--detector", "fast", *typed
+        ):
             until(lambda: "stop" in [each["advice"] for each in inbox.on("feeder")])
         until(
             lambda: inbox.on("status")[-1] == "offline" and "not running" in inbox.on("feeder")[-1]["reason"]
@@ -110,7 +113,7 @@ def test_feeder_advice_stops_at_its_cap_and_a_kill_leaves_it_on_hold(behaviour_m
         assert [*dict.fromkeys(each["advice"] for each in inbox.on("feeder"))] == ["hold", "feed", "stop"]
         assert "hypoxia" in [each["behaviour"] for each in inbox.on("state")]
         inbox.clear()
-        watched(clip, out, lambda _: "stop" in [each["advice"] for each in inbox.on("feeder")], **options)
+        watched(address, out, lambda _: "stop" in [each["advice"] for each in inbox.on("feeder")], **options)
         assert "the daily cap is reached" in [each["reason"] for each in inbox.on("feeder")]
         assert "feed" not in [each["advice"] for each in inbox.on("feeder")]
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from shoalwatch.app.background import explain
 from shoalwatch.core.errors import ShoalwatchError
 from shoalwatch.core.listener import Listener
 from shoalwatch.core.threads import CORES_VARIABLE
@@ -79,8 +80,8 @@ class CameraProcess:
         while not self._closing.is_set():
             try:
                 self._watch()
-            except (ShoalwatchError, OSError) as error:
-                self._cause = str(error)
+            except Exception as error:
+                self._cause = explain(error, self._listener)
             self.status = None
             if not self._asked_to_end:
                 self._report_failure()

@@ -71,7 +71,7 @@ class Charts:
         totals = Counter((each.taxon, each.direction) for each in crossings)
         return self._bins(edges) | {
             "seen": (seen_s / np.diff(edges)).round(3).tolist(),
-            "counts": {direction: np.where(seen, own, None).tolist() for direction, own in counts.items()},
+            "counts": {direction: np.ma.array(own, mask=~seen).tolist() for direction, own in counts.items()},
             "taxa": {
                 taxon: [totals[taxon, direction] for direction in counts] for taxon, _ in sorted(totals)
             },

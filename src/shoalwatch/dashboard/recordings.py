@@ -68,6 +68,8 @@ class Recorder(Observer):
 
     def _run(self) -> None:
         failing = False
+        for unfinished in (self._history.folder / RECORDINGS).glob(".part-*"):  # left by a power cut
+            unfinished.unlink(missing_ok=True)
         while not self._closed:
             if not (first := self._next or self._take(None)):
                 return

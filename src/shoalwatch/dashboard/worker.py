@@ -56,6 +56,7 @@ class Reporter(Listener, Observer):
         line = json.dumps([kind, content, picture and base64.b64encode(picture).decode()])
         with self._lock, suppress(OSError):  # the farm has gone, and this process is saving its results
             self._output.write(f"{line}\n".encode())
+            self._output.flush()
 
     def _picture(self, frame: Frame, fish: TrackedDetections) -> bytes:
         image = downscale(frame.image, PICTURE_PX).copy()
@@ -71,10 +72,10 @@ def main() -> None:
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the farm too, which stops each camera
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    output = os.fdopen(os.dup(1), "wb", buffering=0)
+    output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not mix with the JSON
     options = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=lambda: (os.read(0, 1), stop.set()), daemon=True).start()
+    threading.Thread(target=_stop_when_input_closes, args=[stop], daemon=True).start()
     reporter = Reporter(output, CountingLine(list(parse_line(options["line"]))) if options["line"] else None)
     try:
         with closing(Recorder(History(Path(options["output"]), options["name"]), reporter)) as recorder:
@@ -84,6 +85,11 @@ def main() -> None:
             reporter.send("ended", None)
     except (ShoalwatchError, OSError) as error:
         reporter.send("failure", str(error))
+
+
+def _stop_when_input_closes(stop: threading.Event) -> None:
+    os.read(0, 1)
+    stop.set()
 
 
 if __name__ == "__main__":

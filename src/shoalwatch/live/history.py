@@ -54,7 +54,8 @@ class History:
             with closing(sqlite3.connect(self.folder / HISTORY, timeout=10)) as database, database:
                 yield database
         except sqlite3.Error as error:
-            raise ShoalwatchError(f"{self.folder / HISTORY} cannot be used: {error}.") from error
+            remedy = " Move it away to start a new one." if type(error) is sqlite3.DatabaseError else ""
+            raise ShoalwatchError(f"{self.folder / HISTORY} cannot be used: {error}.{remedy}") from error
 
     def query(self, statement: str, *values: object) -> list[tuple]:
         with self.transaction() as database:

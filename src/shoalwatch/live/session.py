@@ -77,7 +77,8 @@ class LiveSession:
 
     def _process(self, sampled: SampledFrame) -> None:
         if not self._period.coverage.problems and not self._period.coverage.has_frames:
-            self._period = self._new_period(sampled.time_s)  # a period starts with its first frame
+            # A period starts with its first frame, but never before the last one ended.
+            self._period = self._new_period(max(sampled.time_s, self._period.start_s))
         period, processor = self._period, self._period.processor
         earlier = len(processor.behaviours)
         fish = period.process(sampled, self._strategy.detect(sampled.frame))
