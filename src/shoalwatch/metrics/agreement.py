@@ -56,7 +56,7 @@ class CountAgreement:
 
     def __str__(self) -> str:
         return (
-            f"{self.exact:.0%} of {self.pairs} are equal, and {self.within_one:.0%} within one fish. "
+            f"{self.pairs} compared: {self.exact:.0%} equal, and {self.within_one:.0%} within one fish. "
             f"Mean error {self.mean_error:.2f}, bias {self.bias:+.2f}"
         )
 
@@ -81,7 +81,7 @@ class Agreement:
             lines["taxa found"] = f"{found} of the lab's {len(labs)}, drop by drop, and {extra} that it lacks"
         if differences := [pair.difference for pair in self.lengths]:
             lines["mean lengths"] = (
-                f"{len(differences)} differ by {np.median(np.abs(differences)):.1%} at the median, "
+                f"{len(differences)} compared. Median difference {np.median(np.abs(differences)):.1%}, "
                 f"bias {np.median(differences):+.1%}"
             )
         return lines

@@ -83,7 +83,7 @@ class Board:
         if not found:
             return None
         pixels = (pixels.reshape(-1, 2) + 0.5) * np.divide(grey.shape, small.shape)[::-1] - 0.5
-        return _refined(grey, Corners(np.arange(len(pixels)), pixels), share=0.3)
+        return _refined(cv2.GaussianBlur(grey, (0, 0), 1), Corners(np.arange(len(pixels)), pixels), share=0.3)
 
     def _is_enough(self, ids: np.ndarray) -> bool:
         """Whether these corners fix the board's pose, which those along one line do not."""

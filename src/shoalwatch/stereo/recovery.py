@@ -1,6 +1,7 @@
 """Recover the rig with which EventMeasure made a drop's measurements."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -45,11 +46,11 @@ class Measurements:
             residuals.append(camera.rays(pixels.mean(1)) - towards / np.linalg.norm(towards, axis=1)[:, None])
         return np.ravel(residuals) / MIDPOINT_ERROR
 
-    def residuals(self, rig: Rig) -> np.ndarray:
+    def residuals(self, rig: Rig, table_error: float = TABLE_ERROR) -> np.ndarray:
         points, gaps, _ = rig.intersect(self.left, self.right)
         ends = points.reshape(-1, 2, 3)
         lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
-        exact = np.c_[ends.mean(1) - self.midpoints_mm, lengths - self.lengths_mm] / TABLE_ERROR
+        exact = np.c_[ends.mean(1) - self.midpoints_mm, lengths - self.lengths_mm] / table_error
         return (np.c_[exact, gaps.reshape(-1, 2) / CLICK_ERROR] / self.ranges_mm[:, None]).ravel()
 
 
@@ -58,8 +59,10 @@ def recover_rig(rows: list[list[float]], size: Size) -> Rig:
     table = np.unique(np.reshape(rows, (-1, 12)), axis=0)
     known = Measurements(table[(table[:, 8] > 0) & (table[:, 11] < 0)])
     _check_measurements(known, size)
-    rough = _fit(known.direction_residuals, np.zeros(2 * len(_SPREADS) + 1), size, "soft_l1")
-    parameters = _fit(known.residuals, _fit(known.residuals, rough, size, "soft_l1"), size, "cauchy")
+    parameters = _fit(known.direction_residuals, np.zeros(2 * len(_SPREADS) + 1), size, "soft_l1")
+    # The tolerance narrows by steps. Were it narrow at once, most rows would be taken for slips.
+    for slack, loss in (100, "soft_l1"), (10, "soft_l1"), (1, "cauchy"):
+        parameters = _fit(partial(known.residuals, table_error=slack * TABLE_ERROR), parameters, size, loss)
     _check_errors(known.length_errors(_rig(parameters, size)))
     folds = np.arange(len(known.rows)) % FOLDS
     errors = np.empty(len(folds))
