@@ -2,7 +2,8 @@
 
     python scripts/screenshots.py [survey] [window] [stereo] [passage]
 
-It needs the `dev` extra, and `chromium-headless-shell` on the path. No real footage is used, and each picture says so.
+It needs the `dev` extra, and `chromium-headless-shell` on the path.
+No real footage is used, and each picture says so.
 """
 
 import argparse
@@ -32,6 +33,7 @@ LABEL = "Simulated footage, with made-up species"
 
 SHOWN_FOLDER = "/home/kim/fieldwork"
 """It stands in the pictures for the scratch folder."""
+PICTURES_LOADED = "() => [...document.images].every((image) => image.complete || image.loading === 'lazy')"
 REPLACE_TEXT = """([old, replacement]) => {
     const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) texts.currentNode.data = texts.currentNode.data.replaceAll(old, replacement);
@@ -78,6 +80,7 @@ class Reviewer:
 
     def photograph(self, name: str, full_page: bool = False) -> None:
         self.page.wait_for_timeout(2000)
+        self.page.wait_for_function(PICTURES_LOADED)
         self.page.evaluate(REPLACE_TEXT, [str(Path(self.get("status")["folder"]).parent), SHOWN_FOLDER])
         screen = Image.open(io.BytesIO(self.page.screenshot(full_page=full_page))).convert("RGB")
         picture = Image.new("RGB", (screen.width, screen.height + 32), "#333")

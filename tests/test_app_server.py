@@ -21,6 +21,8 @@ from shoalwatch.imaging.drawing import from_jpeg
 from shoalwatch.report import incremental
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.record import open_record
+from shoalwatch.simulation.stereo_scene import simulated_rig
+from shoalwatch.stereo.rig_file import save_rig
 
 
 @pytest.fixture
@@ -103,6 +105,38 @@ def test_a_correction_holds_for_its_own_footage_alone(card, out):
     assert [(each.name, each.start_s) for each in choices.plan(out).deployments] == [("reef", 1)]
     squares_clip(card / "GX010001.mp4", [2, 2], seed=1)
     assert [(each.name, each.start_s) for each in choices.plan(out).deployments] == [("GX010001", None)]
+
+
+def test_a_correction_keeps_the_pair_its_rig_its_clock_and_an_automatic_start(card, out, tmp_path):
+    for side in "Left", "Right":
+        squares_clip(card / f"{side}_03-04-2025_101500.mp4", [1])
+    save_rig(simulated_rig((320, 180)), tmp_path / "rig.json")
+    given = {"calibration": str(tmp_path / "rig.json"), "date_order": "mdy", "timezone": "America/Halifax"}
+    (before,) = (choices := Choices(inputs=[str(card)], **given)).plan(out).deployments
+    choices.corrections = {before.name: Correction(name="reef", start="", duration="1s")}
+    (after,) = choices.checked().plan(out).deployments
+    assert (after.name, after.start_s, after.start_time) == ("reef", None, "2025-03-04T10:15:00-04:00")
+    assert (len(after.right_files), after.calibration) == (1, given["calibration"])
+
+
+def test_a_bad_calibration_is_refused_in_the_words_of_the_page(finder, card, out, tmp_path):
+    left, right = (str(squares_clip(card / f"{side}_1.mp4", [1])) for side in ("Left", "Right"))
+    shoalwatch.analyse(card, out)
+    save_rig(simulated_rig((320, 240)), tmp_path / "other.json")
+    (tmp_path / "notes.json").write_text("{}")
+    with running(out) as address:
+
+        def refusal(route, **body):
+            if error := ask(f"{address}api/calibration/{route}", body)[1].get("error"):
+                return error
+            return until(lambda: status(address)["calibration"]["outcome"])
+
+        assert refusal("use", path=str(tmp_path / "notes.json")).endswith("Make a rig under Calibrate.")
+        assert "another shape" in refusal("use", path=str(tmp_path / "other.json"))
+        assert "name can have" in refusal("start", name="../rig", left=left, right=right)
+        assert "outside the folders" in refusal("start", left="/etc", right=right)
+        assert refusal("start", left=left, right=right, board="9x6", square="25").startswith("The square")
+        assert until(lambda: status(address)["lengths"]["uncalibrated"]) == 1
 
 
 def test_a_wake_during_the_work_leads_to_more_work():

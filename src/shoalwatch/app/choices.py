@@ -156,7 +156,7 @@ class Choices(BaseModel):
         found, rows = self._discover(), []
         for deployment in found.deployments:
             name, (start_s, duration_s) = deployment.name, deployment.requested
-            rigs = found.calibrations.get(name, [])
+            rigs = [path for path in found.calibrations.get(name, []) if path != Path(self.calibration)]
             if (own := self.corrections.get(name)) and own.footage == deployment.parts[0].fingerprint:
                 name, (start_s, duration_s) = own.name, own.window_s()
             cells: dict[str, object] = {

@@ -36,10 +36,12 @@ def passage_router(workspace: Workspace) -> APIRouter:
 
     @router.get("/crossings")
     def crossings(judged: bool = False) -> list[Json]:
+        """The most doubtful of those that wait; or all that are judged, in order of time."""
         workspace.publisher.hurry()
         wanted = [each for each in workspace.crossings.ordered() if bool(each.crossing.verdict) == judged]
         shown = wanted if judged else wanted[:CROSSINGS_LISTED]
-        return [crossing_view(each.deployment, each.crossing, each.date_time) for each in shown]
+        rows = [crossing_view(each.deployment, each.crossing, each.date_time) for each in shown]
+        return sorted(rows, key=lambda row: row["when"]) if judged else rows
 
     @router.get("/crossing")
     def crossing(name: str, track: Whole) -> Json:

@@ -57,7 +57,7 @@ def box_at(corrections: Corrections, track: int, time_s: float) -> list[float] |
     seen_s = corrections.times[corrections["sample"][rows]]
     if np.abs(seen_s - time_s).min() > BOX_HOLDS_S:
         return None
-    return [float(np.interp(time_s, seen_s, edge)) for edge in corrections["box"][rows].T]
+    return [max(float(np.interp(time_s, seen_s, edge)), 0) for edge in corrections["box"][rows].T]
 
 
 def camera_view(recording: Recording, time_s: float, picture: Picture | None, size: Size) -> Json:

@@ -24,6 +24,7 @@ REPLACEMENTS = {
     r"give its folder as --calibration": "use its folder under Calibrate",
     r"^--calibration:?": "The calibration",
     r"^--board": "The board",
+    r"\. --board counts": ". Its size counts",
     r"--board": "the board's size",
     r"^--square": "The square",
     r"^--size": "The size",

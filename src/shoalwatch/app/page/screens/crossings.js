@@ -125,7 +125,7 @@ export async function openCrossings(place) {
       [
         html("span", {}, crossing.when),
         html("span", "muted", crossing.direction),
-        verdictBadge(crossing) || (crossing.reasons.length > 0 && badge("doubtful", "warn")),
+        verdictBadge(crossing) || (crossing.reasons.length > 0 && badge("?", "warn")),
       ],
       () => show(crossing),
       { style: "row", pressed: isSame(current, crossing) },

@@ -93,6 +93,7 @@ export async function openMeasure(place) {
     await onward();
   });
   async function keepSync() {
+    if (!pair.frames?.left.jpeg || !pair.frames.right.jpeg) return notify("Both views need a picture.");
     await save({ kind: "sync", times: pair.times });
     await show(deployment.fish[position()] ?? deployment.fish[0]);
   }
