@@ -150,11 +150,10 @@ def window(reviewer: Reviewer) -> None:
 
 
 def stereo(reviewer: Reviewer) -> None:
-    clip = write_stereo_clip(reviewer.folder / "footage" / "N01", seconds=4, size=(1280, 720))
+    clip = write_stereo_clip(reviewer.folder / "footage" / "N01", seconds=3, size=(1280, 720))
     reviewer.choose(calibration=str(clip.rig))
     reviewer.count()
     reviewer.open("measure")
-    reviewer.agree(1)
     reviewer.photograph("measure")
 
 
