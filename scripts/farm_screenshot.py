@@ -51,6 +51,7 @@ def screenshot(browser, address, width):
         "() => [...document.querySelectorAll('.chart')].slice(0, 3).every(c => c.querySelector('.usual'))"
     )
     page.wait_for_function("() => [...document.querySelectorAll('.picture img')].every(i => i.naturalWidth)")
+    page.wait_for_function("() => !document.querySelector('.badge.bad, .badge.plain')")
     return ImageOps.expand(Image.open(io.BytesIO(page.screenshot())), 1, "#9fb0b6")
 
 

@@ -115,7 +115,7 @@ def _camera_now(process: CameraProcess, now_s: float) -> Json:
     if process.failure:
         tone, headline, detail = "bad", "Not watched", process.failure
     elif not status:
-        tone, headline, detail = "plain", "Not answering" if process.status else "Starting", ""
+        tone, headline, detail = ("bad", "Not answering", "") if process.status else ("plain", "Starting", "")
     elif status.problem:
         tone = "plain" if status.problem == DARK else "bad"
         headline, detail = NO_PICTURE.capitalize(), f"{status.problem.capitalize()}."
