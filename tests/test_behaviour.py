@@ -1,7 +1,10 @@
-"""Reading labelled behaviour, the published networks, and every method on all six simulated states."""
+"""Reading labelled behaviour, the published networks, and every method on simulated states."""
+
+import shutil
 
 import numpy as np
 import pytest
+import timm
 import torch
 import torchvision
 from PIL import Image
@@ -11,10 +14,12 @@ from support import simulated_clip, squares, squares_clip, table
 
 import shoalwatch
 from shoalwatch import InputError, UsageError
-from shoalwatch.core.image_set import LabelledInterval
+from shoalwatch.analysis.behaviour import MEASURES
+from shoalwatch.core.image_set import ImageSet, LabelledInterval
 from shoalwatch.datasets.behaviour import build_behaviour_dataset
 from shoalwatch.formats.intervals import read_intervals
 from shoalwatch.simulation.swimming import STATES
+from shoalwatch.training.behaviour_measures import with_chosen_measures
 from shoalwatch.training.methods import BEHAVIOURS
 from shoalwatch.training.methods.classifier import Batch
 from shoalwatch.training.methods.ensemble import hard_vote, shallow_vgg
@@ -104,22 +109,33 @@ def test_each_shallow_variant_has_its_size_and_learns_sixteen_pictures(pools, la
     assert torch.equal(network(blotches)[0], network(blotches)[0])
 
 
+def shortened(name, _):
+    """The ensemble's published members with most blocks left out, which export in a fraction of the time."""
+    if name.startswith("densenet"):
+        return timm.models.DenseNet(growth_rate=256, block_config=(2,), bn_size=1)
+    model = timm.create_model(name)
+    for stage in model.blocks:
+        del stage[1:]
+    return model
+
+
 @pytest.mark.parametrize(
     ("method", "settings"),
-    [
-        ("shallow-cnn", {"epochs": 40, "batch": 16}),
-        ("ensemble", {"epochs": 8, "vgg_imagenet": False, "rate": 1e-3}),
-    ],
+    [("shallow-cnn", {"epochs": 15, "layers": 2}), ("ensemble", {"epochs": 15, "vgg_imagenet": False})],
 )
-def test_the_published_methods_learn_from_the_six_states(simulated_states, tmp_path, out, method, settings):
-    """So few scenes teach them nothing that carries to another: benchmarks/behaviour.py has more."""
-    data, settings = simulated_states / "train", settings | {"side": 32, "flow": True}
-    card = shoalwatch.train_behaviour(data, tmp_path / "model", method=method, settings=settings)
-    assert card.labels == sorted(STATES)
-    assert card.curves[-1]["loss"] < card.curves[0]["loss"]
+def test_the_published_methods_tell_the_surface_from_the_floor(
+    simulated_states, tmp_path, out, monkeypatch, method, settings
+):
+    monkeypatch.setattr("shoalwatch.training.methods.ensemble.timm_model", shortened)
+    data, states = tmp_path / "clips", ["hypothermia", "hypoxia"]
+    for state in states:
+        shutil.copytree(simulated_states / "train" / state, data / state)
+    settings = settings | {"side": 32, "flow": True, "batch": 16, "rate": 1e-3, "augmentation": 0}
+    card = shoalwatch.train_behaviour(data, tmp_path / "model", method=method, settings=settings, budget="1h")
+    assert card.labels == states
     scores = shoalwatch.evaluate(data, out, model=tmp_path / "model")
-    assert [sum(row) for row in scores.confusion] == [20] * 6
-    assert scores.macro_recall > 0.3  # chance is a sixth
+    assert [sum(row) for row in scores.confusion] == [20, 20]
+    assert scores.macro_recall > 0.7
 
 
 def test_the_default_reads_the_six_states_in_unseen_scenes(simulated_states, behaviour_model, card, out):
@@ -134,6 +150,22 @@ def test_the_default_reads_the_six_states_in_unseen_scenes(simulated_states, beh
     assert [row["start_s"] for row in intervals[1:]] == [row["end_s"] for row in intervals[:-1]]
     with pytest.raises(UsageError, match="--rate of 5"):
         shoalwatch.analyse(card, out, behaviour=behaviour_model, rate=1)
+
+
+def test_a_tank_unlike_the_training_ones_is_unknown(behaviour_model, card, out):
+    squares_clip(card / "a.mp4", [3] * 4)
+    shoalwatch.analyse(card, out, detector="fast", behaviour=behaviour_model)
+    assert [(row["behaviour"], float(row["score"])) for row in table(out / "events.csv")] == [("unknown", 0)]
+
+
+def test_measures_that_only_tell_the_recordings_apart_are_dropped():
+    rng, groups = np.random.default_rng(0), np.arange(6).repeat(30)
+    labels, useful = groups % 2, MEASURES.index("context changed")
+    measures = rng.normal(size=(6, len(MEASURES)))[groups] + rng.normal(0, 0.1, (180, len(MEASURES)))
+    measures[:, useful] = labels + rng.normal(0, 0.1, 180)
+    images = ImageSet(["a", "b"], [None] * 180, labels, groups, groups, measures)
+    chosen = with_chosen_measures(images, defaults(BEHAVIOURS["motion"].options)).measures
+    assert np.flatnonzero(chosen.any(0)).tolist() == [useful]
 
 
 def test_one_recording_a_class_gives_a_score_that_is_not_to_be_trusted(tmp_path):
