@@ -59,25 +59,31 @@ def accuracy(folder, seeds, detector):
 
 
 def speed(folder, seconds, detector):
-    clip = write_stereo_clip(folder / "timed", 5, seconds, size=(1920, 1080), fps=30)
-    analysed(clip.left, folder / "warm-up", duration=1, detector=detector)
-    left_s = analysed(clip.left, folder / "left", detector=detector)
-    both_s = analysed(clip.left.parent, folder / "both", calibration=clip.rig, detector=detector)
-    print_header("Seconds of 1080p30", "Left alone, s", "Stereo, s", "Ratio")
+    drop = folder / f"timed{seconds}"
+    if not (rig := drop / "rig.json").exists():
+        write_stereo_clip(drop, 5, seconds, fps=15)
+    (left,) = drop.glob("Left*")
+    with tempfile.TemporaryDirectory() as results:
+        analysed(left, Path(results, "warm-up"), duration=1, detector=detector)
+        left_s = analysed(left, Path(results, "left"), detector=detector)
+        both_s = analysed(drop, Path(results, "both"), calibration=rig, detector=detector)
+    print_header("Seconds of footage", "Left alone, s", "Stereo, s", "Ratio")
     print_row(seconds, left_s, both_s, both_s / left_s)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--drops", type=int, default=6)
+    parser.add_argument("--drops", type=int, default=4)
     parser.add_argument("--timed-seconds", type=int, default=60)
     parser.add_argument("--detector", default="general")
+    parser.add_argument("--folder", type=Path, help="keep the footage and the results here")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.folder or Path(temporary)
         if options.drops:
-            accuracy(Path(folder), range(100, 100 + options.drops), options.detector)
+            accuracy(folder, range(100, 100 + options.drops), options.detector)
         if options.timed_seconds:
-            speed(Path(folder), options.timed_seconds, options.detector)
+            speed(folder, options.timed_seconds, options.detector)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ CREDITS = [
 ]
 LIMITS = [
     "It cuts faint or clear tails short, and can join fish that overlap.",
-    "Its only labelled outlines are of two species in one estuary. On other real fish it has not been scored.",
+    "Nearly all its labelled outlines are of one species, luderick. It has been scored on no other site.",
     "It has seen fish drawn as the simulator draws them, so simulated footage flatters it.",
 ]
 

@@ -124,8 +124,6 @@ def _nearby_rows(corrections: Corrections, row: int, within_s: float = NEARBY_S)
 def _velocity(corrections: Corrections, row: int) -> np.ndarray:
     """In pixels a second."""
     rows = _nearby_rows(corrections, row, within_s=0.3)[[0, -1]]
-    (first, last), (first_s, last_s) = (
-        centres(corrections["box"][rows]),
-        corrections.times[corrections["sample"][rows]],
-    )
+    first, last = centres(corrections["box"][rows])
+    first_s, last_s = corrections.times[corrections["sample"][rows]]
     return (last - first) / (last_s - first_s or 1)

@@ -20,7 +20,7 @@ CONTEXT = 1.4
 UPSAMPLING = 4
 MIN_SIDE_PX = 4
 MAX_OVERHANG = 0.12
-"""An outline that leaves its box by more than this share of a side is made again, from a box that holds it."""
+"""An outline that leaves its box by this share of a side is made again, from a box that holds it."""
 
 
 class Outliner:
