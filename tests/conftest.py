@@ -83,7 +83,7 @@ def simulated_states(tmp_path_factory):
 @pytest.fixture(scope="session")
 def behaviour_model(simulated_states, tmp_path_factory):
     def make(folder):
-        shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56})
+        shoalwatch.train_behaviour(simulated_states / "train", folder, settings={"side": 56}, budget="1h")
 
     return made_once(tmp_path_factory, "states", make)
 
