@@ -37,7 +37,8 @@ KINDS = {
     ),
     PANIC: Kind(
         "The fish are startling again and again.",
-        "It can be a sign of a predator, people, noise, a sudden light or an irritant in the water.",
+        "It can be a sign of a predator, people, noise, a sudden light or an irritant in the water, or of "
+        "feed at an unusual time.",
     ),
 }
 
