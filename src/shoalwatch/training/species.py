@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-
 from shoalwatch.core.errors import InputError
-from shoalwatch.core.image_set import ImageSet
 from shoalwatch.core.listener import SILENT, Listener
 from shoalwatch.core.taxa import UNKNOWN
 from shoalwatch.datasets.crops import CropReader
@@ -15,8 +12,8 @@ from shoalwatch.models.card import Card
 from shoalwatch.training.job import TRIALS, TrainingJob
 
 READING_SHARE = 0.2
-LARGE_IMAGE_PX, LARGE_SIDE = 150, 168
-"""If the images' median side is over the first, DINOv2 takes them at the second."""
+KEPT_SIDE = 224
+"""Pictures are kept this large at least, since the default method picks its input size from them."""
 
 
 def train_species(
@@ -88,19 +85,8 @@ def train_species(
     identity = ((each.path, each.index, each.box, each.name, each.group) for each in [*train, *held_out])
     run = classifier_run(job, Path(data).absolute().name, identity)
     reader = CropReader(
-        detector, backbone, listener, longest=round(1.25 * max(run.settings["side"], LARGE_SIDE))
+        detector, backbone, listener, longest=max(round(1.25 * run.settings["side"]), KEPT_SIDE)
     )
     images = reader.read(train, seconds=READING_SHARE * job.left_s)
     val_images = reader.read(held_out, images.names, READING_SHARE / 2 * job.left_s)
-    if (
-        run.method.backbone
-        and "side" not in run.user_settings
-        and len(images)
-        and _median_side(images) > LARGE_IMAGE_PX
-    ):
-        run.settings["side"] = LARGE_SIDE
     return run.train(images, val_images)
-
-
-def _median_side(images: ImageSet) -> float:
-    return float(np.median([max(image.shape) for image in images.images]))

@@ -1,23 +1,23 @@
 """Fit a linear layer on frozen features. That is so cheap that every fold is held out in turn."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
 
 from shoalwatch.core.image_set import ImageSet, round_robin
+from shoalwatch.core.threads import cores
 from shoalwatch.metrics.classification import balanced_error
 from shoalwatch.models.classifier import infer_images
 from shoalwatch.training.classification.augmentation import augment, stack_squares
 from shoalwatch.training.classification.calibration import HeldOutOutputs, fit_prototypes
-from shoalwatch.training.classification.folds import NEVER_HELD_OUT
+from shoalwatch.training.classification.feature_table import FeatureTable
 from shoalwatch.training.classification.other_fish import load_other_fish, other_fish_credit
-from shoalwatch.training.classification.ridge import LinearClassifier, fit_ridge
 from shoalwatch.training.classification.run import ClassifierRun, FitResult
 from shoalwatch.training.export import save_weights
-from shoalwatch.training.methods.probe import LinearProbe
+from shoalwatch.training.methods.probe import EARLY_BLOCKS, MARKINGS_WEIGHTS, LinearProbe
 from shoalwatch.training.options import Hyperparameters
 from shoalwatch.training.tuning.study import Objective
 
@@ -25,66 +25,27 @@ EMBEDDING_SHARE, TUNING_SHARE = 0.6, 0.5
 APPEARANCE_PENALTY = 0.02
 """Appearance must cut the error by this much to be given its full weight."""
 MAX_IMAGES = 50_000
-AUGMENT_UP_TO, MAX_COPIES = 200, 8
+AUGMENT_UP_TO, MAX_COPIES = 400, 8
 """A class with fewer images than the first gets augmented copies of them."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class FeatureTable:
-    """A row for each image, and for each augmented copy."""
-
-    image_rows: np.ndarray
-    is_original: np.ndarray
-    labels: np.ndarray
-    groups: np.ndarray
-    folds: np.ndarray
-    classes: int
-    features: np.ndarray
-    """The embedding, followed by a behaviour's measures."""
-    embedding_size: int
-    outliers: np.ndarray | None
-    """For species: embeddings of other fish, which belong to no fold."""
-
-    @property
-    def embeddings(self) -> np.ndarray:
-        return self.features[:, : self.embedding_size]
-
-    @property
-    def measure_count(self) -> int:
-        return self.features.shape[1] - self.embedding_size
-
-    @property
-    def held_out_folds(self) -> list[int]:
-        return [fold for fold in np.unique(self.folds[self.is_original]) if fold != NEVER_HELD_OUT]
-
-    def fit(self, rows: np.ndarray, settings: Hyperparameters) -> LinearClassifier:
-        weights = np.ones(self.features.shape[1])
-        if (
-            self.measure_count
-        ):  # together, the measures weigh as much as the embedding at an `appearance` of 1
-            weights[: self.embedding_size] = settings["appearance"]
-            weights[self.embedding_size :] = (self.embedding_size / self.measure_count) ** 0.5
-        return fit_ridge(
-            self.features[rows], self.labels[rows], self.groups[rows], self.classes, settings, weights
-        )
-
-    def cross_validation_error(self, settings: Hyperparameters) -> float:
-        masks = [self.folds == fold for fold in self.held_out_folds]
-        predicted = [self.fit(~held, settings)(self.features[held]).argmax(1) for held in masks]
-        return balanced_error(
-            np.concatenate([self.labels[held] for held in masks]), np.concatenate(predicted)
-        )
+SMALL_SIDE, USUAL_SIDE, LARGE_SIDE = 112, 168, 224
+LARGE_IMAGE_PX = 150
+PIXELS_A_SECOND = 450_000
+"""About what one core embeds. A constant, so that the same command picks the same side on a busy computer."""
 
 
 class LinearProbeRun(ClassifierRun):
     def prepare(self, train: ImageSet, val: ImageSet) -> None:
         super().prepare(train, val)
+        if self.job.task == "species" and "side" not in self.user_settings:
+            self.settings["side"] = affordable_side(self.images, self.job.budget_s * cores())
         self.network: LinearProbe = self.method.build(len(train.names), self.settings, self.job.backbone)
         self.export(self.network)
         self.job.listener.say(f"Describing {len(self.images)} pictures with DINOv2, on the CPU.")
         self.table = self._feature_table()
         if self.table.measure_count and self.settings["appearance"] == "auto":
             self.settings["appearance"] = self._appearance_weight()
+        if self.settings.get("markings") == "auto":
+            self.settings["markings"] = self._markings_weight()
 
     def tuning_seconds(self) -> float:
         return TUNING_SHARE * self.job.left_s
@@ -137,6 +98,15 @@ class LinearProbeRun(ClassifierRun):
 
         return min((0.0, 0.1, 0.3, 1.0), key=cost) if self.folds_are_grouped else 0.0
 
+    def _markings_weight(self) -> float:
+        """Colour and markings tell reef fish apart. Among silvery look-alikes they only tell the video."""
+        if not self.folds_are_grouped:
+            return MARKINGS_WEIGHTS[1]
+        return min(
+            MARKINGS_WEIGHTS,
+            key=lambda weight: self.table.cross_validation_loss(self.settings | {"markings": weight}),
+        )
+
     def _feature_table(self) -> FeatureTable:
         """Of as many images as there is time for."""
         job, images, rng = self.job, self.images, np.random.default_rng(0)
@@ -168,9 +138,22 @@ class LinearProbeRun(ClassifierRun):
             features=embeddings
             if images.measures is None
             else np.hstack([embeddings, images.measures[used]]),
-            embedding_size=embeddings.shape[1],
+            is_early=np.isin(self.network.feature_blocks, EARLY_BLOCKS),
             outliers=load_other_fish() if job.task == "species" else None,
         )
+
+
+def affordable_side(images: ImageSet, core_seconds: float) -> int:
+    """A larger input gains more than more pictures do, once each species has enough of them."""
+
+    def affords(side: int, per_class: int, views: int) -> bool:
+        count = views * np.bincount(images.labels).clip(max=per_class).sum()
+        return count * side**2 <= EMBEDDING_SHARE * core_seconds * PIXELS_A_SECOND
+
+    is_detailed = np.median([max(image.shape[:2]) for image in images.images]) > LARGE_IMAGE_PX
+    if is_detailed and affords(LARGE_SIDE, per_class=200, views=2):
+        return LARGE_SIDE
+    return USUAL_SIDE if affords(USUAL_SIDE, per_class=50, views=1) else SMALL_SIDE
 
 
 def _error_on_alternate_folds(table: FeatureTable, settings: Hyperparameters, seconds: float) -> float:

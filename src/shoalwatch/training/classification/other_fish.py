@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 FILE = Path(__file__).with_suffix(".npz")
+LEVELS = 15
+"""On each side of the mean. The regression needs no more, and the file stays small."""
 CREDITS = [
     "OzFish: AIMS, UWA and Curtin University 2019, doi 10.25845/5e28f062c5097, CC BY 3.0 AU.",
     "DeepFish: Saleh et al. 2020, with boxes from Roboflow's deepfish-fmyzf, "
@@ -30,6 +32,6 @@ def load_other_fish() -> np.ndarray:
 
 def save_other_fish(embeddings: np.ndarray) -> None:
     centre = embeddings.mean(0)
-    scale = np.abs(embeddings - centre).max(0) / 127
+    scale = np.abs(embeddings - centre).max(0) / LEVELS
     quantised = ((embeddings - centre) / scale).round().astype(np.int8)
     np.savez_compressed(FILE, quantised=quantised, scale=scale, centre=centre)
