@@ -172,7 +172,7 @@ def test_a_rig_comes_from_the_sheet_or_the_option_and_is_remembered(finder, card
         shoalwatch.plan(card / "S01_L.mp4", calibration=tmp_path / "rigs")
     header = "deployment,file,Calibration"
     with pytest.raises(shoalwatch.InputError, match=r"lost.json as the calibration of S02"):
-        shoalwatch.plan(card, deployments=sheet(tmp_path, "S02,S02_L,lost.json", header=header))
+        shoalwatch.plan(card, deployments=sheet(tmp_path, "S02,,lost.json", header=header))
     shoalwatch.analyse(card, out, deployments=sheet(tmp_path, r"S02,S02_L,rigs\S01.json", header=header))
     assert finder.calls == 10
     assert not shoalwatch.analyse(card, out).problems

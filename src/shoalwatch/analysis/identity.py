@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,8 @@ from shoalwatch.core.analysis import Deployment, FileSpan, Part
 from shoalwatch.core.files import fingerprint
 from shoalwatch.video.stills import is_still
 
-HEAD_BYTES = 1024
+HEAD_BYTES, LONG_HEAD_BYTES, MAX_ALIKE = 1024, 8192, 16
+"""A recorder's clips may all begin alike. Where many do, more of each is compared, and not every pair."""
 MAX_SHARED_S = 0.25
 """Two windows that meet may share this much, since the lengths of files are not exact."""
 _EMPTY = hashlib.sha256(b"0").hexdigest()
@@ -20,10 +21,19 @@ _EMPTY = hashlib.sha256(b"0").hexdigest()
 
 
 def identify(path: Path, name: str) -> Part:
-    size, head = 0, ""
-    with suppress(OSError), path.open("rb") as file:
-        size, head = path.stat().st_size, hashlib.sha256(file.read(HEAD_BYTES)).hexdigest()[:16]
+    size = 0
+    if head := _head(path, HEAD_BYTES):
+        with suppress(OSError):
+            size = path.stat().st_size
     return Part(path, name, fingerprint(path), size, head)
+
+
+def _head(path: Path, length: int) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.sha256(file.read(length)).hexdigest()[:16]
+    except OSError:
+        return ""
 
 
 def content_of(deployment: Deployment) -> list[str]:
@@ -37,12 +47,18 @@ def content_of_all(deployments: Iterable[Deployment]) -> set[str]:
 
 def fuller_copies(parts: Iterable[Part], candidates: Iterable[Part]) -> dict[str, Part]:
     """By a part's fingerprint: the longest candidate that begins with all of that part's bytes."""
-    by_head = defaultdict(list)
-    for candidate in sorted(candidates, key=lambda part: -part.size):
-        by_head[candidate.head].append(candidate)
-    copies = {}
+    videos = sorted((part for part in candidates if not is_still(part.path)), key=lambda part: -part.size)
+    alike = Counter(part.head for part in videos)
+
+    def head(part: Part) -> str:
+        is_common = alike[part.head] > MAX_ALIKE
+        return (_head(part.path, LONG_HEAD_BYTES) or part.fingerprint) if is_common else part.head
+
+    by_head, copies = defaultdict(list), {}
+    for candidate in videos:
+        by_head[head(candidate)].append(candidate)
     for part in parts:
-        for candidate in by_head[part.head] if part.size and not is_still(part.path) else []:
+        for candidate in by_head[head(part)] if part.size and not is_still(part.path) else []:
             if candidate.size > part.size and fingerprint(candidate.path, part.size) == part.fingerprint:
                 copies[part.fingerprint] = candidate
                 break

@@ -37,6 +37,8 @@ class Task(NamedTuple):
     source: FileSource
     checkpoints: list[bytes]
     """Those that an earlier run left."""
+    is_passage_clip: bool = False
+    """One of many short clips with a line. It gets no extra search for its MaxN, nor for small fish."""
 
 
 class Checkpoint(NamedTuple):
@@ -118,6 +120,8 @@ class Runner:
             if task.checkpoints:
                 task.source.cursor = ReadCursor.from_dict(deserialise(task.checkpoints[-1])["cursor"])
             strategy = self._strategy(task.source)
+            if task.is_passage_clip:
+                strategy.budget.credit_s = 0
             yield from (_Item(task, strategy, each) for each in task.source.frames(self.models.detector))
             yield _Item(task, strategy, None)  # so that a deployment with no frames has its turn too
 
@@ -151,7 +155,7 @@ class Runner:
             if reached := batch[-1].sampled if batch else following:
                 yield Progress(name, source.progress(reached))
         analysis = processor.finish(source.deployment, source.coverage)
-        if isinstance(source, VideoSource):
+        if isinstance(source, VideoSource) and not task.is_passage_clip:
             analysis = with_small_fish(analysis, self.models.detector, self.models.min_score)
         yield with_window_evidence(without_static_objects(analysis))
 

@@ -49,6 +49,7 @@ def _folders(path: Path | str) -> set[str]:
 class _FileIndex:
     def __init__(self, inputs: InputFiles, paths: list[Path], entries: list[SheetEntry]) -> None:
         self._names, self._paths, self._by_name = inputs.names, paths, by_name(paths)
+        self._by_title = {title.casefold(): files[:1] for title, files in inputs.recordings.items()}
         self._by_folder = defaultdict(list)
         for path in paths:
             for folder in _folders(path):
@@ -62,7 +63,11 @@ class _FileIndex:
 
     def find(self, names: list[str], deployment: str) -> list[Path]:
         found = (
-            self._named(name, deployment) or self._matching(name) or [Path(portable(name))] for name in names
+            self._named(name, deployment)
+            or self._matching(name)
+            or self._by_title.get(name.casefold())
+            or [Path(portable(name))]
+            for name in names
         )
         return list(dict.fromkeys(path for paths in found for path in paths))
 

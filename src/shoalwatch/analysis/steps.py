@@ -9,6 +9,7 @@ from shoalwatch.analysis.embedding import embed_tracks
 from shoalwatch.analysis.lengths import propose_lengths
 from shoalwatch.analysis.models import Models
 from shoalwatch.analysis.runner import Checkpoint, Progress, Runner, Task
+from shoalwatch.analysis.sources.video import declared_length
 from shoalwatch.analysis.species import classify_tracks
 from shoalwatch.analysis.verification import verify_peaks
 from shoalwatch.core.analysis import Analysis, Deployment
@@ -18,6 +19,8 @@ from shoalwatch.executors.base import Executor
 from shoalwatch.formats.times import clock
 from shoalwatch.report.publishing import Results, publish
 from shoalwatch.results.record import Record
+
+MANY_CLIPS, MAX_CLIP_S = 20, 30.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +35,14 @@ class AnalysisSteps:
         if not deployments:
             return
         runner = Runner(self.config, self.models)
-        tasks = [Task(runner.source(each), record.checkpoints.load(each.name)) for each in deployments]
+        is_passage = bool(record.settings.line) and len(record.statuses()) + len(deployments) > MANY_CLIPS
+        tasks = [
+            Task(runner.source(each), record.checkpoints.load(each.name), is_passage and _is_short(each))
+            for each in deployments
+        ]
         if begun := sum(bool(task.checkpoints) for task in tasks):
             self.listener.say(f"Resuming {begun} unfinished deployment(s) from their checkpoints.")
-        expected = {source.deployment.name: source.expected_frames for source, _ in tasks}
+        expected = {task.source.deployment.name: task.source.expected_frames for task in tasks}
         reached, done, total = dict.fromkeys(expected, 0.0), 0.0, sum(expected.values())
         with self.executor.start(self.listener), closing(self.executor.run(runner, tasks)) as results:
             for result in results:
@@ -97,3 +104,7 @@ class AnalysisSteps:
                 self.listener.say(f"A MaxN of {name} cannot be checked now: {error}.")
             self.listener.advance("Checking the MaxN frames", done, len(names))
         return bool(names)
+
+
+def _is_short(deployment: Deployment) -> bool:
+    return sum(filter(None, map(declared_length, deployment.parts))) < MAX_CLIP_S
