@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shoalwatch.video.chapters import starts_late
-from shoalwatch.video.header import read_header
+from shoalwatch.video.header import stated_length
 from shoalwatch.video.metadata import recorded_at
 from shoalwatch.video.stills import is_still
 
@@ -83,5 +83,5 @@ def _at_the_same_time(first: Path, second: Path) -> bool:
         or not ((one := recorded_at(first)) and (other := recorded_at(second)))
     ):
         return False
-    shorter_s = min((header and header.duration_s) or 0 for header in map(read_header, (first, second)))
+    shorter_s = min(stated_length(first), stated_length(second))
     return abs((other - one).total_seconds()) < shorter_s / 2

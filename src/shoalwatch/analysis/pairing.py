@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shoalwatch.analysis.cameras import SIDE, below_shared_folder, side_of
-from shoalwatch.video.header import read_header
+from shoalwatch.video.header import stated_length
 from shoalwatch.video.metadata import recorded_at
 from shoalwatch.video.pieces import CAMERA_STEM
 from shoalwatch.video.stills import is_still
@@ -47,12 +47,12 @@ class _Marked:
 
     @cached_property
     def length_s(self) -> float:
-        return sum(header.duration_s or 0 for header in map(read_header, self.files) if header)
+        return sum(map(stated_length, self.files))
 
     @cached_property
     def start_s(self) -> float | None:
         time = recorded_at(self.files[0])
-        return time and time.timestamp()
+        return time.timestamp() if time else None
 
     def overlaps(self, other: "_Marked") -> bool:
         if self.start_s is None or other.start_s is None:
@@ -65,7 +65,7 @@ def find_pairs(recordings: list[list[Path]]) -> tuple[list[Pair], list[list[Path
     videos = [files for files in recordings if not is_still(files[0])]
     names = below_shared_folder([files[0] for files in videos])
     marked = [each for files, name in zip(videos, names, strict=True) for each in _marks(files, name)]
-    pairs, paired, unmatched = [], set[Path](), {}
+    pairs, paired, unmatched = [], set[Path](), dict[Path, list[Path]]()
     for with_numbers in True, False:
         places = defaultdict[str, list[_Marked]](list)
         for each in (each for each in marked if each.files[0] not in paired):

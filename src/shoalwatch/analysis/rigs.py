@@ -31,7 +31,7 @@ def with_rigs(
     rigs, sources, lacking = {}, {}, {}
     for name in (each.name for each in deployments if each.right_parts):
         written = listed.get(name, [])
-        paths = [path for cell in written if (path := _locate(cell, name, config))] or [*config.calibration]
+        paths = [file for cell in written if (file := _locate(cell, name, config))] or [*config.calibration]
         if paths and (rig := find_rig(paths, name)):
             rigs[name], sources[name] = rig.model_dump(mode="json"), paths
         elif paths or written:

@@ -31,6 +31,12 @@ def read_header(path: Path) -> Header | None:
     return _read_header(path, status.st_size, status.st_mtime_ns)
 
 
+def stated_length(path: Path) -> float:
+    """In seconds. It is 0 for a file that states none, or cannot be opened."""
+    header = read_header(path)
+    return header.duration_s or 0.0 if header else 0.0
+
+
 @lru_cache(50_000)
 def _read_header(path: Path, file_bytes: int, _modified_ns: int) -> Header | None:
     try:

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from shoalwatch.video.chapters import chapter_of, chapters_between, is_chapter, recording_of
-from shoalwatch.video.header import Header, read_header
+from shoalwatch.video.header import Header, read_header, stated_length
 from shoalwatch.video.metadata import recorded_at
 from shoalwatch.video.seeking import SparseReader
 from shoalwatch.video.stills import is_still
@@ -93,7 +93,7 @@ def _split_series(files: list[Path]) -> list[list[Path]]:
     """A file that cannot be opened is a piece if the one before it is full, or if times bridge it."""
     if not files[1:]:
         return [files]
-    longest_s = max(map(_length, files))
+    longest_s = max(map(stated_length, files))
     recordings, unopened = [files[:1]], list[Path]()
     for path in files[1:]:
         last = recordings[-1][-1]
@@ -144,7 +144,7 @@ def _sizes_follow(earlier: Path, later: Path, longest_s: float) -> bool:
         return False
     if _is_full(first):
         return True
-    return _may_be_cut_off(earlier, first, max(longest_s, _length(later))) and _picture_runs_on(
+    return _may_be_cut_off(earlier, first, max(longest_s, stated_length(later))) and _picture_runs_on(
         earlier, later
     )
 
@@ -168,13 +168,11 @@ def _picture_runs_on(earlier: Path, later: Path) -> bool:
             frames = zip(range(count), video.frames(start_s, step_s, lambda _: (64, 36)), strict=False)
             return [frame.image for _, frame in frames]
 
-    ending, beginning = pictures(earlier, max(_length(earlier) - 1, 0), 0, 1000), pictures(later, 0, 0, 1)
+    ending, beginning = (
+        pictures(earlier, max(stated_length(earlier) - 1, 0), 0, 1000),
+        pictures(later, 0, 0, 1),
+    )
     if not ending or not beginning:
         return False
     within = max(cv2.absdiff(ending[-1], each).mean() for each in ending)
     return bool(cv2.absdiff(ending[-1], beginning[0]).mean() <= 1.25 * within + 1.5)
-
-
-def _length(path: Path) -> float:
-    header = read_header(path)
-    return (header and header.duration_s) or 0.0

@@ -14,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame, SizeRule
 from shoalwatch.video.file_types import video_tracks
-from shoalwatch.video.header import read_header
+from shoalwatch.video.header import stated_length
 from shoalwatch.video.reader import to_upright_frame
 from shoalwatch.video.stream import open_container
 
@@ -79,9 +79,9 @@ class SparseReader:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = paths
-        lengths_s = [header and header.duration_s for header in map(read_header, paths)]
+        lengths_s = [*map(stated_length, paths)]
         self._readable = [*map(bool, lengths_s)]
-        longest_s = max(filter(None, lengths_s), default=0.0)  # cameras cut their files at one size
+        longest_s = max(lengths_s, default=0.0)  # cameras cut their files at one size
         self._starts_s = [0.0, *accumulate(length_s or longest_s for length_s in lengths_s)]
         self.duration_s = max(
             (end_s for end_s, length_s in zip(self._starts_s[1:], lengths_s, strict=True) if length_s),
