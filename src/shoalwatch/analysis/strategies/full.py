@@ -56,7 +56,9 @@ class DetectionStrategy:
         self.budget.credit_s += self.credit_share * (batch[-1].sampled.time_s - batch[0].sampled.time_s)
 
     def _run_detector(self, frames: list[SampledFrame]) -> Iterator[FrameDetections]:
-        pairs = parallel_map(lambda each: self._predict(each.frame), frames, self.detector.network.concurrency)
+        pairs = parallel_map(
+            lambda each: self._predict(each.frame), frames, self.detector.network.concurrency
+        )
         return (FrameDetections(*pair) for pair in pairs)
 
     def _counts(self, batch: list[FrameDetections]) -> np.ndarray:
