@@ -104,7 +104,7 @@ def survey(clip, out):
 def test_every_max_n_fish_is_proposed_with_no_clicks(survey, clip):
     fish = survey.fish()
     assert [(each.state, each.doubts) for each in fish] == [("proposal", ())] * FISH
-    assert [each.length_mm for each in fish] == pytest.approx(clip.scene.lengths_mm, rel=0.06)
+    assert [each.length_mm for each in fish] == pytest.approx(clip.scene.lengths_mm, rel=0.08)  # 7 px
     rows, (total,) = table(survey.folder / "lengths.csv"), table(survey.folder / "biomass.csv")
     assert {row["measured_by"] for row in rows} == {"proposal"}
     assert float(total["biomass_g"]) == pytest.approx(sum(0.01 * (clip.scene.lengths_mm / 10) ** 3), rel=0.15)

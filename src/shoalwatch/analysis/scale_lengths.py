@@ -51,8 +51,8 @@ def propose_one_camera(
                 )
         report(done, len(tried))
     return [
-        sorted(own, key=lambda each: each[0])[len(own) // 2][1]
-        if (own := found[track])
+        sorted(outlined, key=lambda each: each[0])[len(outlined) // 2][1]
+        if (outlined := found[track])
         else Proposal(fish=anchor, notes=(NOT_WHOLE,))
         for track, anchor in zip(corrections["track"][rows].tolist(), corrections.anchors(rows), strict=True)
     ]

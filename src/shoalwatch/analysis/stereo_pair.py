@@ -35,7 +35,7 @@ class StereoPair:
         """A snout and a tail, as `[[x, y], [x, y]]`, at this time of that camera's clock."""
         if not (place := (self.left if side == "left" else self.right).locate(time_s)):
             raise UsageError(f"The {side} camera has no frame at {clock(time_s)}.")
-        (snout_x, snout_y), (tail_x, tail_y) = np.round(ends, 2).tolist()
+        (snout_x, snout_y), (tail_x, tail_y) = np.asarray(ends, float).round(2).tolist()
         return View(
             time_s=time_s,
             footage=next(part.fingerprint for part in self._parts[side] if part.path == place[0]),

@@ -12,14 +12,13 @@ MEASUREMENT_TERMS = [
     "measurementUnit", "measurementUnitID", "measurementAccuracy", "measurementMethod",
     "measurementDeterminedBy", "measurementRemarks",
 ]  # fmt: skip
+Row = dict[str, object]
 _NERC = "http://vocab.nerc.ac.uk/collection"
 _MM = {"measurementUnit": "mm", "measurementUnitID": f"{_NERC}/P06/current/UXMM/"}
 _GRAMS = {"measurementUnit": "g", "measurementUnitID": f"{_NERC}/P06/current/UGRM/"}
-LENGTH = {"measurementType": "length", "measurementTypeID": f"{_NERC}/P01/current/OBSINDLX/", **_MM}
-WEIGHT = {"measurementType": "weight", "measurementTypeID": f"{_NERC}/P01/current/SPWGXX01/", **_GRAMS}
-BIOMASS = {"measurementType": "biomass at MaxN", **_GRAMS}
-
-Row = dict[str, object]
+LENGTH: Row = {"measurementType": "length", "measurementTypeID": f"{_NERC}/P01/current/OBSINDLX/", **_MM}
+WEIGHT: Row = {"measurementType": "weight", "measurementTypeID": f"{_NERC}/P01/current/SPWGXX01/", **_GRAMS}
+BIOMASS: Row = {"measurementType": "biomass at MaxN", **_GRAMS}
 
 
 def measurement_rows(
@@ -30,7 +29,7 @@ def measurement_rows(
         facts = [fact for of, row in usable if of == lineage for fact in _of_one_fish(request, sample, row)]
         if facts and (total := sample.biomass_of(lineage)):
             interval = f"95% interval {total.biomass_low_g:g} to {total.biomass_high_g:g} g"
-            cells = {
+            cells: Row = {
                 "measurementValue": total.biomass_g,
                 "measurementMethod": "MaxN times the mean weight of the fish that were measured",
                 "measurementDeterminedBy": request.credit,
@@ -48,7 +47,7 @@ def measurement_rows(
 def _of_one_fish(request: ExportRequest, sample: Sample, row: LengthRow) -> Iterator[tuple[str, Row]]:
     checked = "confirmed" if row.by_person else "not confirmed"
     method = "stereo video, snout to fork of tail" if row.is_stereo else "one camera, against a scale"
-    length = {
+    length: Row = {
         "measurementValue": row.length_mm,
         "measurementAccuracy": row.precision_mm,
         "measurementMethod": method,
@@ -59,7 +58,7 @@ def _of_one_fish(request: ExportRequest, sample: Sample, row: LengthRow) -> Iter
     }
     yield f"{row.track}:length", LENGTH | length
     if row.weight_g is not None:
-        weight = {
+        weight: Row = {
             "measurementValue": row.weight_g,
             "measurementMethod": "estimated from its length, as W = aL^b",
             "measurementDeterminedBy": request.credit,

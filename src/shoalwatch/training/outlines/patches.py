@@ -54,7 +54,7 @@ def _patches_of_file(labelled: list[LabelledFrame]) -> list[Patch]:
 def _labelled(image: np.ndarray, box: np.ndarray, outline: np.ndarray, source: str) -> Patch:
     side = PATCH_CONTEXT * box_sizes(box).max()
     window, scale = boxes_from_centres(centres(box), np.full(2, side)), PATCH_SIDE / side
-    mask = np.zeros((PATCH_SIDE, PATCH_SIDE), np.uint8)
+    mask: np.ndarray = np.zeros((PATCH_SIDE, PATCH_SIDE), np.uint8)
     if len(outline):
         fine = np.zeros((4 * PATCH_SIDE, 4 * PATCH_SIDE), np.uint8)
         cv2.fillPoly(fine, [(4 * scale * (outline - window[:2])).astype(np.int32)], 255)
