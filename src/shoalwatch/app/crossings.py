@@ -69,7 +69,7 @@ class CrossingQueue:
         if timed.deployment not in self._newer:
             return timed
         crossing = self._newer[timed.deployment][1].get(timed.crossing.track)
-        return crossing and replace(timed, crossing=crossing)
+        return replace(timed, crossing=crossing) if crossing else None
 
 
 def crossing_view(deployment: str, crossing: Crossing, date_time: datetime | None) -> Json:

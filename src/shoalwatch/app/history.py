@@ -63,7 +63,9 @@ def travel(session: ReviewSession, step_id: int, backwards: bool) -> Json:
 
 
 def _track_of(review: DeploymentReview, action: Action | None) -> int | None:
-    rows = review.corrections.find(action.fish) if isinstance(action, actions.TrackAction) else []
+    if not isinstance(action, actions.TrackAction):
+        return None
+    rows = review.corrections.find(action.fish)
     return int(review.corrections["track"][rows[0]]) if len(rows) else None
 
 
