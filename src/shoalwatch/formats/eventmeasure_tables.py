@@ -39,7 +39,7 @@ class Row:
         if default is not None and is_missing(self.cells.get(key, "")):
             return default
         with parse_errors(self.path, f"line {self.line}"):
-            return whole_number(*self.numbers(key), key)
+            return whole_number(self.numbers(key)[0], key)
 
     @property
     def opcode(self) -> str:

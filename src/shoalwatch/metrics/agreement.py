@@ -71,7 +71,8 @@ class Agreement:
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, str]:
-        lines = {"drops compared": str(len({pair.deployment for pair in (*self.all_fish, *self.lengths)}))}
+        drops = {pair.deployment for pair in self.all_fish} | {pair.deployment for pair in self.lengths}
+        lines = {"drops compared": str(len(drops))}
         for title, pairs in ("counts of all fish", self.all_fish), ("counts by taxon", self.by_taxon):
             if agreement := CountAgreement.of(pairs):
                 lines[title] = str(agreement)

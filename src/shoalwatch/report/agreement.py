@@ -19,11 +19,10 @@ def write_agreement(path: Path, agreement: Agreement, results: str, data: str) -
 
 def _scatter(pairs: list[tuple[float, float]]) -> str:
     top = max(1.08 * max(map(max, pairs)), 5)
+    lab, ours = zip(*pairs, strict=True)
     with chart_axes(270, left_pt=44, bottom_pt=32) as axes:
         axes.plot([0, top], [0, top], color=RULE, zorder=1)
-        axes.scatter(
-            *zip(*pairs, strict=True), s=22, color=COLOURS[0], alpha=0.5, linewidths=0, clip_on=False
-        )
+        axes.scatter(lab, ours, s=22, color=COLOURS[0], alpha=0.5, linewidths=0, clip_on=False)
         axes.set(xlim=(0, top), ylim=(0, top), xlabel="The lab", ylabel="shoalwatch")
         axes.locator_params(integer=True, nbins=6)
         return as_picture(axes)

@@ -64,7 +64,7 @@ class Camera(BaseModel):
 
     def sees(self, pixels: np.ndarray) -> np.ndarray:
         """Whether each pixel lies in the picture."""
-        return ((pixels >= 0) & (pixels <= self.size)).all(-1)
+        return np.asarray(((pixels >= 0) & (pixels <= self.size)).all(-1))
 
     def models(self, pixels: ArrayLike) -> np.ndarray:
         """Whether the distortion can be undone at each pixel. Far from a calibration's points it may not."""

@@ -23,6 +23,7 @@ HALF_PATCH, ROW_SLACK = 8, 6
 MIN_CHANGE, MIN_SCORE = 6, 0.85
 ROW_NOISE_PX = 0.15
 MIN_ERROR_FRAMES = 0.25
+_UNTIL = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3
 
 
 class MotionSync:
@@ -37,9 +38,13 @@ class MotionSync:
         moments = np.linspace(
             start_s + step_s, end_s - step_s, min(MOMENTS, int((end_s - start_s) / step_s / 3))
         )
-        lefts = self._left.frames_at(np.add.outer(moments, (-step_s, 0, step_s)).ravel(), self._input_size)
+        lefts = self._left.frames_at(
+            np.add.outer(moments, (-step_s, 0, step_s)).ravel().tolist(), self._input_size
+        )
         rows = []
-        for number, right in enumerate(self._right.frames_at(moments + offset_s, self._input_size)):
+        for number, right in enumerate(
+            self._right.frames_at((moments + offset_s).tolist(), self._input_size)
+        ):
             before, now, after = next(lefts), next(lefts), next(lefts)
             if before and now and after and right and after.time_s > before.time_s:
                 late_s = right.time_s - now.time_s - offset_s
@@ -88,7 +93,7 @@ def _row_shift(patch: np.ndarray, image: np.ndarray, row: int, columns: tuple[in
         return np.nan
     start = np.array([[1, 0, x], [0, 1, y + peak_shift(scores[:, x], y)]], np.float32)
     try:  # a fish that is turned is stretched and sheared from one view to the other
-        warp = cv2.findTransformECC(patch, strip, start, cv2.MOTION_AFFINE, (3, 15, 1e-3), None, 1)[1]
+        warp = cv2.findTransformECC(patch, strip, start, cv2.MOTION_AFFINE, _UNTIL, np.ones_like(strip), 1)[1]
     except cv2.error:
         return np.nan
     return float(warp[1] @ (HALF_PATCH, HALF_PATCH, 1) - reach)

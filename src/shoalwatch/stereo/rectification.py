@@ -35,7 +35,7 @@ class Rectifier:
             camera.position_mm + np.c_[flat, np.full(len(flat), self._focal_px)] @ self._axes
         )
 
-    def maps(self, camera: Camera, corner: ArrayLike, size: Size, step: float = 1) -> np.ndarray:
+    def maps(self, camera: Camera, corner: np.ndarray, size: Size, step: float = 1) -> np.ndarray:
         """For `cv2.remap`: x and y in the camera's picture of a rectified region, sampled every `step`."""
         x, y = ((np.arange(-1, side // GRID_STEP + 2) + 0.5) * GRID_STEP * step for side in size)
         grid = self.pixels(camera, np.dstack(np.meshgrid(x, y)) + corner).reshape(len(y), len(x), 2)
@@ -44,7 +44,7 @@ class Rectifier:
         return np.moveaxis(np.nan_to_num(fine, nan=-1), 2, 0).copy()
 
     def crop(
-        self, camera: Camera, image: np.ndarray, corner: ArrayLike, size: Size, step: float
+        self, camera: Camera, image: np.ndarray, corner: np.ndarray, size: Size, step: float
     ) -> np.ndarray:
         x, y = self.maps(camera, corner, size, step)
         return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
