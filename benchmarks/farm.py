@@ -65,7 +65,7 @@ def alerts(folder, _):
         if (later := [post["heard"] - onset for post in posts if 0 < post["heard"] - onset < CLIP_S / 2])
     ]
     print_header("Startles", "Alerts", "Median delay, s", "Longest")
-    print_row(STARTLES, len(delays), np.median(delays), max(delays))
+    print_row(STARTLES, len(delays), *np.percentile(delays or [np.nan], [50, 100]))
 
 
 def year(folder, _):
