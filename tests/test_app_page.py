@@ -247,7 +247,8 @@ def test_setup_measuring_and_labelling(browser, results, tmp_path):
         user.agree()
         user.sees(".task", re.compile(r"1 of \d+ labelled"))
         user.sees(".heading", "Label 9 more frames")
-    first, (length,) = table(results / "summary.csv")[0], table(results / "lengths.csv")
+    first = table(results / "summary.csv")[0]
+    (length,) = (row for row in table(results / "lengths.csv") if row["measured_by"] == "clicks")
     assert (first["max_n"], first["window_start_s"], first["analysed_s"]) == ("3", "2.0", "3.0")
     assert [float(length[key]) for key in ("length_cm", "weight_g")] == pytest.approx([30, 270], rel=0.05)
     assert {row["direction"] for row in table(results / "passage.csv")} == {"left", "right"}
