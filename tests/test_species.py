@@ -10,11 +10,17 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import DATA, cli, needs_data, square, squares, squares_clip, table
+from torch import nn
 
 import shoalwatch
 from shoalwatch import InputError, ModelError, UsageError
+from shoalwatch.core.image_set import build_image_set
 from shoalwatch.imaging.drawing import crop
 from shoalwatch.models.classifier import Classifier, infer_images
+from shoalwatch.training.classification.feature_table import FeatureTable
+from shoalwatch.training.classification.linear_probe import affordable_side
+from shoalwatch.training.methods import fusion
+from shoalwatch.training.methods.method import timm_model
 from shoalwatch.video.writer import write_video
 
 COLOURS = {"=1+1": (255, 215, 0), "<b>blue": (0, 215, 255), "lone": (60, 255, 60)}
@@ -65,16 +71,50 @@ def test_the_card_says_what_was_tested_and_what_was_not(model):
     assert (model / "study.sqlite").exists()
 
 
-def test_species_that_are_each_in_one_video_are_untested(folders, tmp_path):
+def test_the_card_tells_of_a_short_budget_and_of_species_that_are_each_in_one_video(folders, tmp_path):
     rows = [
         f"{file},{name},{name} video"
         for name in [*COLOURS][:2]
         for file in sorted((folders / name).iterdir())[:4]
     ]
     (tmp_path / "sheet.csv").write_text("\n".join(["file,species,group", *rows]))
-    card = shoalwatch.train_species(tmp_path / "sheet.csv", tmp_path / "model", settings={"side": 56})
+    settings = {"side": 32, "epochs": 10_000, "width": 0.5, "units": 2, "se": False}
+    card = shoalwatch.train_species(
+        tmp_path / "sheet.csv", tmp_path / "model", method="shufflenet-se", settings=settings, budget=1
+    )
+    assert re.search(r"% of the training that shufflenet-se needs.*--budget \d+[mh]", card.limits[0])
     assert card.scores == {}
-    assert "untested: <b>blue, =1+1" in card.limits[0]
+    assert "untested: <b>blue, =1+1" in card.limits[1]
+
+
+@pytest.mark.parametrize(
+    ("per_species", "width", "core_minutes", "side"),
+    [(20, 90, 10, 168), (150, 400, 10, 224), (150, 400, 2, 168), (5000, 90, 10, 168), (150, 90, 0.5, 112)],
+)
+def test_the_input_is_as_large_as_the_budget_and_the_pictures_allow(per_species, width, core_minutes, side):
+    picture = np.zeros((60, width, 3), np.uint8)
+    images = build_image_set([(picture, name, "", "") for name in "abcdefg" * per_species])
+    assert affordable_side(images, 60 * core_minutes) == side
+
+
+def test_early_features_that_only_tell_the_video_lose_in_cross_validation():
+    rng, videos = np.random.default_rng(0), np.arange(100) // 10
+    labels = videos % 2
+    early, late = rng.normal(size=(10, 60))[videos], rng.normal(size=(100, 20)) + labels[:, None]
+    table = FeatureTable(
+        image_rows=np.arange(100),
+        is_original=np.ones(100, bool),
+        labels=labels,
+        groups=videos,
+        folds=videos // 2,
+        classes=2,
+        features=np.hstack([early, late]),
+        is_early=np.arange(80) < 60,
+        outliers=None,
+    )
+    settings = {"balance": "none", "penalty": 0.1}
+    without, whole = (table.cross_validation_loss(settings | {"markings": weight}) for weight in (0, 1))
+    assert without < whole
 
 
 def test_classify_names_pictures_and_reports_the_rest(model, folders, card, tmp_path):
@@ -130,6 +170,17 @@ def test_fish_whose_footage_is_gone_are_not_zeros(model, finder, card, out):
     assert "not named yet" in results.problems[0].cause
 
 
+def shallow_backbone(name, imagenet):
+    """Without the blocks that keep their input's shape, which take most of the time to export."""
+    network = timm_model(name, imagenet)
+    if name == fusion.EFFICIENTNET:
+        network.blocks = nn.Sequential(*(stage[:1] for stage in network.blocks))
+    else:
+        for block in "5d", "6b", "6c", "6d", "6e", "7c":
+            setattr(network, f"Mixed_{block}", nn.Identity())
+    return network
+
+
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
@@ -142,8 +193,9 @@ def test_fish_whose_footage_is_gone_are_not_zeros(model, finder, card, out):
     ],
 )
 def test_each_method_learns_and_is_scored_from_its_saved_graph(
-    folders, model, tmp_path, out, method, settings
+    folders, model, tmp_path, out, monkeypatch, method, settings
 ):
+    monkeypatch.setattr(fusion, "timm_model", shallow_backbone)
     settings = settings | ({"teacher": model, "start": "reef23"} if method == "mobilenet" else {})
     card = shoalwatch.train_species(folders, tmp_path / "model", method=method, settings=settings)
     scores = shoalwatch.evaluate(folders, out, model=tmp_path / "model")
@@ -159,12 +211,6 @@ def test_each_method_learns_and_is_scored_from_its_saved_graph(
     }
     assert card.curves[-1]["loss"] < card.curves[0]["loss"]
     assert "Loss in training" in (out / "evaluation.html").read_text()
-
-
-def test_a_budget_that_is_too_short_is_on_the_card(folders, tmp_path):
-    settings = {"side": 32, "epochs": 10_000, "imagenet": False}
-    card = shoalwatch.train_species(folders, tmp_path, method="mobilenet", settings=settings, budget=1)
-    assert re.search(r"% of the training that mobilenet needs.*--budget \d+[mh]", card.limits[0])
 
 
 def test_wrong_models_and_data_are_refused(model, folders, card, out):
