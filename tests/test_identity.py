@@ -7,6 +7,7 @@ from support import cli, ffmpeg, reject_first_track, squares_clip, table, tables
 
 import shoalwatch
 from shoalwatch import UsageError
+from shoalwatch.results.record import open_record
 
 pytestmark = pytest.mark.usefixtures("finder")
 
@@ -156,7 +157,8 @@ def test_a_folder_of_two_cameras_is_counted_in_the_left(card, out, tmp_path, nam
         squares_clip(card / "Right whale bay" / "S01" / name, [count])
     results = shoalwatch.analyse(card, out, deployments=sheet(tmp_path, "S01,North", header="opcode,site"))
     assert [(row.deployment, row.max_n, row.analysed_s) for row in results.summary] == [("S01", 2, 1)]
-    assert "right camera" in results.problems[0].cause
+    with open_record(out) as record:
+        assert record.paired() == list(counts(results))
 
 
 def test_a_repeated_file_name_is_found_in_the_deployments_own_folder(card, out, tmp_path):
