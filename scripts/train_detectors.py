@@ -1,21 +1,24 @@
 """Train `general` and `fast` together on all the shippable data, and write their model folders.
 
-The shipped weights are older than this recipe, which needs a GPU and has not yet been run to its end. It
-resumes from its checkpoint. The pictures of things that are not fish come from two packages:
+The shipped weights continue those of commit 4c8d4c4, for 72 minutes on one core. Without --start, training
+begins from DINOv2 and ImageNet and takes a GPU; that has not been run. Either resumes from its checkpoint.
+The pictures of things that are not fish come from two packages:
 
     apt-get install openclipart-png
     npm install @lobehub/fluent-emoji-3d@1.1.0
-    python scripts/train_detectors.py DATA WORK
+    git archive 4c8d4c4:src/shoalwatch/models/shipped --prefix=start/ | tar x
+    python scripts/train_detectors.py DATA WORK --start start
 
-DATA holds `detect` and `baited`. Describe each model's failures under `limits` in its card, and copy
-WORK/general and WORK/fast to src/shoalwatch/models/shipped.
+DATA holds `detect` and `baited`. The cards get the threshold of least count error on the validation frames;
+the shipped ones were lowered from that, as baited cameras are undercounted. Describe each model's failures
+under `limits`, and copy WORK/general and WORK/fast to src/shoalwatch/models/shipped.
 """
 
 import argparse
 import math
 import re
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -34,23 +37,44 @@ from shoalwatch.models.native import NativeDetector
 from shoalwatch.simulation.sprites import cropped
 from shoalwatch.training.detection.distillation import OnlineDistillation
 from shoalwatch.training.detection.examples import Example, store_examples
-from shoalwatch.training.detection.recipes import BatchLoader
+from shoalwatch.training.detection.recipes import BatchLoader, shipped_network
 from shoalwatch.training.detection.validation import as_inputs, spread_over
 from shoalwatch.training.export import checksums, export_graph, quantise
 from shoalwatch.training.methods import DETECTORS
 from shoalwatch.training.methods.dense import DenseDetector
-from shoalwatch.training.options import defaults
+from shoalwatch.training.options import Hyperparameters, defaults
 from shoalwatch.training.trainer import Trainer, TrainerConfig
 
 NAMES = "general", "fast"
-CREDITS = [
-    "OzFish: AIMS, UWA and Curtin University 2019, doi 10.25845/5e28f062c5097 (CC BY 3.0 AU).",
-    "As things that are not fish: Openclipart (CC0) and Microsoft's Fluent Emoji (MIT).",
-]
-"""Besides those on the shipped cards."""
 CALIBRATION_FRAMES = 128
-SEED, STEPS = 0, 14_000
-SETTINGS = defaults(DETECTORS["general"].options) | DETECTORS["general"].from_scratch
+SEED = 0
+NEW_SHARE = {"general": 0.5, "fast": 0.35}
+"""A short training forgets some of what was known, so its weights are averaged with those it began from."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    trainer: TrainerConfig
+    settings: Hyperparameters
+    frames: slice
+    """Those that are taken from each file."""
+
+
+_SETTINGS = defaults(DETECTORS["general"].options) | DETECTORS["general"].from_scratch
+_MILDER = {
+    "mosaic": 0.3,
+    "crowds": 0.3,
+    "overlaid": 0.15,
+    "cluttered": 0.25,
+    "degraded": 0.15,
+    "recoloured": 0.5,
+}
+FROM_SCRATCH = Recipe(TrainerConfig(_SETTINGS["rate"], steps=14_000), _SETTINGS, slice(None))
+CONTINUED = Recipe(
+    TrainerConfig(8e-4, frozen_norms=True, steps=2_429),
+    _SETTINGS | _MILDER | {"batch": 3, "tanks": 0.13, "distractors": 0.5},
+    slice(0, 40, 2),
+)
 
 CLIP_ART_TOPICS = (
     "animals buildings containers education electronics food office people plants recreation tools "
@@ -87,24 +111,38 @@ def read_objects(folder: Path) -> list[np.ndarray]:
     return [cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA) for picture in pictures]
 
 
-def read_labels(data: Path, file: str) -> LabelSet:
+def read_labels(data: Path, file: str, frames: slice = slice(None)) -> LabelSet:
     sets = (labels for name in ("detect", "baited") for labels in read_splits(data / name / file))
-    return LabelSet(["fish"], [frame for labels in sets for frame in labels.frames])
+    return LabelSet(["fish"], [frame for labels in sets for own in labels.by_file() for frame in own[frames]])
 
 
-def train(examples: list[Example], objects: list[np.ndarray], checkpoint: Path) -> OnlineDistillation:
+def train(
+    examples: list[Example], objects: list[np.ndarray], recipe: Recipe, start: Path | None, checkpoint: Path
+) -> OnlineDistillation:
     torch.manual_seed(SEED)
     torch.backends.cuda.matmul.allow_tf32 = True
-    general, fast = (DETECTORS[name].build(1, SETTINGS | {"imagenet": True}, None) for name in NAMES)
-    config = TrainerConfig(SETTINGS["rate"], SETTINGS["weight_decay"], steps=STEPS)
-    trainer = Trainer(OnlineDistillation(general, fast), config)
+    settings = recipe.settings
+    general, fast = (
+        shipped_network(name, 1, None, start)
+        if start
+        else DETECTORS[name].build(1, settings | {"imagenet": True}, None)
+        for name in NAMES
+    )
+    trainer = Trainer(OnlineDistillation(general, fast), recipe.trainer)
     trainer.resume(checkpoint, SILENT)
     if trainer.progress < 1:
-        batches = BatchLoader(examples, 1, True, SETTINGS, objects).stream(
-            general, SETTINGS, SEED + trainer.steps
+        batches = BatchLoader(examples, 1, True, settings, objects).stream(
+            general, settings, SEED + trainer.steps
         )
         trainer.run(batches, math.inf, checkpoint, lambda done: print(f"{done:.1%}", end="\r"))
     return trainer.ema.cpu()
+
+
+def average_with_start(name: str, network: DenseDetector, start: Path) -> None:
+    earlier = shipped_network(name, 1, None, start).state_dict()
+    for key, tensor in network.state_dict().items():
+        if tensor.is_floating_point():
+            tensor.lerp_(earlier[key], 1 - NEW_SHARE[name])
 
 
 def write_model(name: str, network: DenseDetector, examples: list[Example], folder: Path) -> None:
@@ -126,8 +164,8 @@ def write_model(name: str, network: DenseDetector, examples: list[Example], fold
         precision="INT8",
         backbone=method.backbone,
         checksums=checksums(folder),
-        about=f"It finds fish, sharks and rays. Trained for {STEPS:,} steps on {len(examples):,} frames.",
-        data=list(dict.fromkeys([*read_card(SHIPPED / name).data, *CREDITS])),
+        about=read_card(SHIPPED / name).about,
+        data=read_card(SHIPPED / name).data,
     ).write(folder)
 
 
@@ -143,15 +181,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--start", type=Path, help="a folder with the two models to continue from")
     parser.add_argument("--clip-art", type=Path, default="/usr/share/openclipart/png")
     parser.add_argument("--emoji", type=Path, default="node_modules/@lobehub/fluent-emoji-3d/assets")
     options = parser.parse_args()
     if not (objects := options.work / "objects").exists():
         collect_objects(options.clip_art, options.emoji, objects)
+    recipe = CONTINUED if options.start else FROM_SCRATCH
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        examples = store_examples(read_labels(options.data, "train.json"), Path(scratch))
-        trained = train(examples, read_objects(objects), options.work / "checkpoint.pt")
+        examples = store_examples(read_labels(options.data, "train.json", recipe.frames), Path(scratch))
+        trained = train(
+            examples, read_objects(objects), recipe, options.start, options.work / "checkpoint.pt"
+        )
         for name, network in zip(NAMES, (trained.teacher, trained.student), strict=True):
+            if options.start:
+                average_with_start(name, network, options.start)
             write_model(name, network, examples, options.work / name)
             validate(options.work / name, read_labels(options.data, "val.json"))
 

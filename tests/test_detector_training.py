@@ -176,7 +176,7 @@ def test_each_fish_is_assigned_to_cells_of_its_own_picture_and_class():
     boxes = torch.tensor([[[8.0, 8, 16, 16], [32, 32, 48, 48]], [[26, 2, 30, 6], [0, 0, 64, 64]]])
     scores, targets, ignored = assign(outputs, boxes, torch.tensor([[1, IGNORE], [0, PADDING]]))
     assert scores.nonzero().tolist() == [[0, 9, 1], [1, 3, 0]]
-    assert scores[scores > 0].tolist() == pytest.approx([1, 0.25])
+    assert scores[scores > 0].tolist() == pytest.approx([1, 0.5])
     assert targets[1, 3].tolist() == [26, 2, 30, 6]
     assert ignored.nonzero().tolist() == [[0, 36], [0, 37], [0, 44], [0, 45]]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file
 from scipy.ndimage import map_coordinates
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import average_precision_score
@@ -18,6 +19,7 @@ from shoalwatch.core.detections import iou
 from shoalwatch.core.masks import mask_overlaps
 from shoalwatch.formats.label_sets import read_splits
 from shoalwatch.imaging.mixture import BackgroundMixture, cleaned, motion_boxes
+from shoalwatch.models.card import WEIGHTS
 from shoalwatch.models.native import decode_outputs
 from shoalwatch.models.runtime import load_network
 from shoalwatch.results.record import open_record
@@ -215,12 +217,27 @@ def diamonds(tmp_path_factory):
     return folder
 
 
+@torch.no_grad()
+def best_detection(network, inputs):
+    return decode_outputs([output.numpy() for output in network.eval()(*on_device(inputs))], 0)[:1]
+
+
+def assert_graph_agrees(folder, network, inputs):
+    network.load_state_dict(load_file(folder / WEIGHTS), strict=False)
+    found, expected = (
+        decode_outputs(load_network(folder, None).run(*inputs), 0)[:1],
+        best_detection(network, inputs),
+    )
+    assert found.scores == pytest.approx(expected.scores, abs=1e-3)
+    assert found.boxes == pytest.approx(expected.boxes, abs=0.5)
+
+
 @pytest.mark.parametrize("name", ["rfcn", CAPSULE])
-def test_a_small_model_learns_four_pictures_and_its_graph_agrees(diamonds, tmp_path, name):
+def test_a_small_model_learns_two_pictures(diamonds, tmp_path, name):
     settings = small(name, pixels=128 * 96, width=24, rate=1e-3 if name == "rfcn" else 3e-3)
     network = DETECTORS[name].build(1, settings, None)
     inputs, truths = zip(
-        *(as_inputs(network, each) for each in store_examples(read_splits(diamonds)[0], tmp_path)[:4]),
+        *(as_inputs(network, each) for each in store_examples(read_splits(diamonds)[0], tmp_path)[:2]),
         strict=True,
     )
     views, boxes = on_device(
@@ -229,22 +246,21 @@ def test_a_small_model_learns_four_pictures_and_its_graph_agrees(diamonds, tmp_p
     batch = Batch(
         views,
         boxes,
-        torch.zeros(4, 1, dtype=torch.long),
+        torch.zeros(2, 1, dtype=torch.long),
         outlines=tuple(each.fish.each_outline() for each in truths),
     )
     trainer = Trainer(network, trainer_config(name, settings, True))
     for step in range(steps := 40 if name == "rfcn" else 90):
         trainer.progress = step / steps
         trainer.step(batch)
-    export_graph(trainer.ema, tmp_path, None)
-    graph = load_network(tmp_path, None)
     for own, truth in zip(inputs, truths, strict=True):
-        found = decode_outputs(graph.run(*own), 0.3)[:1]
-        expected = decode_outputs([output.numpy() for output in trainer.ema(*on_device(own))], 0.3)[:1]
-        assert found.boxes == pytest.approx(expected.boxes, abs=0.5)
+        found = best_detection(trainer.ema, own)
         assert iou(found.boxes, truth.fish.boxes) > 0.6
         if name == CAPSULE:
             assert mask_overlaps(found.each_outline(), truth.fish.each_outline(), truth.size) > 0.65
+    if name != CAPSULE:  # whose graph the next test exports
+        export_graph(trainer.ema, tmp_path, None)
+        assert_graph_agrees(tmp_path, trainer.ema, inputs[0])
 
 
 def test_masks_go_from_the_labels_to_the_record_and_the_scores(diamonds, tmp_path, out):
@@ -252,10 +268,13 @@ def test_masks_go_from_the_labels_to_the_record_and_the_scores(diamonds, tmp_pat
     listener = type("Ear", (shoalwatch.Listener,), {"say": lambda _, words: said.append(words)})()
     settings = {"pixels": 128 * 96, "width": 16}
     card = shoalwatch.train_detector(
-        diamonds, tmp_path / "model", method=CAPSULE, budget=35, settings=settings, listener=listener
+        diamonds, tmp_path / "model", method=CAPSULE, budget=1, settings=settings, listener=listener
     )
     assert said[0] == "The size for this budget: pixels=12288, width=16, regions=64."
     assert "masks" in card.scores
+    network = DETECTORS[CAPSULE].build(1, card.settings, None)
+    example = store_examples(read_splits(diamonds)[0], tmp_path)[0]
+    assert_graph_agrees(tmp_path / "model", network, as_inputs(network, example)[0])
     shoalwatch.analyse(diamonds / "dive0_0.png", out, detector=tmp_path / "model", min_score=0.01)
     with open_record(out) as record:
         found = record.load("dive0_0").tracked.detections

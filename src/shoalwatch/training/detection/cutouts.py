@@ -17,7 +17,7 @@ MIN_EDGE_CONTRAST = 2.4
 MIN_EDGE_GRADIENT = 36
 """Summed over the colours. Round a fainter fish, GrabCut follows the blocks of compression."""
 MIN_PER_SOURCE = 25
-MAX_PER_SITE, MAX_PER_SOURCE = 300, 4000
+MAX_PER_SITE, MAX_PER_SOURCE = 30, 600
 """Of the fish that are tried. About a tenth of those without outlines give a usable mask."""
 
 

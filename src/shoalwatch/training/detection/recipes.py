@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 from safetensors.torch import load_file
@@ -26,14 +27,16 @@ DENSE_FRAMES = [(672, 384), (672, 384), (576, 480), (384, 576), (960, 576)]
 """A CPU trains on crops, for more steps, and a GPU on whole frames. Multiples of 96 suit both networks."""
 GPU_BATCH_FACTOR = 8
 """A GPU's batch is this many times the CPU's."""
-MAX_DRAWN_FISH = 1000
+MAX_DRAWN_FISH = 400
 
 
-def shipped_network(method: str, classes: int, backbone: BackboneFolder) -> DenseDetector:
+def shipped_network(
+    method: str, classes: int, backbone: BackboneFolder, models: Path = SHIPPED
+) -> DenseDetector:
     """A network with the shipped weights. Every class starts out as the shipped `fish`."""
     network = DETECTORS[method].build(classes, defaults(DETECTORS[method].options), backbone)
     assert isinstance(network, DenseDetector)
-    weights = load_file(SHIPPED / method / WEIGHTS)
+    weights = load_file(models / method / WEIGHTS)
     for name in "score.weight", "score.bias":
         weights[name] = weights[name].repeat_interleave(classes, 0)
     network.load_state_dict(weights)

@@ -31,7 +31,8 @@ def assign(outputs: DenseOutputs, true_boxes: Tensor, classes: Tensor) -> tuple[
     """For each cell: its target scores, its target box, and whether it is ignored.
 
     Each fish goes to the cells in it that already score it well and box it well. The best of them is
-    asked for a score equal to its IoU, and the others for less.
+    asked for the square root of its IoU, so that small fish, whose IoU is low, can pass the threshold
+    that suits large ones. The others are asked for less.
     """
     scores, centres = outputs.logits.sigmoid(), cell_centres(outputs.features)
     pictures, slots = (classes >= 0).nonzero(as_tuple=True)
@@ -44,7 +45,7 @@ def assign(outputs: DenseOutputs, true_boxes: Tensor, classes: Tensor) -> tuple[
     )
     ious *= ious == best[pictures]  # a cell that two fish want goes to the one that it boxes better
     alignment *= ious > 0
-    quality = alignment / alignment.amax(1, keepdim=True).clamp(min=1e-20) * ious.amax(1, keepdim=True)
+    quality = alignment / alignment.amax(1, keepdim=True).clamp(min=1e-20) * ious.amax(1, keepdim=True).sqrt()
 
     fish, cells = ious.nonzero(as_tuple=True)
     target_scores, target_boxes = torch.zeros_like(scores), outputs.boxes.clone()
