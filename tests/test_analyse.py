@@ -268,7 +268,7 @@ def test_a_busy_or_newer_record_is_refused(card, out):
     with open_record(out), pytest.raises(ShoalwatchError, match="another program"):
         shoalwatch.analyse(card, out)
     with closing(sqlite3.connect(out / "shoalwatch.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (4,)
+        assert database.execute("PRAGMA user_version").fetchone() == (5,)
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(ShoalwatchError, match="newer"):
         shoalwatch.analyse(card, out)

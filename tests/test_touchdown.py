@@ -7,9 +7,11 @@ from support import ffmpeg, square
 
 import shoalwatch
 from shoalwatch.analysis.recount import recount
+from shoalwatch.analysis.rest import Rest
 from shoalwatch.analysis.soak import find_soak
 from shoalwatch.core.actions import SetWindow
 from shoalwatch.core.listener import SILENT
+from shoalwatch.imaging.camera_motion import HEIGHT, WIDTH, View
 from shoalwatch.report.publishing import publish
 from shoalwatch.results.record import open_record
 from shoalwatch.results.window import windows_to_recount
@@ -106,3 +108,13 @@ def test_a_window_that_is_moved_outwards_is_a_gap_until_it_is_counted(finder, fo
         assert not windows_to_recount(record)
         record.reviews.add({"drop": [SetWindow(value=None)]})
     assert window(shoalwatch.analyse(footage, out, rate=1, start=14)) == given
+
+
+def test_a_swaying_rig_is_at_rest_though_sparse_frames_all_show_one_point_of_the_swell():
+    def view(time_s):
+        return View(time_s, cv2.resize(shifted(8 * np.sin(time_s * np.pi / 2.5)), (WIDTH, HEIGHT)))
+
+    steps = [view(0.4 * step) for step in range(30)]
+    rest = Rest.among([view(85.0 * sample) for sample in range(20)])
+    assert rest.last_stay(steps, steps[0]) == []
+    assert rest.with_sway(steps).last_stay(steps, steps[0])[-1].time_s > 10

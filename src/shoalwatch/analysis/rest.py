@@ -1,6 +1,6 @@
 """What a camera's views look like when it is at rest, and when it is on its way down or up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise, takewhile
 from typing import Self
 
@@ -69,6 +69,13 @@ class Rest:
         place = 0.5 if self.views[0] is views[0] else 1 if self.views[-1] is views[-1] else 2
         return float(len(self.views) * wateriness * place * min(self.detail, 1))
 
+    def with_sway(self, steps: list[View]) -> Self:
+        """Given frames a moment apart, at rest. Sparse frames can catch every swell at the same point."""
+        if len(steps) < 3 or not (windows := _windows(steps)[1]):
+            return self
+        measured = float(np.percentile([*map(_steadiness, windows)], 65))
+        return replace(self, steadiness=min(self.steadiness, max(measured, MIN_CORRELATION)))
+
     def may_include(self, view: View) -> bool:
         return view.detail >= MIN_DETAIL_SHARE * self.detail
 
@@ -78,8 +85,7 @@ class Rest:
             return []
         if len(open_water := [step for step in steps if not self.may_include(step)]) >= 3:
             steps = without_rig(steps, open_water)
-        length = max(round(MIN_STILL_S * (len(steps) - 1) / abs(steps[-1].time_s - steps[0].time_s)) + 1, 3)
-        windows = [steps[first : first + length] for first in range(len(steps) - length + 1)]
+        length, windows = _windows(steps)
         middles = steps[length // 2 :]
         scores = [_steadiness(each) if all(map(self.may_include, each)) else 0 for each in windows]
         least = max(0.7 * self.steadiness, 0.85 * np.percentile(scores or [0], 85))
@@ -150,6 +156,12 @@ def _recurring(views: list[View]) -> list[View]:
     """Those whose view the one before or after has too."""
     linked = [False, *(one.layout @ other.layout >= MIN_CORRELATION for one, other in pairwise(views)), False]
     return [view for row, view in enumerate(views) if linked[row] or linked[row + 1]]
+
+
+def _windows(steps: list[View]) -> tuple[int, list[list[View]]]:
+    """How many steps make the shortest stay, and every run of that many."""
+    length = max(round(MIN_STILL_S * (len(steps) - 1) / abs(steps[-1].time_s - steps[0].time_s)) + 1, 3)
+    return length, [steps[first : first + length] for first in range(len(steps) - length + 1)]
 
 
 def _mean_layout(views: list[View]) -> np.ndarray:

@@ -24,6 +24,8 @@ STEP_S, INSIDE_S, OUTSIDE_S = 0.4, 6.0, 8.0
 MIN_SOAK_SHARE, LONG_SOAK_S = 0.25, 900.0
 """A shorter rest is a pause of a camera that moves."""
 MIN_REST_SHARE = 0.5
+MAX_ROUNDS = 24
+"""An edge that is not settled by then is in doubt. Going on could decode all the footage."""
 MAX_BURSTS, BURST_S = 4, 2.0
 
 
@@ -33,6 +35,8 @@ def find_soak(video: SparseReader) -> Soak:
     views = _survey(video, min(SAMPLES, round(duration_s / MIN_SPACING_S)))
     if not (rest := Rest.among(views)):
         return Soak()
+    middle_s = rest.views[len(rest.views) // 2].time_s
+    rest = rest.with_sway(_read(video, middle_s - INSIDE_S / 2, middle_s + INSIDE_S / 2))
     touchdown_s, haul_s = (_EdgeSearch(video, rest, views, direction).run() for direction in (-1, 1))
     start_s, end_s = touchdown_s or 0, haul_s or duration_s
     inside = [view for view in views if start_s <= view.time_s <= end_s]
@@ -78,7 +82,7 @@ class _EdgeSearch:
     def run(self) -> float | None:
         """None if the rest lasts to that end of the footage, or if nothing shows that the camera moved."""
         narrowed, found = set[View](), None
-        while True:
+        for _ in range(MAX_ROUNDS):
             inner = self._outermost_candidate()
             outer = next(iter(self._beyond(inner, self._views)), inner)
             if (gap_s := abs(outer.time_s - inner.time_s)) > MAX_EDGE_S and not {inner, outer} <= narrowed:
@@ -96,6 +100,8 @@ class _EdgeSearch:
                 break
             else:
                 self._moving.add(inner)
+        else:
+            return None
         return round(found[0][-1].time_s, 3) if found and self._was_left(*found) else None
 
     def _outward(self, view: View) -> float:
