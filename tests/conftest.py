@@ -13,6 +13,12 @@ from shoalwatch.simulation.scenery import SCENERIES
 from shoalwatch.simulation.swimming import STATES
 
 os.environ["OMP_NUM_THREADS"] = "1"  # two files run at once, and PyTorch's threads would wait on each other
+SLOW_FILES = "training species behaviour farm executors two_stage long_runs privacy watch third_party cli"
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that both workers finish together."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES.split())
 
 
 @pytest.fixture
