@@ -11,14 +11,16 @@ from pathlib import Path
 
 import numpy as np
 from common import DATA, print_header, print_row, run_peer
-from passage import TANK_CLIP, counts
+from passage import TANK_CLIP
 
 import shoalwatch
-from shoalwatch.core.detections import Detections
+from shoalwatch.core.detections import Detections, centres
+from shoalwatch.measures.crossings import passes
 from shoalwatch.tracking.track_filter import TrackFilter
 
 CLIP = DATA / "tracks" / "tank.mp4"
 SIZE, FPS, HALF = (960, 540), 5, 200
+LINES = [np.array([[x, 1], [x, 0]]) for x in (0.4, 0.5, 0.6)]
 
 
 def corners(rows):
@@ -71,7 +73,8 @@ def passage_error(truth, rows):
 
     def crossed(table, stretch):
         own = table[(table[:, 0] - 1) // TANK_CLIP == stretch]
-        return counts(own[:, 1].astype(int), corners(own), SIZE)
+        ways = (passes(own[:, 1].astype(int), centres(corners(own)) / SIZE, line).ways for line in LINES)
+        return [[(each == way).sum() for way in (-1, 1)] for each in ways]
 
     stretches = np.unique((truth[:, 0] - 1) // TANK_CLIP)
     true, ours = (np.array([crossed(table, each) for each in stretches]) for table in (truth, rows))

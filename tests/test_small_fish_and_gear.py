@@ -49,6 +49,19 @@ def test_small_fish_raise_the_max_n_but_one_bad_frame_does_not(card, out, monkey
     assert finder.calls <= 20 + 3
 
 
+def test_a_fin_that_is_boxed_only_in_the_tiles_is_no_further_fish(card, out, monkeypatch):
+    class FinFinder(ShortSightedFinder):
+        def detect(self, views, floor):
+            found = super().detect(views, floor)
+            fin = Detections(np.array([[47.0, 36, 57, 44]]), np.array([0.9]), np.zeros(1, int))
+            return Detections.joined([found, fin]) if views.image.shape[1] == 320 else found
+
+    finder = FinFinder()
+    finder.threshold = 0.7
+    monkeypatch.setattr(models, "load_detector", lambda *_: finder)
+    assert shoalwatch.analyse(school_clip(card / "a.mp4", range(5, 15)), out).summary[0].max_n == 16
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_small_box_lies_whole_in_some_tile(seed):
     rng, size = np.random.default_rng(seed), tiled_size((672, 384))

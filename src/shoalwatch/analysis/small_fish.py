@@ -8,7 +8,7 @@ import numpy as np
 from shoalwatch.analysis.sources.base import check_unchanged
 from shoalwatch.analysis.verification import reread_with_motion
 from shoalwatch.core.analysis import Analysis, Problem, TrackedDetections
-from shoalwatch.core.detections import Detections, box_sizes, intersection_over_area, iou, scaled
+from shoalwatch.core.detections import Detections, box_sizes, intersection_over_area, scaled
 from shoalwatch.core.errors import InputError
 from shoalwatch.core.frame import Frame
 from shoalwatch.core.threads import parallel_map
@@ -23,7 +23,8 @@ MIN_GAIN = 1.4
 """How many times wider than that input the footage must be, to have more to show."""
 SECONDS_PER_FRAME, MAX_FRAMES, MIN_APART_S = 120.0, 30, 5.0
 """One frame is searched for every two minutes of footage, and at least one."""
-SAME_FISH_IOU, INSIDE = 0.3, 0.7
+MAX_OVERLAP = 0.2
+"""A small box with more of its area on a counted fish is that fish, or its fin or tail."""
 
 
 def with_small_fish(analysis: Analysis, detector: Detector, min_score: float) -> Analysis:
@@ -99,9 +100,7 @@ def _search(
         return detector.predict(frames[row], SCORE_FLOOR)
 
     def uncounted(found: Detections) -> Detections:
-        same = (iou(found.boxes, boxes) >= SAME_FISH_IOU) | (
-            intersection_over_area(found.boxes, boxes) >= INSIDE
-        )
+        same = intersection_over_area(found.boxes, boxes) > MAX_OVERLAP
         return found[~same.any(1) & (box_sizes(found.boxes).max(1, initial=0) <= 2 * small_px)]
 
     own = predict(sample)

@@ -24,11 +24,11 @@ STEP_S, MAX_STEP_S = 0.2, 0.35
 """Changes are measured over about the first. A longer step than the second hides a startle."""
 TYPICAL_CHANGES = 0.08, 0.125
 """The mismatch and the reshaping of a cruising fish in one step."""
-MIN_CHANGE = 2.75
+MIN_CHANGE = 2.475
 """A startled fish changes this many times as much."""
 TYPICAL_SURGE, SURGE_FLOOR, SURGE_WEIGHT = 0.1, 0.02, 0.3
 """Fish that pass each other change too, so the picture must also surge, and more so the more fish it has."""
-MIN_SCHOOL, MIN_SURGE, MIN_RISE = 5, 0.17, 1.5
+MIN_SCHOOL, MIN_SURGE, MIN_RISE = 5, 0.153, 1.5
 """So many fish bolt if they gain this speed a step, in diagonals a second, to so many times the calm's."""
 OVER_USUAL, USUAL_STEPS = 2.0, 150
 """Where the fish are always lively, a startle is this many times the median of so many steps."""
