@@ -69,8 +69,6 @@ class Reporter(Listener, Observer):
 
 
 def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(15)  # on a busy computer, the pages and the alerts come first
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the farm too, which stops each camera
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
