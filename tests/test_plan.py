@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support import cli, squares_clip
 
@@ -55,3 +57,10 @@ def test_a_duration_of_5_is_asked_only_where_the_footage_could_hold_5_minutes(ca
     assert shoalwatch.plan(card, deployments=sheet).deployments[0].duration_s == 5
     (question,) = shoalwatch.plan(card, deployments=sheet, time_lapse="1min").questions
     assert question.cause == "'5' has no unit"
+
+
+def test_a_name_with_an_accent_is_planned_in_an_ascii_locale(card, tmp_path):
+    squares_clip(card / "a.mp4", [1])
+    (tmp_path / "drops.csv").write_text("deployment,file\nZoë,a.mp4\n", "utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Zo\\xeb" in cli("plan", card, "--deployments", tmp_path / "drops.csv", env=ascii_only).stdout

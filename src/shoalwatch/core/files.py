@@ -62,4 +62,4 @@ def file_lock(lock: Path, refusal: str) -> Iterator[None]:
 
 def printable(name: str) -> str:
     """A file's name as text, even where its bytes are not valid UTF-8."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
