@@ -1,8 +1,7 @@
-"""Stereo lengths with no clicks on simulated drops, and what the second camera costs in time."""
+"""Stereo lengths with no clicks on simulated drops."""
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -34,21 +33,15 @@ def errors(clip, results):
     return found, abs(sync.right_time(time_s) - clip.scene.right_time(time_s)) / sync.frame_s
 
 
-def analysed(inputs, results, **options):
-    """Processor seconds, which other work on the computer disturbs less than it does the clock."""
-    started = time.process_time()
-    shoalwatch.analyse(inputs, results, overwrite=True, **options)
-    return time.process_time() - started
-
-
 def accuracy(folder, seeds, detector):
     found, sync_errors = [], []
     for seed in seeds:
         rng, drop = np.random.default_rng(seed), folder / f"drop{seed}"
         fish, offset_s = int(rng.integers(2, 9)), rng.uniform(-1, 1)
         clip = write_stereo_clip(drop, fish, 5, seed=seed, offset_s=offset_s, drift=5e-5)
-        analysed(drop, folder / f"results{seed}", calibration=clip.rig, detector=detector)
-        own, sync_error = errors(clip, folder / f"results{seed}")
+        results = folder / f"results{seed}"
+        shoalwatch.analyse(drop, results, overwrite=True, calibration=clip.rig, detector=detector)
+        own, sync_error = errors(clip, results)
         found, sync_errors = found + own, [*sync_errors, sync_error]
     used = 100 * np.array(found)[~np.isnan(found)]
     print_header(
@@ -58,32 +51,15 @@ def accuracy(folder, seeds, detector):
     print_row(len(found), 100 * len(used) / len(found), *spread, np.median(used), max(sync_errors))
 
 
-def speed(folder, seconds, detector):
-    drop = folder / f"timed{seconds}"
-    if not (rig := drop / "rig.json").exists():
-        write_stereo_clip(drop, 5, seconds, fps=15)
-    (left,) = drop.glob("Left*")
-    with tempfile.TemporaryDirectory() as results:
-        analysed(left, Path(results, "warm-up"), duration=1, detector=detector)
-        left_s = analysed(left, Path(results, "left"), detector=detector)
-        both_s = analysed(drop, Path(results, "both"), calibration=rig, detector=detector)
-    print_header("Seconds of footage", "Left alone, s", "Stereo, s", "Ratio")
-    print_row(seconds, left_s, both_s, both_s / left_s)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--drops", type=int, default=4)
-    parser.add_argument("--timed-seconds", type=int, default=60)
     parser.add_argument("--detector", default="general")
     parser.add_argument("--folder", type=Path, help="keep the footage and the results here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.folder or Path(temporary)
-        if options.drops:
-            accuracy(folder, range(100, 100 + options.drops), options.detector)
-        if options.timed_seconds:
-            speed(folder, options.timed_seconds, options.detector)
+        accuracy(folder, range(100, 100 + options.drops), options.detector)
 
 
 if __name__ == "__main__":
